@@ -1,0 +1,39 @@
+import type { Json, Message, ToolSpec } from "../conversation/message.js";
+import type { Model, RequestOptions } from "../models/model.js";
+
+export interface CompactorInput {
+  /** The context, system prompt first. Do not change it in place. */
+  messages: readonly Message[];
+  /** The tools that the next turn would send. */
+  tools: readonly ToolSpec[];
+  /** The reasoning level, tool choice and cache key that the next turn would send. */
+  options: RequestOptions;
+  /** The model to summarise with. Its calls are metered, recorded and replayed. */
+  model: Model;
+  /** The most tokens that a request may hold, its output budget included. */
+  window: number;
+  /** The size to get the messages under, in tokens. */
+  target: number;
+  /** What this compactor returned as `state` the last time in this trial. */
+  state: Json | undefined;
+  signal: AbortSignal;
+}
+
+export interface Compacted {
+  messages: readonly Message[];
+  /** Handed back on the next call, even when this one changed no message. */
+  state?: Json;
+  /** Merged into the options of every later request. */
+  options?: RequestOptions;
+}
+
+/** Returning nothing, or the same messages, declines the fold. */
+export type CompactorOutput = Compacted | readonly Message[] | undefined | null;
+
+/** A function from a context to a smaller one. Reports and fixtures know it by its function name. */
+export type Compactor = (input: CompactorInput) => CompactorOutput | Promise<CompactorOutput>;
+
+/** The same compactor under the name that reports and fixtures will use. */
+export function named(name: string, compactor: Compactor): Compactor {
+  return Object.defineProperty((input: CompactorInput) => compactor(input), "name", { value: name });
+}

@@ -1,0 +1,129 @@
+import { isDeepStrictEqual } from "node:util";
+import { z } from "zod";
+import { sameMessages } from "../conversation/compare.js";
+import { type Json, type Message, messageSchema } from "../conversation/message.js";
+import { countTokens } from "../conversation/tokens.js";
+import { whyInvalid } from "../conversation/tool-pairs.js";
+import { messageOf, parseInput } from "../errors.js";
+import { type Call, meterModel, type RequestOptions } from "../models/model.js";
+import { isFault, isOverflow } from "../models/model-error.js";
+import type { Compacted, Compactor, CompactorInput, CompactorOutput } from "./compactor.js";
+import { watchForHang } from "./hang.js";
+import { dropInvalidatedReasoning, reasoningLost } from "./reasoning.js";
+import { collectWarnings } from "./warnings.js";
+
+export const FOLD_OUTCOMES = ["folded", "declined", "not-smaller", "invalid", "overflow", "failed"] as const;
+export type FoldOutcome = (typeof FOLD_OUTCOMES)[number];
+
+export interface Fold {
+  outcome: FoldOutcome;
+  error?: string;
+  /** What the compactor returned, also when that is `invalid`. After a decline or a throw, what it was given. */
+  messages: readonly Message[];
+  state: Json | undefined;
+  options: RequestOptions;
+  calls: Call[];
+  /** Reasoning blocks of kept messages that had to go, because an earlier message was edited. */
+  reasoningDropped: number;
+  warnings: string[];
+}
+
+export interface FoldRequest extends Omit<CompactorInput, "signal"> {
+  /** How long the compactor may run without a model call starting or ending. */
+  timeoutMs?: number;
+}
+
+const DEFAULT_TIMEOUT_MS = 120_000;
+const outputSchema = z.object({
+  messages: z.array(messageSchema),
+  state: z.json().optional(),
+  options: z.looseObject({}).optional(),
+});
+
+/** Whether the fold's messages replace the context. */
+export function tookEffect({ outcome }: Pick<Fold, "outcome">): boolean {
+  return outcome === "folded" || outcome === "not-smaller";
+}
+
+async function runGuarded(
+  compactor: Compactor,
+  request: FoldRequest,
+  calls: Call[],
+  warnings: string[],
+): Promise<Compacted> {
+  const { timeoutMs = DEFAULT_TIMEOUT_MS, ...input } = request;
+  // The compactor gets copies, so that the transcript survives one that edits in place.
+  const copies = input.messages.map(copyMessage);
+  const originals = new Map(copies.map((copy, index) => [copy, input.messages[index] as Message]));
+  const given = [...copies];
+  const { model, signal, expired, stop } = watchForHang(meterModel(input.model, calls), timeoutMs);
+  const { tools, options, state } = structuredClone({ tools: input.tools, options: input.options, state: input.state });
+  let output: CompactorOutput;
+  try {
+    collectWarnings(signal, warnings);
+    output = await Promise.race([
+      compactor({ ...input, messages: given, tools, options, state, model, signal }),
+      expired,
+    ]);
+  } finally {
+    await stop();
+  }
+  const changed = input.messages.findIndex((message, index) => !isDeepStrictEqual(message, given[index]));
+  if (changed !== -1 || given.length !== copies.length) {
+    const place = changed === -1 ? copies.length : changed;
+    throw new Error(`The compactor changed its input in place, at message ${place}. Return edited copies instead.`);
+  }
+  if (output === undefined || output === null) return { messages: input.messages };
+  const compacted = (Array.isArray(output) ? { messages: output } : output) as Compacted;
+  parseInput(outputSchema, compacted, "The compactor returned something that is not { messages }");
+  return { ...compacted, messages: compacted.messages.map((message) => originals.get(message) ?? message) };
+}
+
+function copyMessage(message: Message): Message {
+  return message.role === "assistant" ? structuredClone(message) : { ...message };
+}
+
+/**
+ * Runs a compactor once and judges what it returned. What the compactor does wrong is an outcome.
+ * A provider's fault is thrown, even if the compactor swallowed it: it must never pass for a lost fact.
+ */
+export async function fold(compactor: Compactor, request: FoldRequest): Promise<Fold> {
+  const { messages: before, state, options } = request;
+  const calls: Call[] = [];
+  const warnings: string[] = [];
+  const unchanged = { messages: before, state, options, calls, reasoningDropped: 0, warnings };
+  let compacted: Compacted;
+  try {
+    compacted = await runGuarded(compactor, request, calls, warnings);
+  } catch (error) {
+    rethrowFault(calls);
+    const overflowed = isOverflow(error) || isOverflow(calls.at(-1)?.error);
+    return { ...unchanged, outcome: overflowed ? "overflow" : "failed", error: messageOf(error) };
+  }
+  rethrowFault(calls);
+  const next = {
+    ...unchanged,
+    state: compacted.state === undefined ? state : compacted.state,
+    options: { ...options, ...compacted.options },
+  };
+  if (sameMessages(before, compacted.messages)) {
+    // With new options the provider does the shrinking, which only a request can show.
+    return { ...next, outcome: isDeepStrictEqual(next.options, options) ? "declined" : "folded" };
+  }
+  const error = whyInvalid(compacted.messages);
+  if (error)
+    return {
+      ...unchanged,
+      messages: compacted.messages,
+      outcome: "invalid",
+      error: `The next request would be refused: ${error}.`,
+    };
+  const messages = dropInvalidatedReasoning(before, compacted.messages, request.model.profile);
+  const outcome = countTokens(messages) < countTokens(before) ? "folded" : "not-smaller";
+  return { ...next, outcome, messages, reasoningDropped: reasoningLost(before, messages) };
+}
+
+function rethrowFault(calls: readonly Call[]): void {
+  const fault = calls.find((call) => isFault(call.error));
+  if (fault) throw fault.error;
+}

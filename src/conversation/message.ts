@@ -1,0 +1,148 @@
+import { z } from "zod";
+
+export type Json = string | number | boolean | null | Json[] | { [key: string]: Json };
+export type JsonObject = { [key: string]: Json };
+
+export const APIS = ["chat", "responses", "messages"] as const;
+/** A wire API: OpenAI Chat Completions, OpenAI Responses or Anthropic Messages. */
+export type Api = (typeof APIS)[number];
+
+/** Data that only its own API understands, and that must go back to it unchanged. */
+export interface ProviderBlock {
+  api: Api;
+  block: JsonObject;
+}
+
+export interface TextPart {
+  type: "text";
+  text: string;
+  /** Item fields that the Responses API wants back, such as `id` and `phase`. */
+  provider?: ProviderBlock;
+}
+
+export interface ReasoningPart {
+  type: "reasoning";
+  text: string;
+  /** The signed or encrypted original. */
+  provider?: ProviderBlock;
+}
+
+export interface ToolCall {
+  type: "tool-call";
+  id: string;
+  name: string;
+  /** JSON text as the model wrote it: parsing and printing it again could change the cached prefix. */
+  arguments: string;
+  provider?: ProviderBlock;
+}
+
+/** A provider's own block, such as a native summary. `text` is what can be read of it, if anything. */
+export interface OpaquePart {
+  type: "opaque";
+  text?: string;
+  provider: ProviderBlock;
+}
+
+export type Part = TextPart | ReasoningPart | ToolCall | OpaquePart;
+
+export interface SystemMessage {
+  role: "system";
+  content: string;
+}
+
+export interface UserMessage {
+  role: "user";
+  content: string;
+}
+
+export interface AssistantMessage {
+  role: "assistant";
+  content: Part[];
+}
+
+export interface ToolResult {
+  role: "tool";
+  toolCallId: string;
+  content: string;
+  isError?: boolean;
+}
+
+/** One message of a conversation. Treat it as immutable: to edit one, copy it. */
+export type Message = SystemMessage | UserMessage | AssistantMessage | ToolResult;
+
+/** A tool as the model sees it. `parameters` is a JSON Schema. */
+export interface ToolSpec {
+  name: string;
+  description: string;
+  parameters: JsonObject;
+}
+
+export const jsonObjectSchema: z.ZodType<JsonObject> = z.record(z.string(), z.json());
+const providerSchema = z.object({ api: z.enum(APIS), block: jsonObjectSchema });
+const provider = providerSchema.optional();
+
+const partSchema = z.discriminatedUnion("type", [
+  z.object({ type: z.literal("text"), text: z.string(), provider }),
+  z.object({ type: z.literal("reasoning"), text: z.string(), provider }),
+  z.object({ type: z.literal("tool-call"), id: z.string(), name: z.string(), arguments: z.string(), provider }),
+  z.object({ type: z.literal("opaque"), text: z.string().optional(), provider: providerSchema }),
+]);
+
+export const messageSchema: z.ZodType<Message> = z.discriminatedUnion("role", [
+  z.object({ role: z.literal("system"), content: z.string() }),
+  z.object({ role: z.literal("user"), content: z.string() }),
+  z.object({ role: z.literal("assistant"), content: z.array(partSchema) }),
+  z.object({ role: z.literal("tool"), toolCallId: z.string(), content: z.string(), isError: z.boolean().optional() }),
+]);
+
+export function system(content: string): SystemMessage {
+  return { role: "system", content };
+}
+
+export function user(content: string): UserMessage {
+  return { role: "user", content };
+}
+
+export function assistant(text: string): AssistantMessage {
+  return { role: "assistant", content: [{ type: "text", text }] };
+}
+
+/** An assistant's tool call and the result that answers it. */
+export function toolRound(
+  call: { id: string; name: string; input: JsonObject },
+  result: { content: string; isError?: boolean },
+): [AssistantMessage, ToolResult] {
+  const { id, name, input } = call;
+  return [
+    { role: "assistant", content: [{ type: "tool-call", id, name, arguments: JSON.stringify(input) }] },
+    { role: "tool", toolCallId: id, ...result },
+  ];
+}
+
+export function partsOf(message: Message): readonly Part[] {
+  return message.role === "assistant" ? message.content : [];
+}
+
+export function toolCallsOf(message: Message): ToolCall[] {
+  return partsOf(message).filter((part) => part.type === "tool-call");
+}
+
+/** What a message says, without its reasoning and tool calls. */
+export function textOf(message: Message): string {
+  if (message.role !== "assistant") return message.content;
+  return message.content.map((part) => (part.type === "text" ? part.text : "")).join("");
+}
+
+/** Everything readable in a message: text, reasoning, calls and the readable side of opaque blocks. */
+export function fullTextOf(message: Message): string {
+  if (message.role !== "assistant") return message.content;
+  return message.content
+    .map((part) => (part.type === "tool-call" ? `${part.name} ${part.arguments}` : (part.text ?? "")))
+    .join("\n");
+}
+
+/** How many system messages open the conversation. */
+export function systemPromptLength(messages: readonly Message[]): number {
+  const first = messages.findIndex((message) => message.role !== "system");
+  return first === -1 ? messages.length : first;
+}

@@ -1,0 +1,114 @@
+import type { AssistantMessage, Message, ToolSpec } from "../conversation/message.js";
+import type { Profile, ReasoningLevel } from "./profile.js";
+import type { Usage } from "./usage.js";
+
+export const EVIDENCE = ["live", "recorded", "simulated"] as const;
+/** Where a figure came from. */
+export type Evidence = (typeof EVIDENCE)[number];
+
+/** The settings of a request that its cached prefix can depend on. */
+export interface RequestOptions {
+  reasoning?: ReasoningLevel;
+  toolChoice?: "auto" | "none";
+  cacheKey?: string;
+  /** Anthropic's server-side clearing of old tool results. */
+  clearToolResults?: { triggerTokens: number; keep: number };
+}
+
+/** What a call is for. Only the simulator is told, so that its reply has a fitting length. */
+export type Purpose = "answer" | "summary" | "tool-call";
+
+export interface ModelRequest extends RequestOptions {
+  messages: readonly Message[];
+  tools?: readonly ToolSpec[];
+  /** Reasoning counts against this. */
+  maxOutputTokens: number;
+  /** Indexes of the messages after which the prompt is worth caching, where a provider needs to be told. */
+  cacheAfter?: readonly number[];
+  purpose?: Purpose;
+  signal?: AbortSignal;
+}
+
+export type StopReason = "end" | "length" | "tool-calls" | "refusal";
+
+export interface Reply {
+  message: AssistantMessage;
+  /** The message's text, without reasoning. */
+  text: string;
+  stop: StopReason;
+  /** All that was billed, a provider's own compaction passes included. */
+  usage: Usage;
+  /** If false, the provider gave no cache figures: `usage` counts the whole prompt as uncached. */
+  cacheReported: boolean;
+  /** Null for a model without prices. */
+  costUsd: number | null;
+  /** Reasoning blocks that the provider says it removed from the prompt. */
+  reasoningDropped: number;
+  /** When the request was sent, in milliseconds since the epoch. */
+  startedAt: number;
+  durationMs: number;
+}
+
+/** A provider's own compaction: `messages` stand in for those that were sent, the system prompt aside. */
+export interface NativeCompaction extends Reply {
+  messages: Message[];
+}
+
+export interface Model {
+  /** As `MODELS` names it. */
+  readonly id: string;
+  readonly profile: Profile;
+  readonly evidence: Evidence;
+  /** Rejects with a `ModelError`. */
+  complete(request: ModelRequest): Promise<Reply>;
+  /** Present where the provider can summarise a conversation itself. */
+  compact?(request: ModelRequest): Promise<NativeCompaction>;
+}
+
+export interface Clock {
+  now(): number;
+  sleep(ms: number): Promise<void>;
+}
+
+export type Fetch = (url: string, init: RequestInit) => Promise<Response>;
+
+/** Carries a request's `Purpose` to the simulator. */
+export const PURPOSE_HEADER = "x-foldcheck-purpose";
+/** Set on every response of `foldcheck serve` that the simulator made, so that it never passes for a model. */
+export const SIMULATED_HEADER = "x-foldcheck-simulated";
+
+/** One model call and its outcome. */
+export type Call = { request: ModelRequest } & (
+  | { reply: Reply; error?: undefined }
+  | { reply?: undefined; error: unknown }
+);
+
+/** A model whose calls, native compaction included, all go through `around`. */
+export function wrapModel(
+  model: Model,
+  around: <R extends Reply>(request: ModelRequest, send: (request: ModelRequest) => Promise<R>) => Promise<R>,
+): Model {
+  const compact = model.compact?.bind(model);
+  return {
+    id: model.id,
+    profile: model.profile,
+    evidence: model.evidence,
+    complete: (request) => around(request, (changed) => model.complete(changed)),
+    ...(compact && { compact: (request: ModelRequest) => around(request, compact) }),
+  };
+}
+
+/** A model that appends each of its calls to `calls`, in the order in which they were made. */
+export function meterModel(model: Model, calls: Call[]): Model {
+  return wrapModel(model, async (request, send) => {
+    const index = calls.push({ request, error: new Error("The call was still running") }) - 1;
+    try {
+      const reply = await send(request);
+      calls[index] = { request, reply };
+      return reply;
+    } catch (error) {
+      calls[index] = { request, error };
+      throw error;
+    }
+  });
+}

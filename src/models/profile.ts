@@ -1,0 +1,68 @@
+import { z } from "zod";
+import { APIS } from "../conversation/message.js";
+import { pricesSchema } from "./prices.js";
+
+export const REASONING_LEVELS = ["off", "minimal", "low", "medium", "high", "xhigh", "max"] as const;
+export type ReasoningLevel = (typeof REASONING_LEVELS)[number];
+
+export const SHAPES = ["system+none", "system", "user+none", "user"] as const;
+/** The role of an in-context compaction instruction, with or without tool choice `none`. */
+export type Shape = (typeof SHAPES)[number];
+
+const seconds = z.number().nonnegative();
+
+export const profileSchema = z.strictObject({
+  provider: z.string(),
+  /** The model's name on the wire. */
+  name: z.string(),
+  api: z.enum(APIS),
+  /** Whose variant of the API this is: it decides field names and error texts. */
+  dialect: z.enum(["anthropic", "openai", "deepseek", "openrouter", "compatible", "local"]),
+  stream: z.boolean(),
+  /** The longest prompt. */
+  window: z.int().positive(),
+  maxOutput: z.int().positive(),
+  /** Whether the output budget counts against the window. */
+  outputInWindow: z.boolean(),
+  /** The model's tokens for each o200k token. Only cost estimates use it. */
+  tokenFactor: z.number().positive(),
+  prices: pricesSchema.nullable(),
+  /** How a reasoning level is asked for. With `none`, nothing is sent. */
+  reasoningStyle: z.enum(["none", "adaptive", "budget", "effort"]),
+  reasoningLevels: z.array(z.enum(REASONING_LEVELS)).min(1),
+  /** What the provider does with reasoning that follows an edited message. */
+  reasoningAfterEdit: z.enum(["kept", "refused", "dropped"]),
+  /** Whether earlier turns' reasoning stays in the prompt once a user message follows. */
+  keepsReasoning: z.boolean(),
+  cacheRules: z.enum(["anthropic", "openai-breakpoints", "openai-intervals", "deepseek", "unknown"]),
+  cacheMinTokens: z.int().nonnegative(),
+  /** The distance between stored prefixes, under the rules that store at intervals. */
+  cacheIntervalTokens: z.int().positive(),
+  cacheLifetimeSeconds: seconds,
+  cacheLongLifetimeSeconds: seconds.nullable(),
+  /** How long a write takes to become readable. */
+  cacheWriteLagSeconds: seconds,
+  /** Where a system message may stand in mid-conversation. */
+  midSystem: z.enum(["nowhere", "after-user", "anywhere"]),
+  toolChoiceNone: z.enum(["keeps-cache", "breaks-cache"]),
+  /** The recommended shape of an in-context compaction request. */
+  shape: z.enum(SHAPES),
+  /** Whether the provider can summarise a conversation itself. */
+  nativeCompaction: z.boolean(),
+  source: z.string(),
+  /** The day on which `source` was read. */
+  checked: z.string(),
+});
+
+/** Everything that foldcheck assumes about a model. */
+export type Profile = z.infer<typeof profileSchema>;
+
+export const profileOverridesSchema = profileSchema.omit({ provider: true }).partial();
+export type ProfileOverrides = z.infer<typeof profileOverridesSchema>;
+
+/** The wanted level if the model has it, else the next one up, else its highest. */
+export function supportedLevel({ reasoningLevels }: Profile, wanted: ReasoningLevel): ReasoningLevel {
+  const supported = REASONING_LEVELS.filter((level) => reasoningLevels.includes(level));
+  const rank = REASONING_LEVELS.indexOf(wanted);
+  return supported.find((level) => REASONING_LEVELS.indexOf(level) >= rank) ?? supported.at(-1) ?? "off";
+}

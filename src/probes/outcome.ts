@@ -1,0 +1,86 @@
+import { z } from "zod";
+import { type Count, pooledRate, type Rate } from "../stats/rate.js";
+
+export const answerSchema = z.object({
+  /** What the model said. */
+  text: z.string(),
+  /** `tool-call` and `unanswered` (an empty reply) are what was left after one retry. */
+  grade: z.enum(["right", "wrong", "tool-call", "unanswered"]),
+});
+export type Answer = z.infer<typeof answerSchema>;
+
+export const probeOutcomeSchema = z.object({
+  trial: z.number(),
+  /** The fold after which the question was asked. */
+  fold: z.number(),
+  /** Unique within a trial, and the same in every run with the same seed. */
+  probe: z.string(),
+  class: z.string(),
+  /** The planted text, in order. Empty for `never-said`. */
+  planted: z.array(z.string()),
+  question: z.string(),
+  accept: z.array(z.string()),
+  /** How many folds have run since the fact was settled. */
+  age: z.number(),
+  /** Whether the fact went through a fold or still stands in the verbatim tail. `nowhere` is `never-said`. */
+  place: z.enum(["folded", "tail", "nowhere"]),
+  compacted: answerSchema,
+  /** Against the full history. Null when that control was skipped or did not fit the window. */
+  control: answerSchema.nullable(),
+  noHistory: answerSchema,
+  /**
+   * `retained`, `lost` and `wants-reread` are scored. `control-missed`, `guessed` and `unanswered` are excluded.
+   * `invented` and `not-invented` belong to `never-said`.
+   */
+  status: z.enum([
+    "retained",
+    "lost",
+    "wants-reread",
+    "control-missed",
+    "guessed",
+    "unanswered",
+    "invented",
+    "not-invented",
+  ]),
+  /** Where a fact that was not retained died. `fold` is null when no single fold is to blame. */
+  death: z
+    .object({ cause: z.enum(["never-shown", "dropped", "stale", "unused", "unknown"]), fold: z.number().nullable() })
+    .optional(),
+});
+
+/** One probe, asked after one fold of one trial. */
+export type ProbeOutcome = z.infer<typeof probeOutcomeSchema>;
+
+export function isScored({ status }: ProbeOutcome): boolean {
+  return status === "retained" || status === "lost" || status === "wants-reread";
+}
+
+/** Each trial's outcomes at the last fold that it was asked after. */
+export function atLastFold(outcomes: readonly ProbeOutcome[]): ProbeOutcome[] {
+  const last = new Map<number, number>();
+  for (const { trial, fold } of outcomes) last.set(trial, Math.max(fold, last.get(trial) ?? 0));
+  return outcomes.filter(({ trial, fold }) => fold === last.get(trial));
+}
+
+export function countByTrial(
+  outcomes: readonly ProbeOutcome[],
+  isHit: (outcome: ProbeOutcome) => boolean,
+): Map<number, Count> {
+  const counts = new Map<number, Count>();
+  for (const outcome of outcomes) {
+    const { hits, total } = counts.get(outcome.trial) ?? { hits: 0, total: 0 };
+    counts.set(outcome.trial, { hits: hits + Number(isHit(outcome)), total: total + 1 });
+  }
+  return counts;
+}
+
+/** The share of `outcomes` that are hits, with the trial as the unit. */
+export function shareOf(outcomes: readonly ProbeOutcome[], isHit: (outcome: ProbeOutcome) => boolean): Rate {
+  return pooledRate([...countByTrial(outcomes, isHit).values()]);
+}
+
+/** The share retained among scored probes that went through a fold, or with `tail`, among those that did not. */
+export function retentionOf(outcomes: readonly ProbeOutcome[], place: "folded" | "tail" = "folded"): Rate {
+  const scored = outcomes.filter((outcome) => outcome.place === place && isScored(outcome));
+  return shareOf(scored, ({ status }) => status === "retained");
+}

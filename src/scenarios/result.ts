@@ -1,0 +1,74 @@
+import { z } from "zod";
+import { FOLD_OUTCOMES } from "../compaction/fold.js";
+import { EVIDENCE } from "../models/model.js";
+import { spendSchema } from "../models/spend.js";
+
+/** From best to worst. */
+export const VERDICTS = ["pass", "inconclusive", "fail", "error"] as const;
+export type Verdict = (typeof VERDICTS)[number];
+
+export const SCALES = ["small", "medium", "full"] as const;
+export type Scale = (typeof SCALES)[number];
+
+export const ARMS = ["full", "incremental"] as const;
+/** `full` hands the compactor the whole transcript at each fold; `incremental` hands it the previous context. */
+export type Arm = (typeof ARMS)[number];
+
+export const judgementSchema = z.object({
+  verdict: z.enum(VERDICTS),
+  /** Why, in a sentence or a short list: what was lost or missed, and where. */
+  reason: z.string(),
+});
+export type Judgement = z.infer<typeof judgementSchema>;
+
+/** The first of the worst. */
+export function worstOf(first: Judgement, ...others: readonly Judgement[]): Judgement {
+  return others.reduce(
+    (worst, next) => (VERDICTS.indexOf(next.verdict) > VERDICTS.indexOf(worst.verdict) ? next : worst),
+    first,
+  );
+}
+
+/** What every scenario returns. With the verdict `error`, the other fields hold what was measured until then. */
+export const baseResultSchema = judgementSchema.extend({
+  scenario: z.string(),
+  model: z.string(),
+  /** The model that wrote the summaries, if another one. */
+  summaryModel: z.string().optional(),
+  evidence: z.enum(EVIDENCE),
+  compactor: z.string(),
+  scale: z.enum(SCALES),
+  seed: z.number(),
+  /** Every call of the scenario, controls included. */
+  spend: spendSchema,
+  /** Caveats that belong beside the figures. */
+  notes: z.array(z.string()),
+});
+export type BaseResult = z.infer<typeof baseResultSchema>;
+
+/** One fold. Sizes are o200k estimates; `summariser.usage` is the provider's count. */
+export const foldRowSchema = z.object({
+  /** Counts from 1. It equals `generation` unless the compactor triggers itself. */
+  fold: z.number(),
+  generation: z.number(),
+  transcriptTokens: z.number(),
+  /** The messages that the compactor was handed. */
+  tokensBefore: z.number(),
+  /** The context afterwards. */
+  tokensAfter: z.number(),
+  summariser: spendSchema,
+  /** The prompt of the summariser's largest call, and that call's output budget. */
+  largestCall: z.number(),
+  largestCallBudget: z.number(),
+  /** What the next turn has to write to the cache again, and what that costs over reading it. */
+  rewriteTokens: z.number(),
+  rewriteUsd: z.number().nullable(),
+  /** The summariser's calls plus the rewrite. */
+  costUsd: z.number().nullable(),
+  outcome: z.enum(FOLD_OUTCOMES),
+  error: z.string().optional(),
+  reasoningDropped: z.number(),
+  /** The text in the context that is not the conversation's own, with nonces masked. */
+  summary: z.string(),
+});
+export type FoldRow = z.infer<typeof foldRowSchema>;
