@@ -23,7 +23,10 @@ export interface ModelRequest extends RequestOptions {
   tools?: readonly ToolSpec[];
   /** Reasoning counts against this. */
   maxOutputTokens: number;
-  /** Indexes of the messages after which the prompt is worth caching, where a provider needs to be told. */
+  /**
+   * Indexes of the messages after which the prompt is worth caching, where a provider needs to be told.
+   * Left out, the provider's default applies: Anthropic caches nothing, and OpenAI the whole prompt.
+   */
   cacheAfter?: readonly number[];
   purpose?: Purpose;
   signal?: AbortSignal;

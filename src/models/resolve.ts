@@ -75,7 +75,7 @@ export function resolveProfile(id: string, config: ModelConfig = {}): Profile {
   if (!entry || !name) throw unknownModel(id, config);
   const timestamp = new Date(PROFILES_CHECKED);
   const catalogued = provider === "local" ? undefined : catalogueEntry(name, { providerId: provider, timestamp });
-  return profileSchema.parse({
+  const profile = profileSchema.parse({
     ...COMPATIBLE,
     ...entry.defaults,
     ...(catalogued?.prices && { prices: catalogued.prices }),
@@ -87,6 +87,10 @@ export function resolveProfile(id: string, config: ModelConfig = {}): Profile {
     ...config.models?.[`${provider}/${name}`],
     ...(api && { api }),
   });
+  // OpenAI's Chat API refuses function tools together with reasoning.
+  const reasoningOff =
+    profile.dialect === "openai" && profile.api === "chat" && profile.reasoningLevels.includes("off");
+  return reasoningOff ? { ...profile, reasoningLevels: ["off"] } : profile;
 }
 
 /** Prices for a model name as a log records it, with no provider, on the day of the call. */

@@ -1,0 +1,131 @@
+import type { Anthropic } from "@anthropic-ai/sdk";
+import { z } from "zod";
+import { fromAnthropicBlock } from "../../conversation/anthropic-format.js";
+import { type JsonObject, jsonObjectSchema } from "../../conversation/message.js";
+import type { StopReason } from "../model.js";
+import { ModelError } from "../model-error.js";
+import { type Adapter, parseReply, SDK_DEFAULTS, type SdkOptions, type WireReply, whole } from "./adapter.js";
+import { buildMessagesRequest } from "./messages-request.js";
+
+const passSchema = z.object({
+  input_tokens: z.number(),
+  output_tokens: z.number(),
+  cache_read_input_tokens: z.number().nullish(),
+  cache_creation_input_tokens: z.number().nullish(),
+});
+const messageSchema = z.object({
+  content: z.array(jsonObjectSchema),
+  stop_reason: z.string(),
+  input_transformations: z.array(z.object({ type: z.string() })).nullish(),
+  usage: passSchema.extend({ iterations: z.array(passSchema).nullish() }),
+});
+
+type Fields = Record<string, unknown>;
+interface StreamEvent {
+  type: string;
+  index: number;
+  message?: Fields;
+  content_block?: Fields;
+  delta?: Fields;
+  usage?: Fields;
+  input_transformations?: unknown;
+}
+
+function parseArguments(json: string): unknown {
+  try {
+    return JSON.parse(json);
+  } catch {
+    // A call that the output budget cut off. The stop reason says so.
+    return {};
+  }
+}
+
+function applyDelta(block: Fields, { type: _type, ...fields }: Fields): void {
+  for (const [name, value] of Object.entries(fields)) {
+    if (typeof value === "string") block[name] = `${block[name] ?? ""}${value}`;
+  }
+}
+
+async function collect(events: AsyncIterable<unknown>): Promise<unknown> {
+  const message: Fields = {};
+  const usage: Fields = {};
+  const blocks: Fields[] = [];
+  for await (const event of events as AsyncIterable<StreamEvent>) {
+    if (event.type === "message_start") Object.assign(message, event.message);
+    if (event.type === "message_delta") Object.assign(message, event.delta);
+    if (event.type === "content_block_start") blocks[event.index] = { ...event.content_block };
+    if (event.type === "content_block_delta") applyDelta(blocks[event.index] ?? {}, event.delta ?? {});
+    if (event.input_transformations) message.input_transformations = event.input_transformations;
+    // Later usage figures are cumulative: they replace earlier ones, and null means unchanged.
+    for (const [name, value] of Object.entries(event.usage ?? event.message?.usage ?? {}))
+      usage[name] = value ?? usage[name];
+    if (event.type === "message_stop") {
+      const content = blocks
+        .filter(Boolean)
+        .map(({ partial_json, ...block }) =>
+          partial_json ? { ...block, input: parseArguments(String(partial_json)) } : block,
+        );
+      return { ...message, content, usage };
+    }
+  }
+  throw new ModelError("incomplete", "the stream ended before message_stop");
+}
+
+const STOPS: Record<string, StopReason> = {
+  end_turn: "end",
+  stop_sequence: "end",
+  compaction: "end",
+  max_tokens: "length",
+  model_context_window_exceeded: "length",
+  tool_use: "tool-calls",
+  refusal: "refusal",
+};
+
+function toReply(value: unknown): WireReply {
+  const { content: blocks, stop_reason, usage, input_transformations } = parseReply(messageSchema, value);
+  const stop = STOPS[stop_reason];
+  if (!stop) throw new ModelError("incomplete", `the reply ended early (${stop_reason})`);
+  const content = blocks.map((block, index) => fromAnthropicBlock(block, `Block ${index} of the reply`));
+  // The top-level figures leave compaction passes out.
+  const passes = usage.iterations?.length ? usage.iterations : [usage];
+  return {
+    content,
+    messages: [{ role: "assistant", content }],
+    stop,
+    passes: passes.map((pass) => ({
+      uncachedInput: pass.input_tokens,
+      cacheRead: pass.cache_read_input_tokens ?? 0,
+      cacheWrite: pass.cache_creation_input_tokens ?? 0,
+      output: pass.output_tokens,
+    })),
+    cacheReported: passes.every((pass) => typeof pass.cache_read_input_tokens === "number"),
+    reasoningDropped: input_transformations?.filter(({ type }) => type === "thinking_dropped").length,
+  };
+}
+
+let sdk: Promise<typeof import("@anthropic-ai/sdk")> | undefined;
+
+async function send(body: JsonObject, options: SdkOptions, signal: AbortSignal | undefined): Promise<WireReply> {
+  sdk ??= import("@anthropic-ai/sdk");
+  // This SDK adds "/v1" itself.
+  const baseURL = options.baseURL.replace(/\/v1\/?$/, "");
+  const client = new (await sdk).Anthropic({
+    ...SDK_DEFAULTS,
+    ...options,
+    baseURL,
+    authToken: null,
+    openTelemetry: false,
+  });
+  const reply = await client.messages.create(body as unknown as Anthropic.MessageCreateParams, { signal });
+  return toReply(await whole(reply, collect));
+}
+
+export const messagesAdapter: Adapter = {
+  authHeaders: (apiKey, { dialect }) => ({
+    authorization: `Bearer ${apiKey}`,
+    // Compatible endpoints document the header of the earlier API version.
+    ...(dialect !== "anthropic" && { "x-api-key": apiKey }),
+  }),
+  complete: { build: buildMessagesRequest, send },
+  compact: { build: (request, profile) => buildMessagesRequest(request, profile, true), send },
+};

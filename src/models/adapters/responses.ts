@@ -1,0 +1,125 @@
+import type { OpenAI } from "openai";
+import { z } from "zod";
+import { type JsonObject, partsOf } from "../../conversation/message.js";
+import { fromResponsesItems, toResponsesInput } from "../../conversation/responses-format.js";
+import type { ModelRequest, StopReason } from "../model.js";
+import { classifyError, ModelError } from "../model-error.js";
+import type { Profile } from "../profile.js";
+import { fromInclusiveInput } from "../usage.js";
+import { type Adapter, levelOf, parseReply, type WireReply, type WireRequest, whole } from "./adapter.js";
+import { bearer, openAICache, openAIClient } from "./openai-shared.js";
+
+const MIN_OUTPUT_TOKENS = 16;
+const count = z.number().nullish();
+const responseSchema = z.object({
+  status: z.enum(["completed", "incomplete"]).optional(),
+  incomplete_details: z.object({ reason: z.string() }).nullish(),
+  output: z.array(z.unknown()),
+  input_transformations: z.array(z.object({ type: z.string() })).nullish(),
+  usage: z.object({
+    input_tokens: z.number(),
+    output_tokens: z.number(),
+    input_tokens_details: z.object({ cached_tokens: count, cache_write_tokens: count }).nullish(),
+  }),
+});
+
+function promptFields(request: ModelRequest, profile: Profile): JsonObject {
+  const { tools = [] } = request;
+  const { fields, marked } = openAICache(request, profile);
+  const level = levelOf(request, profile);
+  return {
+    model: profile.name,
+    input: toResponsesInput(request.messages, marked),
+    ...(tools.length > 0 && {
+      tools: tools.map(({ name, description, parameters }) => ({
+        type: "function",
+        name,
+        description,
+        parameters,
+        strict: false,
+      })),
+    }),
+    ...(profile.reasoningStyle !== "none" && { reasoning: { effort: level === "off" ? "none" : level } }),
+    ...fields,
+  };
+}
+
+function build(request: ModelRequest, profile: Profile): WireRequest {
+  const maxOutputTokens = Math.min(Math.max(request.maxOutputTokens, MIN_OUTPUT_TOKENS), profile.maxOutput);
+  const body = {
+    ...promptFields(request, profile),
+    ...(request.toolChoice === "none" && request.tools?.length ? { tool_choice: "none" } : {}),
+    max_output_tokens: maxOutputTokens,
+    store: false,
+    ...(profile.dialect === "openai" &&
+      profile.reasoningStyle !== "none" && { include: ["reasoning.encrypted_content"] }),
+    ...(profile.stream && { stream: true }),
+  };
+  return { body, maxOutputTokens };
+}
+
+function failure(error: unknown): ModelError {
+  const text = JSON.stringify(error);
+  return new ModelError(classifyError(undefined, text), text);
+}
+
+async function collect(events: AsyncIterable<unknown>): Promise<unknown> {
+  const items: unknown[] = [];
+  for await (const event of events as AsyncIterable<OpenAI.Responses.ResponseStreamEvent>) {
+    // Version 6 of the SDK yields the flat form of an error as an ordinary event.
+    if (event.type === "error") throw failure(event);
+    if (event.type === "response.output_item.done") items.push(event.item);
+    if (
+      event.type === "response.completed" ||
+      event.type === "response.incomplete" ||
+      event.type === "response.failed"
+    ) {
+      return items.length > 0 ? { ...event.response, output: items } : event.response;
+    }
+  }
+  throw new ModelError("incomplete", "the stream ended before its closing event");
+}
+
+function toReply(value: unknown, budget: unknown): WireReply {
+  const error = (value as { error?: unknown } | null)?.error;
+  if (error) throw failure(error);
+  const { status, incomplete_details, output, usage, input_transformations } = parseReply(responseSchema, value);
+  const messages = fromResponsesItems(output);
+  const content = messages.flatMap(partsOf);
+  const { cached_tokens, cache_write_tokens } = usage.input_tokens_details ?? {};
+  let stop: StopReason = content.some((part) => part.type === "tool-call") ? "tool-calls" : "end";
+  // llama.cpp calls a reply that ran out of budget "completed".
+  if (status === "incomplete" || usage.output_tokens === budget) stop = "length";
+  if (incomplete_details?.reason === "content_filter") stop = "refusal";
+  return {
+    content,
+    messages,
+    stop,
+    passes: [fromInclusiveInput(usage.input_tokens, cached_tokens ?? 0, cache_write_tokens ?? 0, usage.output_tokens)],
+    cacheReported: typeof cached_tokens === "number",
+    reasoningDropped: input_transformations?.filter(({ type }) => type === "reasoning").length,
+  };
+}
+
+export const responsesAdapter: Adapter = {
+  authHeaders: bearer,
+  complete: {
+    build,
+    async send(body, options, signal) {
+      const client = await openAIClient(options);
+      // Not `responses.create`, which throws a TypeError on a failed response that has no output.
+      const reply = await client.post("/responses", { body, stream: body.stream === true, signal });
+      return toReply(await whole(reply, collect), body.max_output_tokens);
+    },
+  },
+  compact: {
+    build: (request, profile) => ({ body: promptFields(request, profile), maxOutputTokens: request.maxOutputTokens }),
+    async send(body, options, signal) {
+      const client = await openAIClient(options);
+      return toReply(
+        await client.responses.compact(body as unknown as OpenAI.Responses.ResponseCompactParams, { signal }),
+        null,
+      );
+    },
+  },
+};

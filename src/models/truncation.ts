@@ -1,0 +1,34 @@
+import { fullTextOf, type Message } from "../conversation/message.js";
+import { countTokens } from "../conversation/tokens.js";
+import type { Profile } from "./profile.js";
+
+/** Tokenisers differ, but none counts under 60% of what o200k does, and none much over 150%. */
+const FEWEST = 0.6;
+const MOST = 1.5;
+/** Near the window, any count clearly below the estimate is taken as a cut. */
+const FEWEST_NEAR_WINDOW = 0.9;
+const SLACK_TOKENS = 256;
+const CHARS_PER_TOKEN_AT_LEAST = 2;
+
+function withoutReasoning(message: Message): Message {
+  if (message.role !== "assistant" || message.content.every((part) => part.type !== "reasoning")) return message;
+  return { ...message, content: message.content.filter((part) => part.type !== "reasoning") };
+}
+
+/**
+ * Ollama answers 200 to a prompt that does not fit, having cut it. That shows only in its count of the prompt.
+ * Reasoning and tools are left out of the estimate, since a chat template may skip them.
+ */
+export function describeTruncation(
+  messages: readonly Message[],
+  reported: number,
+  profile: Profile,
+): string | undefined {
+  if (profile.dialect !== "local") return undefined;
+  const characters = messages.reduce((sum, message) => sum + fullTextOf(message).length, 0);
+  if (characters < reported * CHARS_PER_TOKEN_AT_LEAST) return undefined;
+  const estimate = countTokens(messages.map(withoutReasoning));
+  const fewest = estimate * (estimate * MOST > profile.window ? FEWEST_NEAR_WINDOW : FEWEST);
+  if (reported >= fewest || estimate - reported < SLACK_TOKENS) return undefined;
+  return `the server cut the prompt without saying so: it counted ${reported} tokens of about ${estimate}. Raise its context length (OLLAMA_CONTEXT_LENGTH) and LOCAL_WINDOW.`;
+}
