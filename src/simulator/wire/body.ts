@@ -1,0 +1,88 @@
+import { z } from "zod";
+import { type Api, type Json, type JsonObject, jsonObjectSchema } from "../../conversation/message.js";
+import { parseInput } from "../../errors.js";
+
+const PATHS: [suffix: string, api: Api][] = [
+  ["/messages", "messages"],
+  ["/chat/completions", "chat"],
+  ["/responses", "responses"],
+  ["/responses/compact", "responses"],
+];
+
+/** The API that a path belongs to, by its end, since base URLs differ. */
+export function apiOfPath(path: string): Api | undefined {
+  return PATHS.find(([suffix]) => path.endsWith(suffix))?.[1];
+}
+
+export function isCompactPath(path: string): boolean {
+  return path.endsWith("/responses/compact");
+}
+
+export function isObject(value: unknown): value is JsonObject {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+/** The fields of a value, or none if it is not an object. */
+export function fieldsOf(value: Json | undefined): JsonObject {
+  return isObject(value) ? value : {};
+}
+
+const object = z.custom<JsonObject>(isObject, "expected an object");
+const budget = z.int().nonnegative().nullish();
+const effort = z.looseObject({ effort: z.string().nullish() }).nullish();
+const common = {
+  model: z.string().min(1),
+  stream: z.boolean().nullish(),
+  tools: z.array(jsonObjectSchema).nullish(),
+  max_tokens: budget,
+  max_completion_tokens: budget,
+  max_output_tokens: budget,
+  reasoning_effort: z.string().nullish(),
+  reasoning: effort,
+  output_config: effort,
+};
+const withMessages = z.looseObject({ ...common, messages: z.array(object) });
+const withInput = z.looseObject({
+  ...common,
+  input: z.union([z.string(), z.array(object)]),
+  instructions: z.string().nullish(),
+});
+
+/** A request body of any of the three APIs, with the Responses API's `input` under `messages`. */
+export type Body = JsonObject & {
+  model: string;
+  messages: JsonObject[];
+  tools: JsonObject[];
+};
+
+export function parseBody(api: Api, value: unknown): Body {
+  if (api !== "responses") {
+    const body = parseInput(withMessages, value, "Invalid request");
+    return { ...body, tools: body.tools ?? [] } as Body;
+  }
+  const { input, ...body } = parseInput(withInput, value, "Invalid request");
+  const messages = typeof input === "string" ? [{ role: "user", content: input }] : input;
+  return { ...body, messages, tools: body.tools ?? [] } as Body;
+}
+
+export function outputBudgetOf(body: Body): number | undefined {
+  const tokens = body.max_output_tokens ?? body.max_completion_tokens ?? body.max_tokens;
+  return typeof tokens === "number" ? tokens : undefined;
+}
+
+/** The reasoning level that a body asks for, if it names one. Off is "none" on every API. */
+export function effortOf(body: Body): string | undefined {
+  const { type } = fieldsOf(body.thinking);
+  if (type === "disabled") return "none";
+  const effort = body.reasoning_effort ?? fieldsOf(body.reasoning).effort ?? fieldsOf(body.output_config).effort;
+  if (typeof effort === "string") return effort;
+  return type ? "high" : undefined;
+}
+
+/** `forced` stands for any choice that demands a call. */
+export function toolChoiceOf({ tool_choice }: Body): "auto" | "none" | "forced" {
+  const { type, mode } = fieldsOf(tool_choice);
+  const choice = mode ?? type ?? tool_choice ?? "auto";
+  if (choice === "none") return "none";
+  return choice === "auto" || choice === "allowed_tools" ? "auto" : "forced";
+}
