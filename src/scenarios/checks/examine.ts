@@ -1,0 +1,63 @@
+import type { Check } from "./check.js";
+import type { Experiment, Lab } from "./lab.js";
+import { outline } from "./outline.js";
+import type { CheckResult } from "./report.js";
+import { happened, type Run } from "./run.js";
+
+type Finding = Omit<CheckResult, "id">;
+interface Fault {
+  text: string;
+  run: Run;
+}
+
+const FEWER_TURNS = [1, 2, 4];
+/** No smaller conversation is sought once an attempt takes this long, as it does with a compactor that backs off. */
+const SLOW_MS = 3000;
+
+function firstFault(check: Check, lab: Lab, runs: readonly Run[]): Fault | undefined {
+  for (const [index, run] of runs.entries()) {
+    const text = check.fault(run, { earlier: runs.slice(0, index), later: runs.slice(index + 1), lab });
+    if (text) return { text, run };
+  }
+  return undefined;
+}
+
+async function smallest(check: Check, lab: Lab, experiment: Experiment, found: Fault): Promise<Fault> {
+  let slow = found.run.durationMs > SLOW_MS;
+  for (const turns of FEWER_TURNS) {
+    if (slow || turns >= lab.turns) break;
+    const started = Date.now();
+    const fault = firstFault(check, lab, await experiment(turns));
+    // A short conversation that is not folded at all shows something else.
+    if (fault && fault.run.outcome === found.run.outcome) return fault;
+    slow = Date.now() - started > SLOW_MS;
+  }
+  return found;
+}
+
+/** Throwing is a sound answer to a failing summariser, and to being asked to fold what was just folded. */
+function crashed(run: Run, previous: Run | undefined): boolean {
+  if (run.outcome !== "failed" || run.behaviour.fails) return false;
+  return run.timedOut || run.before !== previous?.messages;
+}
+
+export async function examine(check: Check, lab: Lab): Promise<Finding> {
+  if (check.needsModel && !lab.callsModel) return { verdict: "skipped", detail: "The compactor calls no model." };
+  const own = check.experiments(lab);
+  const experiments = [...own, ...(check.borrowed?.(lab) ?? [])];
+  const results = await Promise.all(experiments.map((experiment) => experiment(lab.turns)));
+  for (const [index, experiment] of experiments.entries()) {
+    const found = firstFault(check, lab, results[index] ?? []);
+    if (!found) continue;
+    const { text, run } = await smallest(check, lab, experiment, found);
+    return { verdict: "fail", detail: `${text}\nTo mend it: ${check.advice}\n${outline(run)}` };
+  }
+  const ownResults = results.slice(0, own.length);
+  const [crash] = ownResults.flatMap((runs) => runs.filter((run, index) => crashed(run, runs[index - 1])));
+  if (crash) return { verdict: "error", detail: `${crash.error}\n${outline(crash)}` };
+  const retrying = ownResults.flat().find(({ timedOut }) => timedOut);
+  if (retrying) return { verdict: "inconclusive", detail: `${retrying.error} Allow it more time to give up.` };
+  const [runs = []] = results;
+  const unproven = runs.some(happened) ? check.unproven?.(runs) : "The compactor declined the fold of this check.";
+  return unproven ? { verdict: "inconclusive", detail: unproven } : { verdict: "pass", detail: check.passed };
+}
