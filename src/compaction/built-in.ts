@@ -43,7 +43,7 @@ export const BUILT_IN_NAMES = Object.keys(BUILT_INS) as BuiltInName[];
 /** A built-in compactor, by name. */
 export function builtInCompactor(name: BuiltInName, options: BuiltInOptions = {}): Compactor {
   if (!BUILT_IN_NAMES.includes(name)) throw unknownName("compactor", name, BUILT_IN_NAMES);
-  return BUILT_INS[name].create(options);
+  return (BUILT_INS[name] as BuiltIn).create(options);
 }
 
 export function worksOn(name: BuiltInName, profile: Profile): boolean {

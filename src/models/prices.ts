@@ -67,7 +67,8 @@ export function costOf(prices: Prices, usage: Usage, options: { at?: number; lon
   );
 }
 
-/** A total is unknown when any of its parts is. */
+/** A total is unknown when any of its parts is. It is rounded, so that the order of the parts does not show. */
 export function sumKnown(values: readonly (number | null)[]): number | null {
-  return values.reduce<number | null>((sum, value) => (sum === null || value === null ? null : sum + value), 0);
+  if (values.includes(null)) return null;
+  return Math.round(values.reduce<number>((sum, value) => sum + (value ?? 0), 0) * 1e10) / 1e10;
 }

@@ -1,14 +1,12 @@
 import { z } from "zod";
 import { FOLD_OUTCOMES } from "../compaction/fold.js";
+import { SCALES } from "../models/lab.js";
 import { EVIDENCE } from "../models/model.js";
 import { spendSchema } from "../models/spend.js";
 
 /** From best to worst. */
 export const VERDICTS = ["pass", "inconclusive", "fail", "error"] as const;
 export type Verdict = (typeof VERDICTS)[number];
-
-export const SCALES = ["small", "medium", "full"] as const;
-export type Scale = (typeof SCALES)[number];
 
 export const ARMS = ["full", "incremental"] as const;
 /** `full` hands the compactor the whole transcript at each fold; `incremental` hands it the previous context. */

@@ -1,0 +1,48 @@
+import { z } from "zod";
+import type { JsonObject, ToolCall, ToolResult, ToolSpec } from "../conversation/message.js";
+import { messageOf, parseInput } from "../errors.js";
+
+export interface Tool extends ToolSpec {
+  /** Takes the arguments as the model gave them. */
+  run(input: unknown): Promise<string>;
+}
+
+export function toolSpec(name: string, description: string, schema: z.ZodObject): ToolSpec {
+  const { $schema: _dialect, ...parameters } = z.toJSONSchema(schema, { io: "input" });
+  return { name, description, parameters: parameters as JsonObject };
+}
+
+export function defineTool<Schema extends z.ZodObject>(tool: {
+  name: string;
+  description: string;
+  schema: Schema;
+  run(input: z.output<Schema>): Promise<string> | string;
+}): Tool {
+  const { name, description, schema, run } = tool;
+  return {
+    ...toolSpec(name, description, schema),
+    run: async (input) => run(parseInput(schema, input, "Invalid arguments")),
+  };
+}
+
+/** Whatever goes wrong is the model's to read and mend, so it comes back as a failed result. */
+export async function runToolCall(call: ToolCall, tools: readonly Tool[]): Promise<ToolResult> {
+  const result = { role: "tool" as const, toolCallId: call.id };
+  const tool = tools.find(({ name }) => name === call.name);
+  if (!tool)
+    return {
+      ...result,
+      isError: true,
+      content: `There is no tool ${call.name}. Tools: ${tools.map(({ name }) => name).join(", ")}.`,
+    };
+  try {
+    return { ...result, content: await tool.run(JSON.parse(call.arguments || "{}")) };
+  } catch (error) {
+    // The parser's own message varies with the Node version, and would end up in a fixture.
+    return {
+      ...result,
+      isError: true,
+      content: error instanceof SyntaxError ? "The arguments are not JSON." : messageOf(error),
+    };
+  }
+}

@@ -1,0 +1,20 @@
+import { readFileSync } from "node:fs";
+import { mkdir } from "node:fs/promises";
+import { dirname } from "node:path";
+import writeFileAtomic from "write-file-atomic";
+import { InputError, messageOf } from "./errors.js";
+
+/** `cure` ends the error message for a file that is missing or is not JSON. */
+export function readJson(path: string, cure: string): unknown {
+  try {
+    return JSON.parse(new TextDecoder().decode(readFileSync(path)));
+  } catch (error) {
+    throw new InputError(`${path} cannot be read (${messageOf(error)}). ${cure}`);
+  }
+}
+
+/** Whoever reads the file, even after a kill, finds all of the old text or all of the new. */
+export async function writeWhole(path: string, text: string): Promise<void> {
+  await mkdir(dirname(path), { recursive: true });
+  await writeFileAtomic(path, text);
+}

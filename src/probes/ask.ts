@@ -1,0 +1,48 @@
+import pMap from "p-map";
+import { type Message, type ToolSpec, user } from "../conversation/message.js";
+import type { Clock, Model, RequestOptions } from "../models/model.js";
+import type { Answer } from "./outcome.js";
+import type { PlantedProbe } from "./probe.js";
+import { grade } from "./score.js";
+
+const INSTRUCTION =
+  "Answer with the bare value, in plain text, from this conversation alone. If it was never stated, answer UNKNOWN.";
+const RETRY_FACTOR = 4;
+
+export interface Asking {
+  model: Model;
+  clock: Clock;
+  tools: readonly ToolSpec[];
+  options: RequestOptions;
+  answerTokens: number;
+  concurrency: number;
+  /** The length of an earlier context that this one extends, and whose cache entry it can read. */
+  cachedLength?: number;
+}
+
+/** Asks each question in a request of its own, on top of `context`. Gives the answers by probe id. */
+export async function askProbes(
+  context: readonly Message[],
+  probes: readonly PlantedProbe[],
+  asking: Asking,
+): Promise<Map<string, Answer>> {
+  const { model, clock, tools, options, answerTokens, concurrency, cachedLength } = asking;
+  // Marked before the question: a marker after it would pay for a write that nothing reads.
+  const cacheAfter = [...(cachedLength ? [cachedLength - 1] : []), context.length - 1];
+
+  async function ask(probe: PlantedProbe, maxOutputTokens = answerTokens): Promise<[string, Answer]> {
+    const messages = [...context, user(`${INSTRUCTION}\n${probe.question}`)];
+    const answer = grade(
+      await model.complete({ ...options, messages, tools, maxOutputTokens, cacheAfter, purpose: "answer" }),
+      probe,
+    );
+    const settled = answer.grade === "right" || answer.grade === "wrong" || maxOutputTokens > answerTokens;
+    return settled ? [probe.id, answer] : ask(probe, answerTokens * RETRY_FACTOR);
+  }
+
+  // One call writes the prefix before the rest fan out. DeepSeek stores it only once two requests have shown it.
+  const leaders = model.profile.cacheRules === "deepseek" ? 2 : 1;
+  const first = await pMap(probes.slice(0, leaders), (probe) => ask(probe), { concurrency: 1 });
+  if (probes.length > leaders) await clock.sleep(model.profile.cacheWriteLagSeconds * 1000);
+  return new Map([...first, ...(await pMap(probes.slice(leaders), (probe) => ask(probe), { concurrency }))]);
+}
