@@ -1,0 +1,50 @@
+import { z } from "zod";
+import type { Part } from "../conversation/message.js";
+import { argumentsText } from "./reading.js";
+
+const text = z.string().nullish();
+const textBlockSchema = z.object({ type: text, text });
+
+/** Text as a string, as blocks or absent. */
+export const textContentSchema = z.union([z.string(), z.array(textBlockSchema)]).nullish();
+
+/** A block that is not text, such as an image, is named in its place. */
+export function joinText(content: z.infer<typeof textContentSchema>): string {
+  if (typeof content === "string") return content;
+  return (content ?? []).map((block) => block.text ?? `[${block.type}]`).join("\n");
+}
+
+/** Content as Anthropic's API and pi write it. */
+export const contentSchema = z
+  .union([
+    z.array(
+      textBlockSchema.extend({
+        thinking: text,
+        id: text,
+        name: text,
+        input: z.unknown().optional(),
+        arguments: z.unknown().optional(),
+        tool_use_id: text,
+        content: z.unknown().optional(),
+        is_error: z.boolean().nullish(),
+      }),
+    ),
+    z.string(),
+  ])
+  .nullish();
+
+export type Content = z.infer<typeof contentSchema>;
+
+/** An assistant's content. Signatures and server-side tool blocks are left out: only their own session takes them. */
+export function assistantParts(content: Content): Part[] {
+  if (typeof content === "string") return [{ type: "text", text: content }];
+  const parts: Part[] = [];
+  for (const block of content ?? []) {
+    if (block.type === "tool_use" || block.type === "toolCall") {
+      const input = argumentsText(block.input ?? block.arguments);
+      parts.push({ type: "tool-call", id: block.id ?? "", name: block.name ?? "", arguments: input });
+    } else if (block.thinking) parts.push({ type: "reasoning", text: block.thinking });
+    else if (block.text) parts.push({ type: "text", text: block.text });
+  }
+  return parts;
+}

@@ -1,0 +1,78 @@
+import { parse } from "node:path";
+import type { Message } from "../conversation/message.js";
+import { countTokens } from "../conversation/tokens.js";
+import { InputError } from "../errors.js";
+import { promptTokens } from "../models/usage.js";
+import { contextAfter } from "./context.js";
+import { type Entry, isSaid, type Said } from "./log.js";
+import { readLog } from "./read.js";
+import { repair } from "./repair.js";
+import { locate } from "./samples.js";
+
+/** A transcript made ready to be the conversation under test. */
+export interface Conversation {
+  /** The file's name without its extension. */
+  name: string;
+  /** Whether it is one of the synthetic samples. Any other transcript may be private. */
+  sample: boolean;
+  /** A valid request for every API. */
+  messages: Message[];
+  /** What had to change to make it valid. */
+  repairs: string[];
+  /** What could not be read. */
+  warnings: string[];
+  /** The provider's tokens for each one that `countTokens` finds, on the log's largest request. 1 without usage. */
+  tokenScale: number;
+}
+
+function repaired(context: readonly Said[]): ReturnType<typeof repair> {
+  return repair(
+    context.flatMap(({ message, ...entry }) =>
+      message ? [{ message, failed: entry.kind === "turn" && entry.failed }] : [],
+    ),
+  );
+}
+
+/** The largest request by the log's usage or, where it has none, by the length of its text. */
+function largestRequest(entries: readonly Entry[]): { context: Said[]; recordedTokens: number } {
+  let largest = { end: entries.length, tokens: 0, chars: 0 };
+  let chars = 0;
+  entries.forEach((entry, end) => {
+    if (entry.kind === "turn") {
+      const tokens = entry.request ? promptTokens(entry.request.usage) : 0;
+      if (tokens > largest.tokens || (tokens === largest.tokens && chars > largest.chars)) {
+        largest = { end, tokens, chars };
+      }
+    }
+    if (entry.kind === "compaction") chars = entry.context.reduce((sum, kept) => sum + kept.chars, 0);
+    else if (isSaid(entry)) chars += entry.chars;
+  });
+  return { context: contextAfter(entries.slice(0, largest.end)), recordedTokens: largest.tokens };
+}
+
+/**
+ * Loads a transcript, or a sample by name. Of a log that was compacted or pruned, it takes the largest context that
+ * was really sent, unless `history` is `whole`.
+ */
+export async function loadConversation(
+  pathOrSample: string,
+  options: { history?: "largest-context" | "whole" } = {},
+): Promise<Conversation> {
+  const { path, sample } = locate(pathOrSample);
+  const { entries, warnings } = await readLog(path, { keepText: true });
+  const { context, recordedTokens } = largestRequest(entries);
+  const sent = repaired(context);
+  const maintained = entries.some((entry) => entry.kind === "compaction" || entry.kind === "prune");
+  const chosen = maintained && options.history !== "whole" ? sent : repaired(entries.filter(isSaid));
+  if (chosen.messages.every((message) => message.role === "system")) {
+    throw new InputError(`${path}: the transcript holds no conversation.`);
+  }
+  const counted = recordedTokens > 0 ? countTokens(sent.messages) : 0;
+  return {
+    name: parse(path).name,
+    sample,
+    ...chosen,
+    warnings,
+    tokenScale: counted > 0 ? recordedTokens / counted : 1,
+  };
+}

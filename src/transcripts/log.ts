@@ -1,0 +1,93 @@
+import type { Message } from "../conversation/message.js";
+import type { Usage } from "../models/usage.js";
+
+/** One billed call to a model. */
+export interface Request {
+  model: string;
+  /** When it was sent, in milliseconds since 1970. */
+  at: number | undefined;
+  usage: Usage;
+  /** The part of `usage.cacheWrite` that had the long lifetime. */
+  longWrite?: number;
+  /** The provider gave no cache figures, which differs from reading nothing. */
+  cacheUnreported?: boolean;
+  /** What the log says it cost in US dollars, by usage part or as a total. */
+  cost?: Usage | number;
+}
+
+/** An entry that the model was shown. `message` is there only when the text was asked for. */
+interface Shown {
+  line: number;
+  chars: number;
+  message: Message | undefined;
+}
+
+/** A `prompt` was typed by the user. An `injected` message has the same role, but the agent wrote it. */
+export interface Input extends Shown {
+  kind: "system" | "prompt" | "injected";
+}
+
+export interface Result extends Shown {
+  kind: "result";
+  callId: string;
+}
+
+/** One response of the model. */
+export interface Turn extends Shown {
+  kind: "turn";
+  calls: number;
+  /** Aborted or errored, and left out of later requests. */
+  failed: boolean;
+  /** Missing when the log has no usage for it, or when another file was billed for it. */
+  request: Request | undefined;
+}
+
+export type Said = Input | Result | Turn;
+
+export interface Compaction {
+  kind: "compaction";
+  line: number;
+  /** The messages that the compaction wrote. */
+  summary: Said[];
+  /** What follows the system prompt afterwards: the summary and whatever was kept. */
+  context: Said[];
+  /** The summarising call, which few logs record. */
+  request?: Request;
+}
+
+export interface Prune {
+  kind: "prune";
+  line: number;
+  callIds: string[];
+  savedTokens: number | undefined;
+}
+
+/** A request setting that the cached prefix depends on, such as the reasoning level. */
+export interface Setting {
+  kind: "setting";
+  name: string;
+  value: string;
+}
+
+export type Entry = Said | Compaction | Prune | Setting;
+
+/** What a format's reader makes of a file. */
+export interface History {
+  format: string;
+  /** The active branch in order, what came before a compaction included. */
+  entries: Entry[];
+  /** Every call that this file was billed for, those of sub-agents and abandoned branches included. */
+  requests: Request[];
+  /** The whole bill, where the log has one and no usage. */
+  costUsd?: number;
+}
+
+export interface Log extends History {
+  /** How many entries of each unknown type were passed over. */
+  unknownEntries: Record<string, number>;
+  warnings: string[];
+}
+
+export function isSaid(entry: Entry): entry is Said {
+  return "chars" in entry;
+}

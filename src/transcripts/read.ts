@@ -1,0 +1,70 @@
+import { stat } from "node:fs/promises";
+import type { Json, JsonObject } from "../conversation/message.js";
+import { InputError } from "../errors.js";
+import { FORMATS } from "./formats/index.js";
+import { LIMITS, overLimit } from "./limits.js";
+import type { Log } from "./log.js";
+import { type Reader, Reading } from "./reading.js";
+import { eachRecord } from "./records.js";
+
+/** Claude Code can open a file with many lines of bookkeeping. */
+const MOST_LINES_BEFORE_FORMAT = 1000;
+
+export interface ReadOptions {
+  /** Keep each message's text. Without it, memory does not grow with the length of the messages. */
+  keepText?: boolean;
+  /** Called with the size of each piece that has been read. */
+  onBytes?: (bytes: number) => void;
+}
+
+function unknownFormat([damage]: readonly string[]): InputError {
+  const known = FORMATS.map((format) => format.title).join(", ");
+  return new InputError(`not a transcript in a known format${damage ? ` (${damage})` : ""}. Known: ${known}.`);
+}
+
+function isObject(value: Json): value is JsonObject {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+async function readRecords(path: string, { keepText = false, onBytes }: ReadOptions): Promise<Log> {
+  const limit = keepText ? LIMITS.conversationBytes : LIMITS.fileBytes;
+  if ((await stat(path)).size > limit) throw new InputError(overLimit("the file", limit));
+  const reading = new Reading(keepText);
+  let reader: Reader | undefined;
+  let unplaced = 0;
+  const waiting: (() => void)[] = [];
+  const giveUpIfLost = (): void => {
+    if (!reader && ++unplaced > MOST_LINES_BEFORE_FORMAT) throw unknownFormat(reading.warnings);
+  };
+  const damaged = (warning: string): void => {
+    reading.damaged(warning);
+    giveUpIfLost();
+  };
+  const add = (record: Json, place: string, position: number): void => {
+    if (!isObject(record)) {
+      damaged(`${place} ${position} is left out: it is not a JSON object`);
+      return;
+    }
+    reader ??= FORMATS.find((format) => format.recognises(record))?.open(reading);
+    waiting.push(() => reading.attempt(place, position, () => reader?.add(record, position)));
+    if (reader) for (const read of waiting.splice(0)) read();
+    giveUpIfLost();
+  };
+  const value = (parsed: Json, line: number): void => {
+    if (reader || !Array.isArray(parsed)) add(parsed, "line", line);
+    else for (const [index, item] of parsed.entries()) add(item, "item", index + 1);
+  };
+  await eachRecord(path, { value, damaged, progress: onBytes });
+  if (!reader) throw unknownFormat(reading.warnings);
+  return { ...reader.finish(), unknownEntries: Object.fromEntries(reading.unknownEntries), warnings: reading.warnings };
+}
+
+/** Reads a transcript in any known format. Throws an `InputError` that opens with the path. */
+export async function readLog(path: string, options: ReadOptions = {}): Promise<Log> {
+  try {
+    return await readRecords(path, options);
+  } catch (error) {
+    const usersFault = error instanceof InputError || (error instanceof Error && "syscall" in error);
+    throw usersFault ? new InputError(`${path}: ${error.message}`) : error;
+  }
+}

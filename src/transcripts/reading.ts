@@ -1,0 +1,99 @@
+import { z } from "zod";
+import type { JsonObject, Message, Part } from "../conversation/message.js";
+import { InputError, parseInput } from "../errors.js";
+import type { History, Input, Request, Result, Turn } from "./log.js";
+
+/** A transcript format. To add one, write it in `formats/` and list it in `formats/index.ts`. */
+export interface Format {
+  /** As users know it, for the error that lists the formats. */
+  title: string;
+  /** Whether a record can only come from this format. */
+  recognises(record: JsonObject): boolean;
+  open(reading: Reading): Reader;
+}
+
+export interface Reader {
+  /** Takes the file's records in order. An `InputError` reports the line as damaged, and reading goes on. */
+  add(record: JsonObject, line: number): void;
+  finish(): History;
+}
+
+export const tokensSchema = z.number().nonnegative().max(Number.MAX_SAFE_INTEGER).nullish();
+
+export function timeOf(value: unknown): number | undefined {
+  const time = typeof value === "string" ? Date.parse(value) : Number.NaN;
+  return Number.isNaN(time) ? undefined : time;
+}
+
+export function parseEntry<Schema extends z.ZodType>(schema: Schema, value: unknown): z.output<Schema> {
+  return parseInput(schema, value, "a field is malformed");
+}
+
+/** Tool arguments as JSON text, whether the log holds them as text or as a value. */
+export function argumentsText(value: unknown): string {
+  return typeof value === "string" ? value : JSON.stringify(value ?? {});
+}
+
+const LISTED_DAMAGE = 100;
+
+/** Makes entries for a reader, and collects what it could not use. Without `keepText`, entries hold only sizes. */
+export class Reading {
+  readonly unknownEntries = new Map<string, number>();
+  private readonly damage: string[] = [];
+  private unlistedDamage = 0;
+
+  constructor(private readonly keepText: boolean) {}
+
+  input(kind: Input["kind"], line: number, content: string): Input {
+    const role = kind === "system" ? "system" : "user";
+    return { kind, line, chars: content.length, message: this.kept({ role, content }) };
+  }
+
+  result(line: number, callId: string, content: string, isError?: boolean | null): Result {
+    const message = this.kept({ role: "tool", toolCallId: callId, content, ...(isError && { isError }) });
+    return { kind: "result", line, chars: content.length, message, callId };
+  }
+
+  turn(line: number, parts: readonly Part[], request?: Request): Turn {
+    const message = this.kept({ role: "assistant", content: [] });
+    const turn: Turn = { kind: "turn", line, chars: 0, message, calls: 0, failed: false, request };
+    this.extend(turn, parts);
+    return turn;
+  }
+
+  extend(turn: Turn, parts: readonly Part[]): void {
+    for (const part of parts) {
+      if (part.type === "tool-call") turn.calls++;
+      turn.chars += part.type === "tool-call" ? part.name.length + part.arguments.length : (part.text?.length ?? 0);
+      if (turn.message?.role === "assistant") turn.message.content.push(part);
+    }
+  }
+
+  unknown(type: unknown): void {
+    const name = typeof type === "string" ? type.slice(0, 80) : "(no type)";
+    this.unknownEntries.set(name, (this.unknownEntries.get(name) ?? 0) + 1);
+  }
+
+  damaged(warning: string): void {
+    if (this.damage.length < LISTED_DAMAGE) this.damage.push(warning);
+    else this.unlistedDamage++;
+  }
+
+  /** Runs `read`, and reports bad input as damage at `place` and `position`. */
+  attempt(place: string, position: number, read: () => void): void {
+    try {
+      read();
+    } catch (error) {
+      if (!(error instanceof InputError)) throw error;
+      this.damaged(`${place} ${position} is left out: ${error.message}`);
+    }
+  }
+
+  get warnings(): string[] {
+    return this.unlistedDamage > 0 ? [...this.damage, `${this.unlistedDamage} more lines are left out`] : this.damage;
+  }
+
+  private kept(message: Message): Message | undefined {
+    return this.keepText ? message : undefined;
+  }
+}

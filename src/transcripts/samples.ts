@@ -1,0 +1,17 @@
+import { existsSync, readdirSync } from "node:fs";
+import { basename, join, resolve } from "node:path";
+import { fileURLToPath } from "node:url";
+import { InputError } from "../errors.js";
+
+const FOLDER = fileURLToPath(new URL("../../fixtures/transcripts", import.meta.url));
+
+/** The path behind a path or a sample's name. A sample counts as one however it is named. */
+export function locate(pathOrSample: string): { path: string; sample: boolean } {
+  const samples = readdirSync(FOLDER).filter((file) => file.endsWith(".jsonl"));
+  if (existsSync(pathOrSample)) {
+    return { path: pathOrSample, sample: samples.some((file) => join(FOLDER, file) === resolve(pathOrSample)) };
+  }
+  if (samples.includes(`${pathOrSample}.jsonl`)) return { path: join(FOLDER, `${pathOrSample}.jsonl`), sample: true };
+  const names = samples.map((file) => basename(file, ".jsonl")).sort();
+  throw new InputError(`${pathOrSample}: no such file, folder or sample. Samples: ${names.join(", ")}.`);
+}
