@@ -123,7 +123,7 @@ export function sabotaged(lab: Lab, first: Experiment, fails: (calls: number) =>
     const failure = fails(calls.length);
     if (!failure) return [];
     const failed = await lab.run(before, { ...behaviour, fails: failure });
-    const leftState = failed.outcome === "declined" && failed.state !== undefined;
+    const leftState = failed.outcome === "declined" && (failed.state ?? null) !== null;
     return leftState ? [failed, await lab.run(before, behaviour, failed.state)] : [failed];
   });
 }
