@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { sum } from "./sum.js";
 
 export const rateSchema = z.object({
   hits: z.number(),
@@ -33,12 +34,30 @@ export function rateOf(count: Count): Rate {
   return wilson(count, count.total);
 }
 
-/** The rate of probes pooled over trials. One summary feeds all of a trial's probes, so each trial counts as one observation. */
+/**
+ * The variance of two imagined trials, one that keeps everything and one that loses everything. A few trials that
+ * agree do not rule out a rare summary that loses it all, and without this they would pass for independent probes.
+ */
+const UNSEEN_VARIANCE = 0.5;
+
+/** How many independent observations the probes are worth: between the number of trials and the number of probes. */
+function effectiveSize(trials: readonly Count[], { hits, total }: Count): number {
+  if (trials.length < 2) return 1;
+  const rate = hits / total;
+  // Kish's count: trials of unequal size are worth fewer than their number.
+  const units = total ** 2 / sum(trials.map((trial) => trial.total ** 2));
+  const residuals = sum(trials.map((trial) => (((trial.hits - rate * trial.total) * units) / total) ** 2));
+  const observed = (residuals * trials.length) / (trials.length - 1);
+  const allOrNothing = units * rate * (1 - rate);
+  const size = (units * (allOrNothing + UNSEEN_VARIANCE)) / (observed + UNSEEN_VARIANCE);
+  return Math.min(total, Math.max(units, size));
+}
+
+/** The rate of probes pooled over trials. One summary feeds all of a trial's probes, so they are not independent. */
 export function pooledRate(trials: readonly Count[]): Rate {
   const scored = trials.filter((trial) => trial.total > 0);
-  const hits = scored.reduce((sum, trial) => sum + trial.hits, 0);
-  const total = scored.reduce((sum, trial) => sum + trial.total, 0);
-  return wilson({ hits, total }, scored.length);
+  const pooled = { hits: sum(scored.map(({ hits }) => hits)), total: sum(scored.map(({ total }) => total)) };
+  return wilson(pooled, effectiveSize(scored, pooled));
 }
 
 /** "80% (8/10, 49–94%)", or "n/a" when nothing was scored. */

@@ -1,0 +1,61 @@
+import { signFlipTest } from "./sign-flip.js";
+import { sum } from "./sum.js";
+
+export const ALPHA = 0.05;
+
+/** One trial on both sides: of `total` shared probes, the candidate kept `gain` more than the baseline. */
+export interface PairedTrial {
+  gain: number;
+  total: number;
+}
+
+function shifted(trials: readonly PairedTrial[], margin: number): number[] {
+  return trials.map(({ gain, total }) => gain + margin * total);
+}
+
+/** The p-value for "the candidate loses less than `margin`, a share of the probes". */
+export function pWithinMargin(trials: readonly PairedTrial[], margin: number): number {
+  return signFlipTest(shifted(trials, margin));
+}
+
+/** The p-value for "the candidate loses more than `margin`". */
+export function pBeyondMargin(trials: readonly PairedTrial[], margin: number): number {
+  return signFlipTest(shifted(trials, margin).map((value) => -value));
+}
+
+/** Candidate minus baseline, as a share of all probes. */
+export function differenceOf(trials: readonly PairedTrial[]): number {
+  return sum(trials.map(({ gain }) => gain)) / sum(trials.map(({ total }) => total));
+}
+
+/** With fewer trials, not even unanimity is significant in a family of this many tests. */
+export function fewestTrials(family: number): number {
+  return Math.ceil(Math.log2(family / ALPHA));
+}
+
+/** Abramowitz and Stegun 26.2.23, within 0.0005 for a tail of at most one half. */
+export function normalQuantile(upperTail: number): number {
+  const t = Math.sqrt(-2 * Math.log(upperTail));
+  return t - (2.515517 + 0.802853 * t + 0.010328 * t ** 2) / (1 + 1.432788 * t + 0.189269 * t ** 2 + 0.001308 * t ** 3);
+}
+
+const POWER = 0.8;
+/** One imagined trial this far from the mean keeps a few trials that agree from promising too much. */
+const IMAGINED_DEVIATION = 0.25;
+const MOST_TRIALS = 1000;
+
+/**
+ * The trials that settle the comparison four times in five, if the true difference is the observed one.
+ * Null when that difference is too close to the margin for any practical number.
+ */
+export function trialsToSettle(trials: readonly PairedTrial[], margin: number, family: number): number | null {
+  const difference = differenceOf(trials);
+  const meanTotal = sum(trials.map(({ total }) => total)) / trials.length;
+  const squares = sum(trials.map(({ gain, total }) => ((gain - difference * total) / meanTotal) ** 2));
+  const variance = (squares + IMAGINED_DEVIATION ** 2) / trials.length;
+  const critical = normalQuantile(ALPHA / family);
+  // The last term is Guenther's correction for an estimated variance.
+  const needed =
+    ((critical + normalQuantile(1 - POWER)) ** 2 * variance) / (difference + margin) ** 2 + critical ** 2 / 2;
+  return needed > MOST_TRIALS ? null : Math.max(Math.ceil(needed), fewestTrials(family), trials.length + 1);
+}
