@@ -24,7 +24,7 @@ const STDERR_BYTES = 4000;
  * Runs `$1` beside a watcher that kills the process group once descriptor 3 closes. That happens however this
  * process ends, so no signal handler is needed and even SIGKILL leaves nothing behind.
  */
-const SUPERVISOR = `(read _ <&3; kill -KILL 0) >/dev/null 2>&1 &
+export const SUPERVISOR = `(read _ <&3; kill -KILL 0) >/dev/null 2>&1 &
 sh -c "$1" 3<&-; status=$?; kill $!; wait $! 2>/dev/null; exit $status`;
 
 /** Runs a command in a process group of its own, of which nothing outlives the call. */

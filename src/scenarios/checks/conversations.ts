@@ -34,13 +34,17 @@ export const talk: Script = (writer, tokens, turns) => {
   return times(turns * 3, () => [writer.user(size), writer.assistant(size)]);
 };
 
+/** More of the turn in hand: tool calls and no user message. */
+export const toolLoop: Script = (writer, tokens, turns) =>
+  times(turns * 3, () => writer.round({ results: [tokens / turns / 3 - SHORT_MESSAGE / 2] }));
+
 /** One task is done, and a second is in the middle of a long tool loop. */
 export const secondTask: Script = (writer, tokens, turns) => [
   writer.user(),
   ...times(turns, () => writer.round({ results: [(tokens * 0.25) / turns] })),
   writer.assistant(),
   writer.user(),
-  ...times(turns * 3, () => writer.round({ results: [(tokens * 0.25) / turns - SHORT_MESSAGE / 2] })),
+  ...toolLoop(writer, tokens * 0.75, turns),
 ];
 
 const smallTalk = (writer: Writer, exchanges: number): Message[] =>

@@ -35,9 +35,9 @@ async function smallest(check: Check, lab: Lab, experiment: Experiment, found: F
   return found;
 }
 
-/** Throwing is a sound answer to a failing summariser, and to being asked to fold what was just folded. */
+/** A throw is no crash after a summariser's failure or refusal, or when asked to fold what was just folded. */
 function crashed(run: Run, previous: Run | undefined): boolean {
-  if (run.outcome !== "failed" || run.behaviour.fails) return false;
+  if (run.outcome !== "failed" || run.behaviour.fails || run.behaviour.enforcesWindow) return false;
   return run.timedOut || run.before !== previous?.messages;
 }
 

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { tookEffect } from "../../compaction/fold.js";
 import { countTokens } from "../../conversation/tokens.js";
-import { type Script, SYSTEM_PROMPT, talk, toolWork } from "./conversations.js";
+import { type Script, SYSTEM_PROMPT, secondTask, talk, toolLoop, toolWork } from "./conversations.js";
 import { FOLDS_IN_A_ROW, keepsGrowing, summarySizes } from "./growth.js";
 import { happened, type Run, type Runner, type RunSettings } from "./run.js";
 import type { Behaviour } from "./summariser.js";
@@ -25,6 +25,8 @@ export interface Lab extends RunSettings {
   once(script: Script, tokens?: number, enforcesWindow?: boolean): Experiment;
   /** Fold after fold as the conversation goes on, with no new facts after the first and replies of one size. */
   inARow: Experiment;
+  /** Two folds within one long tool loop. */
+  inOneTurn: Experiment;
   /** A fold, then a fold of its result. */
   twice: Experiment;
 }
@@ -74,7 +76,12 @@ export async function openLab(run: Runner, settings: RunSettings): Promise<Lab |
     ordinary: chosen.ordinary,
     callsModel: attempts.some(({ run }) => run.calls.length > 0),
     once: (script, tokens = chosen.size, enforcesWindow = false) => experiments(script)(tokens)(enforcesWindow),
-    inARow: memoised((length: number) => foldInARow(lab, length)),
+    inARow: memoised((length: number) =>
+      foldAsItGrows(lab, length, [lab.ordinary, lab.ordinary], (runs) => growthIsSettled(runs, lab.target)),
+    ),
+    inOneTurn: memoised((length: number) =>
+      foldAsItGrows(lab, length, [secondTask, toolLoop], (runs) => runs.length === 2),
+    ),
     twice: following(
       (length) => lab.once(lab.ordinary)(length),
       async (first) => (tookEffect(first) ? [await run(first.messages, {}, first.state)] : []),
@@ -83,21 +90,30 @@ export async function openLab(run: Runner, settings: RunSettings): Promise<Lab |
   return lab;
 }
 
-async function foldInARow(lab: Lab, turns: number): Promise<Run[]> {
+/** Folds `opening`, then adds `sequel` and folds again, until `done`. */
+async function foldAsItGrows(
+  lab: Lab,
+  turns: number,
+  [opening, sequel]: [Script, Script],
+  done: (runs: Run[]) => boolean,
+): Promise<Run[]> {
   const writer = new Writer();
   const runs: Run[] = [];
   while (runs.length < MOST_FOLDS) {
     const { messages = [SYSTEM_PROMPT], state } = runs.at(-1) ?? {};
-    const share = Math.max(1 - countTokens(messages) / lab.size, 1 / 4);
-    const added = lab.ordinary(writer, lab.size * share, Math.ceil(turns * share));
+    const share = runs.length === 0 ? 1 : Math.max(1 - countTokens(messages) / lab.size, 1 / 4);
+    const added = (runs.length === 0 ? opening : sequel)(writer, lab.size * share, Math.ceil(turns * share));
     writer.plantsFacts = false;
     const run = await lab.run([...messages, ...added], { padTo: lab.window / 40 }, state);
     runs.push(run);
-    if (!tookEffect(run) && run.outcome !== "declined") break;
-    const sizes = summarySizes(runs);
-    if (sizes.length >= FOLDS_IN_A_ROW && (!keepsGrowing(runs) || Math.max(...sizes) > lab.target)) break;
+    if ((!tookEffect(run) && run.outcome !== "declined") || done(runs)) break;
   }
   return runs;
+}
+
+function growthIsSettled(runs: Run[], target: number): boolean {
+  const sizes = summarySizes(runs);
+  return sizes.length >= FOLDS_IN_A_ROW && (!keepsGrowing(runs) || Math.max(...sizes) > target);
 }
 
 /** The fold of `first`, then the runs that `next` makes from it. */

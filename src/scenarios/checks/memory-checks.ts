@@ -1,20 +1,16 @@
 import { tookEffect } from "../../compaction/fold.js";
-import type { Message } from "../../conversation/message.js";
+import { textOf } from "../../conversation/message.js";
 import type { Check } from "./check.js";
 import { secondTask, talk, toolWork } from "./conversations.js";
+import { describeLosses } from "./describe-losses.js";
 import { type Experiment, type Lab, sabotaged } from "./lab.js";
-import { type Loss, unseenLosses } from "./losses.js";
-import { factsIn, factsLost, listMarkers, refsIn, summarised } from "./markers.js";
+import { summariesAfter, unseenLosses } from "./losses.js";
+import { factsIn, factsLost, listMarkers, summarised } from "./markers.js";
 import { happened, MAX_CALLS, type Run } from "./run.js";
 import { endingHuge, overWindow } from "./size-checks.js";
 import { FAILURES, type Failure } from "./summariser.js";
 
-const KINDS: Record<Message["role"], string> = {
-  system: "system",
-  user: "user",
-  assistant: "assistant",
-  tool: "tool result",
-};
+const QUOTED = 110;
 
 export const keepsTask: Check = {
   passed: "In the middle of a tool loop, the current request was kept or summarised.",
@@ -28,35 +24,23 @@ export const keepsTask: Check = {
   },
 };
 
-function describeLosses(losses: readonly Loss[]): string {
-  const kinds = Object.entries(KINDS).flatMap(([role, kind]) => {
-    const own = losses.filter(({ message }) => message.role === role);
-    const lines = own.reduce((sum, { refs }) => sum + refs.length, 0);
-    const total = refsIn(own.map(({ message }) => message)).size;
-    const where = `${kind} message${own.length > 1 ? "s" : ""} ${listMarkers(own.map(({ index }) => String(index)))}`;
-    return own.length > 0 ? [`${lines} of ${total} lines in ${where}`] : [];
-  });
-  return kinds.join("; ");
-}
-
 export const showsEverything: Check = {
   passed: "Every removed line was shown to the summariser or has a placeholder.",
   advice:
     "Show the summariser all that is removed, tool arguments included, in slices if need be. Or leave a placeholder " +
     "in the tool result. If the limit is deliberate, accept this check.",
   experiments: (lab) => [lab.once(toolWork), lab.once(lab.ordinary)],
-  borrowed: (lab) => [lab.once(secondTask), endingHuge(lab), ...overWindow(lab), lab.inARow],
+  borrowed: (lab) => [lab.once(secondTask), endingHuge(lab), ...overWindow(lab), lab.inARow, lab.inOneTurn],
   fault(run, { earlier }) {
     const losses = unseenLosses(run, earlier);
-    if (losses.length === 0) return undefined;
-    return `Text was removed that no summariser saw and no placeholder stands for: ${describeLosses(losses)}.`;
+    return losses.length > 0 ? describeLosses(run, losses) : undefined;
   },
 };
 
 export const carriesForward: Check = {
   passed: "Every fact of the first fold was still there after the later ones.",
   advice: "Put every reply into the result, and at the next fold keep the summary or show it to the summariser.",
-  experiments: (lab) => [lab.inARow],
+  experiments: (lab) => [lab.inARow, lab.inOneTurn],
   fault({ before, messages, calls }, { earlier }) {
     const folds = earlier.filter(tookEffect).length;
     const lost = factsLost(before, messages);
@@ -118,8 +102,10 @@ export const survivesFailure: Check = {
     if (run.calls.length >= MAX_CALLS) return `${event}, and the compactor retried without end.`;
     const lost = happened(run) ? lostBeyond(healthy, run) : [];
     if (lost.length === 0) return undefined;
-    const result =
-      run === failed ? "the history was replaced all the same" : "the state that was left misled the next fold";
-    return `${event}, and ${result}. Lost: ${listMarkers(lost)}.`;
+    if (run !== failed)
+      return `${event}, and the state that was left misled the next fold: it lost ${listMarkers(lost)}.`;
+    const summary = summariesAfter([run]).flat().map(textOf).join(" ").replace(/\s+/g, " ");
+    const quoted = JSON.stringify(summary.slice(0, QUOTED)) + (summary.length > QUOTED ? "..." : "");
+    return `${event}, and the history was replaced all the same, with ${summary ? quoted : "nothing"}.`;
   },
 };

@@ -20,6 +20,7 @@ const otherFolds = (lab: Lab): Experiment[] => [
   lab.once(secondTask),
   endingHuge(lab),
   lab.inARow,
+  lab.inOneTurn,
   lab.twice,
   ...overWindow(lab),
 ];

@@ -1,0 +1,42 @@
+import { fileURLToPath } from "node:url";
+import { Command } from "commander";
+import { afterEach, expect, test, vi } from "vitest";
+import { register } from "./check.js";
+
+const SAMPLE = `node "${fileURLToPath(new URL("../scenarios/checks/sample.testkit.mjs", import.meta.url))}"`;
+
+afterEach(() => {
+  process.exitCode = undefined;
+  vi.restoreAllMocks();
+});
+
+async function check(...args) {
+  const log = vi.spyOn(console, "log").mockImplementation(() => {});
+  const program = new Command().exitOverride();
+  register(program);
+  await program.parseAsync(["check", "--window", "4000", ...args], { from: "user" });
+  return { output: log.mock.lastCall[0], status: process.exitCode ?? 0 };
+}
+
+test("a sound command passes every check", async () => {
+  const { output, status } = await check("--command", SAMPLE, "--json");
+  const passed = { id: expect.any(String), verdict: "pass", detail: expect.any(String) };
+  expect([status, JSON.parse(output)]).toEqual([0, { checks: Array(11).fill(passed) }]);
+});
+
+test("a failure exits with 1 unless it is accepted", async () => {
+  const command = `${SAMPLE} | sed 's/Never push to main//'`;
+  const { output, status } = await check("--command", command, "--accept", "shrinks,keeps-system");
+  expect([status, output]).toEqual([
+    0,
+    expect.stringMatching(/accepted +keeps-system +The system prompt was rewritten/),
+  ]);
+  expect(await check("--command", "echo broken >&2; false")).toEqual({
+    status: 1,
+    output: expect.stringContaining("broken"),
+  });
+});
+
+test("a command that does nothing does not pass", async () => {
+  expect(await check("--command", "cat")).toEqual({ status: 1, output: expect.stringContaining("11 inconclusive") });
+});
