@@ -1,0 +1,38 @@
+export const CONFIG = `import { foldcheck } from "foldcheck/vitest";
+import { defineConfig } from "vitest/config";
+
+export default defineConfig({ plugins: [foldcheck()] });
+`;
+
+export const EVAL = `import { type Compactor, checkCompactor, countTokens, foldCost } from "foldcheck";
+import { expect, test } from "foldcheck/vitest";
+
+// Put your own compactor here: a function like this one, withOwnClient(fn) or commandCompactor("python3 compact.py").
+const compactor: Compactor = async ({ messages, model, window, target, signal }) => {
+  if (countTokens(messages) <= target) return undefined;
+
+  let cut = messages.length;
+  while (countTokens(messages.slice(cut - 1)) < target / 2) cut--;
+  while (messages[cut]?.role === "tool") cut++;
+
+  const history = JSON.stringify(messages.slice(1, cut));
+  let summary = "";
+  for (let start = 0; start < history.length; start += window) {
+    const slice = history.slice(start, start + window);
+    const content = \`Update the summary. Keep every rule and open task.\\nSummary: \${summary}\\nNew: \${slice}\`;
+    const maxOutputTokens = Math.floor(Math.min(2000, target / 4));
+    const reply = await model.complete({ messages: [{ role: "user", content }], maxOutputTokens, signal });
+    if (reply.stop !== "end" || !reply.text.trim()) throw new Error("The summary is empty or cut off.");
+    summary = reply.text;
+  }
+  return [...messages.slice(0, 1), { role: "user", content: \`Summary so far: \${summary}\` }, ...messages.slice(cut)];
+};
+
+test("the compactor has none of the known faults", async () => {
+  expect(await checkCompactor(compactor)).toPassChecks();
+});
+
+test("every fold shrinks the context and fits the window", async ({ model }) => {
+  expect(await foldCost({ model, compactor, arms: ["incremental"], trigger: "self" })).toPass();
+});
+`;

@@ -1,0 +1,34 @@
+import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { expect, onTestFinished, test } from "vitest";
+import { init } from "./init.js";
+
+function project(files = {}) {
+  const folder = mkdtempSync(join(tmpdir(), "foldcheck "));
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  for (const [name, text] of Object.entries(files)) writeFileSync(join(folder, name), text);
+  return folder;
+}
+
+test("an empty project gets an eval and a configuration, and a second run changes nothing", () => {
+  const folder = project();
+  init(folder);
+  writeFileSync(join(folder, "evals/compactor.eval.ts"), "edited");
+  expect(init(folder).join("\n")).not.toContain("Wrote");
+  expect(readdirSync(folder)).toEqual(["evals", "vitest.config.mts"]);
+  expect(readFileSync(join(folder, "evals/compactor.eval.ts"), "utf8")).toBe("edited");
+});
+
+test.for(["vitest.config.ts", "vite.config.js"])("%s is neither changed nor shadowed", (config) => {
+  const folder = project({ [config]: "theirs" });
+  const said = init(folder).join("\n");
+  expect(readdirSync(folder)).toEqual(["evals", "foldcheck.config.mts", config]);
+  expect(readFileSync(join(folder, config), "utf8")).toBe("theirs");
+  expect(said).toContain("--config foldcheck.config.mts");
+  expect(said).toContain(`plugins of ${config}`);
+});
+
+test("a file in the place of the folder is named", () => {
+  expect(() => init(project({ evals: "" }))).toThrow("Cannot write evals/compactor.eval.ts");
+});

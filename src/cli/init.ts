@@ -1,0 +1,51 @@
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import type { Command } from "commander";
+import { InputError, messageOf } from "../errors.js";
+import { CONFIG, EVAL } from "./init-files.js";
+
+/** In Vitest's own order of preference. */
+const CONFIG_FILES = ["vitest", "vite"].flatMap((tool) =>
+  ["ts", "mts", "cts", "js", "mjs", "cjs"].map((extension) => `${tool}.config.${extension}`),
+);
+// An .mts file is a module whatever package.json says.
+const MAIN_CONFIG = "vitest.config.mts";
+const SEPARATE_CONFIG = "foldcheck.config.mts";
+const EVAL_FILE = "evals/compactor.eval.ts";
+
+function add(folder: string, file: string, content: string): string {
+  const path = join(folder, file);
+  if (existsSync(path)) return `Kept ${file}, which is already there.`;
+  try {
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(path, content, { flag: "wx" });
+  } catch (error) {
+    throw new InputError(`Cannot write ${file}: ${messageOf(error)}`);
+  }
+  return `Wrote ${file}.`;
+}
+
+/** Adds an eval and what it needs to run, and returns the lines that tell the user so. */
+export function init(folder: string): string[] {
+  const wroteEval = add(folder, EVAL_FILE, EVAL);
+  const config = CONFIG_FILES.find((file) => existsSync(join(folder, file)));
+  const next = `\nThen put your own compactor in ${EVAL_FILE}. Reports go to reports/, which git should ignore.`;
+  if (!config || readFileSync(join(folder, config), "utf8").includes("foldcheck/vitest")) {
+    return [wroteEval, add(folder, config ?? MAIN_CONFIG, CONFIG), "\nRun it:\n  npx vitest run", next];
+  }
+  return [
+    wroteEval,
+    add(folder, SEPARATE_CONFIG, CONFIG),
+    `\nRun it:\n  npx vitest run --config ${SEPARATE_CONFIG} --project evals`,
+    `\nTo run it with your other tests instead, add this line to the plugins of ${config}:`,
+    '  import("foldcheck/vitest").then(({ foldcheck }) => foldcheck()),',
+    next,
+  ];
+}
+
+export function register(program: Command): void {
+  program
+    .command("init")
+    .description("add an eval that runs offline, and its configuration, to this project; overwrites nothing")
+    .action(() => console.log(init(process.cwd()).join("\n")));
+}
