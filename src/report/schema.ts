@@ -22,7 +22,8 @@ const armComparisonSchema = judgementSchema.extend({
   kept: bothSides(rateSchema),
   /** Candidate minus baseline. */
   difference: z.number().nullable(),
-  /** One-sided, after Holm's correction: that the loss is within the margin, and that it is beyond it. */
+  /** One-sided, after Holm's correction: that the candidate keeps more, loses less than the margin, loses more. */
+  pBetter: z.number(),
   pNoWorse: z.number(),
   pWorse: z.number(),
   /** Paired probes that only this side left unanswered. */

@@ -1,0 +1,112 @@
+import { formatRate } from "../../stats/rate.js";
+import { type Block, details, left, list, paragraph, right, table } from "../blocks.js";
+import { tally } from "../group.js";
+import type { ArmComparison, Comparison, Fact } from "../schema.js";
+import { formatPercent, formatTokens, formatUsd, plural } from "../text.js";
+import { formatPoints } from "./arm.js";
+import type { Change } from "./change.js";
+import type { Figure } from "./figures.js";
+
+const FORMATS = { usd: formatUsd, tokens: formatTokens, share: formatPercent };
+
+function formatFigure(figure: Figure | null): string {
+  if (!figure) return "–";
+  return figure.rate ? formatRate(figure.rate) : FORMATS[figure.unit](figure.value);
+}
+
+function signed(amount: number, format: (amount: number) => string): string {
+  return `${amount > 0 ? "+" : ""}${format(amount)}`;
+}
+
+function formatShift(before: Figure | null, after: Figure | null): string {
+  if (typeof before?.value !== "number" || typeof after?.value !== "number") return "–";
+  const shift = after.value - before.value;
+  if (Math.abs(shift) < 1e-12) return "none";
+  if (after.unit === "share") return signed(shift, formatPoints);
+  return before.value > 0 ? signed(shift / before.value, formatPercent) : signed(shift, FORMATS[after.unit]);
+}
+
+function factBlocks(groups: readonly { name: string; lost: Fact[]; gained: Fact[] }[], evidence: string): Block[] {
+  const changes = groups
+    .flatMap(({ name, lost, gained }) => [
+      { name, way: "lost", facts: lost },
+      { name, way: "gained", facts: gained },
+    ])
+    .filter(({ facts }) => facts.length > 0);
+  if (changes.length === 0) return [];
+  const rows = changes.flatMap(({ name, way, facts }) =>
+    facts.map((fact) => [name, way, String(fact.trial), fact.class, fact.question]),
+  );
+  return [
+    ...list(
+      changes.map(
+        ({ name, way, facts }) =>
+          `${name}: ${plural(facts.length, "fact")} ${way}: ${tally(facts.map((fact) => fact.class))}`,
+      ),
+    ),
+    details(
+      "The facts lost and gained",
+      table(`Facts · ${evidence}`, left("In", "Change", "Trial", "Class", "Question"), rows),
+    ),
+  ];
+}
+
+function caveats({ arm, inTail, unanswered }: ArmComparison): string[] {
+  const sides = ({ candidate, baseline }: ArmComparison["inTail"], what: string): string[] =>
+    candidate + baseline > 0 ? [`${arm}: ${what}: ${candidate} for the candidate, ${baseline} for the baseline.`] : [];
+  return [
+    ...sides(inTail, "facts that only one side held in its verbatim tail"),
+    ...sides(unanswered, "probes that only one side left unanswered"),
+  ];
+}
+
+export function comparisonBlocks({ verdict, reason, compactor, evidence, classes, arms }: Comparison): Block[] {
+  const sources = `${evidence.candidate} against ${evidence.baseline}`;
+  const subject = `${compactor.candidate} against ${compactor.baseline}${classes ? ` on ${classes.join(", ")}` : ""}`;
+  return [
+    ...table(
+      `Paired survival, ${subject} · ${sources}`,
+      [...left("Arm"), ...right("Trials", "Baseline", "Candidate", "Difference"), ...left("Verdict")],
+      arms.map((arm) => [
+        arm.arm,
+        String(arm.trials),
+        formatRate(arm.kept.baseline),
+        formatRate(arm.kept.candidate),
+        arm.difference === null ? "n/a" : signed(arm.difference, formatPoints),
+        arm.verdict,
+      ]),
+    ),
+    ...list(
+      arms.length > 0 ? [...reason.split("\n"), ...arms.flatMap(caveats)] : [`${subject}: ${verdict}. ${reason}`],
+    ),
+    ...factBlocks(
+      arms.map(({ arm, lost, gained }) => ({ name: arm, lost, gained })),
+      sources,
+    ),
+  ];
+}
+
+export function changeBlocks({ evidence, unpaired, figures, survival, facts, summaries }: Change): Block[] {
+  const sources = `${evidence.before} before, ${evidence.after} after`;
+  return [
+    ...(unpaired ? [paragraph(unpaired)] : []),
+    ...(survival ? comparisonBlocks(survival) : []),
+    ...table(
+      `${unpaired ? "Side by side, not paired" : "Before and after"} · ${sources}`,
+      [...left("Figure"), ...right("Before", "After", "Change")],
+      figures.map(({ name, before, after }) => [
+        name,
+        formatFigure(before),
+        formatFigure(after),
+        unpaired ? "–" : formatShift(before, after),
+      ]),
+    ),
+    ...factBlocks(
+      facts.map(({ strategy, lost, gained }) => ({ name: strategy, lost, gained })),
+      sources,
+    ),
+    ...summaries.map(({ label, diff }, index) =>
+      details(`Summary diff: ${label}`, [{ type: "code", language: "diff", text: diff }], index === 0),
+    ),
+  ];
+}

@@ -1,0 +1,35 @@
+import type { FoldCostResult } from "../../scenarios/fold-cost/result.js";
+import { type Block, details, left, note, right } from "../blocks.js";
+import type { EntryOf } from "../schema.js";
+import { formatTokens, formatUsd } from "../text.js";
+import { entryTable, labelOf, repeatsSimulation } from "./entry-table.js";
+import { type ArmFolds, FOLD_LEGEND, finalContext, foldTable, inputOf, perTrial } from "./folds.js";
+
+export function armFoldsOf({ arms }: FoldCostResult): (ArmFolds & { overflowAt: number | null })[] {
+  return arms.map(({ arm, folds, overflowAt }) => ({ arm, overflowAt, trials: [{ folds }] }));
+}
+
+export function foldCostBlocks(entries: readonly EntryOf<"fold-cost">[]): Block[] {
+  return [
+    ...entryTable(
+      "All folds",
+      entries,
+      [...left("Arm"), ...right("Folded", "Input", "Final context", "Cost"), ...left("Overflow")],
+      (entry) =>
+        armFoldsOf(entry).map((arm) => [
+          arm.arm,
+          `${perTrial(arm, ({ outcome }) => Number(outcome === "folded"))}/${perTrial(arm, () => 1)}`,
+          formatTokens(perTrial(arm, inputOf)),
+          formatTokens(finalContext(arm)),
+          formatUsd(perTrial(arm, ({ costUsd }) => costUsd)),
+          arm.overflowAt === null ? "none" : `generation ${arm.overflowAt}`,
+        ]),
+    ),
+    ...entries.flatMap((entry) => {
+      const label = labelOf(entry, entries);
+      const blocks = foldTable(label, entry.window, armFoldsOf(entry));
+      return repeatsSimulation(entry, entries) ? [details(`Cost per fold · ${label}`, blocks)] : blocks;
+    }),
+    note(FOLD_LEGEND),
+  ];
+}

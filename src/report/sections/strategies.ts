@@ -1,0 +1,71 @@
+import type { StrategyRow } from "../../scenarios/strategies/result.js";
+import { formatRate } from "../../stats/rate.js";
+import { type Block, type Cell, details, left, list, note, right, table } from "../blocks.js";
+import { distinct } from "../group.js";
+import type { EntryOf } from "../schema.js";
+import { formatTokens, formatUsd, plural } from "../text.js";
+import { repeatsSimulation } from "./entry-table.js";
+import { FOLD_LEGEND, foldRemarks, formatTime, inputOf } from "./folds.js";
+
+type StrategiesEntry = EntryOf<"strategies">;
+
+export function strategiesLabel({ transcript, model, summaryModel, evidence }: StrategiesEntry): string {
+  return `${transcript.name} · ${model}${summaryModel ? `, summaries by ${summaryModel}` : ""} · ${evidence}`;
+}
+
+function survivalCell({ strategy, retention, outcomes, fold }: StrategyRow, label: string): Cell {
+  const text = retention ? formatRate(retention) : "n/a";
+  if (outcomes.length === 0) return text;
+  return { text, drill: { title: `${strategy} · ${label}`, outcomes, foldsOf: () => [fold] } };
+}
+
+function remarksOn({ strategy, warming, fold }: StrategyRow): string[] {
+  const bill = warming && `${strategy}: warming the cache is billed apart: ${formatUsd(warming.costUsd)}.`;
+  return [...(bill ? [bill] : []), ...foldRemarks(strategy, [fold])];
+}
+
+export function strategyTable(entry: StrategiesEntry, rows: readonly StrategyRow[] = entry.strategies): Block[] {
+  const { transcript, window } = entry;
+  const label = strategiesLabel(entry);
+  const size = `${plural(transcript.messages, "message")}, an estimated ${formatTokens(transcript.tokens)} tokens`;
+  const figures = right("Calls", "Input", "Cached", "Output", "Time", "Cost", "Summary", "Context after", "Survival");
+  return [
+    ...table(
+      `${label} · ${transcript.sample ? "a synthetic sample of " : ""}${size}, window ${formatTokens(window)}`,
+      [...left("Strategy"), ...figures, ...left("Outcome")],
+      rows.map((row) => {
+        const { calls, usage, cacheReported, seconds } = row.fold.summariser;
+        return [
+          row.strategy,
+          ...[calls, inputOf(row.fold), cacheReported ? usage.cacheRead : null, usage.output].map(formatTokens),
+          formatTime(seconds),
+          formatUsd(row.fold.costUsd),
+          formatTokens(row.summaryTokens),
+          formatTokens(row.fold.tokensAfter),
+          survivalCell(row, label),
+          row.fold.outcome,
+        ];
+      }),
+    ),
+    ...list(rows.flatMap(remarksOn)),
+  ];
+}
+
+export function summaryBlock({ fold }: StrategyRow): Block {
+  return fold.summary.trim() ? { type: "code", language: "text", text: fold.summary } : note("It wrote no summary.");
+}
+
+export function strategiesBlocks(entries: readonly StrategiesEntry[]): Block[] {
+  const repairs = entries.flatMap(({ transcript }) =>
+    transcript.repairs.map((text) => `Repaired in ${transcript.name}: ${text}`),
+  );
+  return [
+    ...entries.flatMap((entry) =>
+      repeatsSimulation(entry, entries)
+        ? [details(strategiesLabel(entry), strategyTable(entry))]
+        : strategyTable(entry),
+    ),
+    ...list(distinct(repairs)),
+    note(`One trial does not rank survival. Input includes cached tokens. ${FOLD_LEGEND}`),
+  ];
+}

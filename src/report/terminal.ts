@@ -1,0 +1,81 @@
+import { type Block, plainTable } from "./blocks.js";
+import { groupBy } from "./group.js";
+import { inStableOrder } from "./order.js";
+import { type Entry, hasResult, type Report } from "./schema.js";
+import { sectionsOf } from "./sections/sections.js";
+import { oneLine, plural, safeText, terminalTable } from "./text.js";
+import { costLine, countsLine, verdictLabel } from "./totals.js";
+
+const WIDTH = 120;
+
+function wrap(text: string, first = "", rest = first): string {
+  const lines = oneLine(text).match(new RegExp(`\\S.{0,${WIDTH - rest.length - 1}}(?= |$)|\\S+`, "g")) ?? [];
+  return lines.map((line, index) => (index === 0 ? first : rest) + line).join("\n");
+}
+
+function firstLines(text: string, most: number): string[] {
+  const lines = safeText(text).trimEnd().split("\n");
+  return lines.length > most ? [...lines.slice(0, most), `… ${plural(lines.length - most, "more line")}`] : lines;
+}
+
+function render(block: Block): string {
+  switch (block.type) {
+    case "heading":
+      return `── ${oneLine(block.text)}`;
+    case "text":
+    case "note":
+      return wrap(block.text);
+    case "list":
+      return block.items.map((item) => wrap(item, "- ", "  ")).join("\n");
+    case "table":
+      return `${oneLine(block.caption)}\n${terminalTable(plainTable(block))}`;
+    case "code":
+      return firstLines(block.text, 40)
+        .map((line) => `│ ${line}`)
+        .join("\n");
+    case "details":
+      return [oneLine(block.summary), ...block.blocks.map(render)].join("\n");
+  }
+}
+
+function renderAll(blocks: readonly Block[]): string {
+  const shown = blocks.filter((block) => block.type !== "details" || block.open);
+  const hidden = blocks.length - shown.length;
+  const pieces = shown.map((block, index) => {
+    const follows = block.type === "note" && shown[index - 1]?.type === "note";
+    return `${follows ? "" : "\n"}${render(block)}\n`;
+  });
+  return (
+    pieces.join("") +
+    (hidden > 0 ? `(${plural(hidden, "more table or diff", "more tables or diffs")} in report.md)\n` : "")
+  );
+}
+
+/** A line per test and verdict. The tables hold the figures of a pass, so only the others give their reason. */
+function verdictLines(entries: readonly Entry[]): string {
+  const groups = groupBy(entries, (entry) => {
+    const explained = entry.verdict !== "pass" || !hasResult(entry);
+    return JSON.stringify([entry.test, verdictLabel(entry), entry.evidence, explained && entry.reason]);
+  });
+  return [...groups.values()]
+    .flatMap((group) => {
+      const [first] = group;
+      const models = [...new Set(group.map(({ model }) => model))].join(", ");
+      const reason = first.verdict === "pass" && hasResult(first) ? [] : firstLines(first.reason, 8);
+      return [
+        wrap(`${verdictLabel(first)}: ${first.test} · ${models} · ${first.evidence}`, "", "  "),
+        ...reason.filter((line) => line.trim() !== "").map((line) => wrap(line, "  │ ")),
+      ];
+    })
+    .join("\n");
+}
+
+/** Plain text, with no colours, so that it reads the same in a terminal and in a CI log. */
+export function renderTerminal(report: Report): string {
+  const { results, notes } = inStableOrder(report);
+  const sections = sectionsOf(results).map(
+    ({ title, entries, blocks }) => `━━ ${oneLine(title)}\n\n${verdictLines(entries)}\n${renderAll(blocks)}`,
+  );
+  const ending = [...notes.map((text) => wrap(text)), `${countsLine(results)}.`, wrap(costLine(results))];
+  return `${[...sections, ending.join("\n")].join("\n")}\n`;
+}

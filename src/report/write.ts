@@ -1,0 +1,45 @@
+import { appendFileSync, mkdirSync, statSync } from "node:fs";
+import { dirname, join } from "node:path";
+import writeFileAtomic from "write-file-atomic";
+import { InputError, messageOf } from "../errors.js";
+import { renderHtml } from "./html/report.js";
+import { renderBlocks, reportBlocks } from "./markdown.js";
+import { inStableOrder } from "./order.js";
+import type { Report } from "./schema.js";
+import { strategyFiles } from "./strategy-files.js";
+
+/** GitHub drops a step's whole summary when it is larger. */
+const STEP_SUMMARY_BYTES = 1024 * 1024;
+
+export interface WriteOptions {
+  dir: string;
+  /** The file that `GITHUB_STEP_SUMMARY` names. */
+  stepSummaryPath?: string | undefined;
+}
+
+async function save(path: string, text: string): Promise<void> {
+  try {
+    mkdirSync(dirname(path), { recursive: true });
+    await writeFileAtomic(path, text, { fsync: false });
+  } catch (error) {
+    throw new InputError(`Cannot write ${path}: ${messageOf(error)}. Set REPORT_DIR to a folder that can be written.`);
+  }
+}
+
+/** Writes every view of `report`. The same results give the same bytes. */
+export async function writeReport(unordered: Report, { dir, stepSummaryPath }: WriteOptions): Promise<void> {
+  const report = inStableOrder(unordered);
+  // First, so that paid results are safe whatever happens to a view.
+  await save(join(dir, "report.json"), `${JSON.stringify(report, null, 2)}\n`);
+  const blocks = reportBlocks(report);
+  await save(join(dir, "report.md"), renderBlocks(blocks));
+  await save(join(dir, "report.html"), renderHtml(report));
+  for (const [path, text] of strategyFiles(report.results)) await save(join(dir, path), text);
+  if (!stepSummaryPath) return;
+  try {
+    const used = statSync(stepSummaryPath, { throwIfNoEntry: false })?.size ?? 0;
+    appendFileSync(stepSummaryPath, `\n${renderBlocks(blocks, STEP_SUMMARY_BYTES - used - 1)}`);
+  } catch (error) {
+    throw new InputError(`Cannot append to GITHUB_STEP_SUMMARY: ${messageOf(error)}. The report is in ${dir}.`);
+  }
+}
