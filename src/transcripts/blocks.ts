@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { Part } from "../conversation/message.js";
-import { argumentsText } from "./reading.js";
+import type { Result } from "./log.js";
+import { argumentsText, parseEntry, type Reading } from "./reading.js";
 
 const text = z.string().nullish();
 const textBlockSchema = z.object({ type: text, text });
@@ -47,4 +48,16 @@ export function assistantParts(content: Content): Part[] {
     else if (block.text) parts.push({ type: "text", text: block.text });
   }
   return parts;
+}
+
+/** Takes a user's content apart into its tool results and, if it has any other block, its text. */
+export function userContent(content: Content, line: number, reading: Reading): { results: Result[]; text?: string } {
+  if (!Array.isArray(content)) return { results: [], text: content ?? "" };
+  const results = content
+    .filter((block) => block.type === "tool_result")
+    .map(({ tool_use_id, content, is_error }) =>
+      reading.result(line, tool_use_id ?? "", joinText(parseEntry(textContentSchema, content)), is_error),
+    );
+  if (results.length > 0 && results.length === content.length) return { results };
+  return { results, text: joinText(content.filter((block) => block.type !== "tool_result")) };
 }

@@ -19,11 +19,14 @@ export interface Conversation {
   messages: Message[];
   /** What had to change to make it valid. */
   repairs: string[];
-  /** What could not be read. */
+  /** What could not be read, or is missing from the log. */
   warnings: string[];
   /** The provider's tokens for each one that `countTokens` finds, on the log's largest request. 1 without usage. */
   tokenScale: number;
 }
+
+/** More than tokenisers differ by. */
+const PLAUSIBLE_SCALE = 2;
 
 function repaired(context: readonly Said[]): ReturnType<typeof repair> {
   return repair(
@@ -68,11 +71,12 @@ export async function loadConversation(
     throw new InputError(`${path}: the transcript holds no conversation.`);
   }
   const counted = recordedTokens > 0 ? countTokens(sent.messages) : 0;
-  return {
-    name: parse(path).name,
-    sample,
-    ...chosen,
-    warnings,
-    tokenScale: counted > 0 ? recordedTokens / counted : 1,
-  };
+  const tokenScale = counted > 0 ? recordedTokens / counted : 1;
+  if (tokenScale > PLAUSIBLE_SCALE) {
+    warnings.push(
+      `the log holds about ${counted} of the ${recordedTokens} tokens of its largest prompt: ` +
+        "the system prompt, the tools or earlier history are not in it",
+    );
+  }
+  return { name: parse(path).name, sample, ...chosen, warnings, tokenScale };
 }

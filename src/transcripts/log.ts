@@ -22,7 +22,7 @@ interface Shown {
   message: Message | undefined;
 }
 
-/** A `prompt` was typed by the user. An `injected` message has the same role, but the agent wrote it. */
+/** A `prompt` is the user opening a turn. An `injected` message has the same role, but the agent put it there. */
 export interface Input extends Shown {
   kind: "system" | "prompt" | "injected";
 }
@@ -38,6 +38,8 @@ export interface Turn extends Shown {
   calls: number;
   /** Aborted or errored, and left out of later requests. */
   failed: boolean;
+  /** The log never saw it end, so it is in the history but is not counted as a turn. */
+  unfinished?: boolean;
   /** Missing when the log has no usage for it, or when another file was billed for it. */
   request: Request | undefined;
 }

@@ -24,16 +24,22 @@ export class Tree<Value> {
     return node;
   }
 
+  parentOf({ parent }: TreeNode<Value>): TreeNode<Value> | undefined {
+    return typeof parent === "string" ? this.byId.get(parent) : (parent ?? undefined);
+  }
+
   /** The nodes from the root to `leaf`. Where a damaged line broke the chain, the line before it stands in. */
   branch(leaf: TreeNode<Value> | undefined): TreeNode<Value>[] {
     const path: TreeNode<Value>[] = [];
     const seen = new Uint8Array(this.nodes.length);
+    let earliest = this.nodes.length;
     for (let node = leaf; node; ) {
-      if (!seen[node.index]) path.push(node);
+      path.push(node);
       seen[node.index] = 1;
+      const parent = this.parentOf(node);
+      earliest = Math.min(earliest, node.index);
       if (node.parent === null) break;
-      const parent = typeof node.parent === "string" ? this.byId.get(node.parent) : node.parent;
-      node = parent && !seen[parent.index] ? parent : this.nodes[node.index - 1];
+      node = parent && !seen[parent.index] ? parent : this.nodes[earliest - 1];
     }
     return path.reverse();
   }

@@ -146,6 +146,7 @@ class PiReader implements Reader {
 
 export const pi: Format = {
   title: "pi",
-  recognises: (record) => record.type === "session" || (record.type === "message" && "message" in record),
+  recognises: (record) =>
+    record.type === "session" || (record.type === "message" && "message" in record && !("role" in record)),
   open: (reading) => new PiReader(reading),
 };

@@ -1,0 +1,80 @@
+import { promptTokens } from "../models/usage.js";
+import {
+  type Compaction,
+  type Entry,
+  isSaid,
+  type Prune,
+  type Request,
+  type Said,
+  type Turn,
+} from "../transcripts/log.js";
+import { loggedProfile } from "./logged-model.js";
+
+/** A turn with usage, and what happened since the one before it. */
+export interface BilledTurn {
+  /** Counted from 1, among all the turns of the active branch. */
+  turn: number;
+  entry: Turn;
+  request: Request;
+  prompt: number;
+  /** The previous turn's reply and the messages after it. */
+  added: Said[];
+  folds: (Compaction | Prune)[];
+  modelChanged: boolean;
+  /** The name of a setting whose value differs from the previous turn's. */
+  changedSetting: string | undefined;
+  /** From the start of the previous request to the start of this one. */
+  pauseSeconds: number | null;
+  /** Whether the cache was last written with the long lifetime. */
+  longLived: boolean;
+}
+
+export function* billedTurns(entries: readonly Entry[]): Generator<BilledTurn> {
+  const settings = new Map<string, { sent?: string; current: string }>();
+  let previous: Request | undefined;
+  let added: Said[] = [];
+  let folds: BilledTurn["folds"] = [];
+  let longLived = false;
+  let turn = 0;
+  for (const entry of entries) {
+    if (entry.kind === "setting") settings.set(entry.name, { ...settings.get(entry.name), current: entry.value });
+    else if (!isSaid(entry)) folds.push(entry);
+    if (entry.kind === "turn" && !entry.unfinished) turn++;
+    if (entry.kind === "turn" && entry.request && promptTokens(entry.request.usage) > 0) {
+      const { request } = entry;
+      let changedSetting: string | undefined;
+      for (const [name, setting] of settings) {
+        if (setting.sent !== undefined && setting.sent !== setting.current) changedSetting ??= name;
+        setting.sent = setting.current;
+      }
+      const pause = previous?.at === undefined || request.at === undefined ? null : request.at - previous.at;
+      yield {
+        turn,
+        entry,
+        request,
+        prompt: promptTokens(request.usage),
+        added,
+        folds,
+        modelChanged: previous !== undefined && previous.model !== request.model,
+        changedSetting,
+        pauseSeconds: pause === null ? null : Math.max(0, pause / 1000),
+        longLived,
+      };
+      if (request.usage.cacheWrite > 0) longLived = Boolean(request.longWrite);
+      previous = request;
+      added = [];
+      folds = [];
+    }
+    if (isSaid(entry)) added.push(entry);
+  }
+}
+
+export function lifetimeSeconds(model: string, long: boolean): number {
+  const { cacheLifetimeSeconds, cacheLongLifetimeSeconds } = loggedProfile(model);
+  return (long && cacheLongLifetimeSeconds) || cacheLifetimeSeconds;
+}
+
+/** Whether the pause before this turn outlasted the cache. */
+export function followsIdle({ pauseSeconds, request }: BilledTurn, long: boolean): boolean {
+  return (pauseSeconds ?? 0) > lifetimeSeconds(request.model, long);
+}

@@ -1,0 +1,93 @@
+import { type Rates, ratesFor } from "../models/prices.js";
+import { NO_USAGE, promptTokens, type Usage } from "../models/usage.js";
+import type { Request } from "../transcripts/log.js";
+import { listPrices } from "./logged-model.js";
+
+/** Dollars for each part of the usage. */
+export type CostParts = Usage;
+
+export const USAGE_PARTS = ["uncachedInput", "cacheRead", "cacheWrite", "output"] as const;
+
+export function totalOf(parts: Usage): number {
+  return promptTokens(parts) + parts.output;
+}
+
+export function costAt(rates: Rates, usage: Usage, longWrite = 0): CostParts {
+  return {
+    uncachedInput: usage.uncachedInput * rates.input,
+    cacheRead: usage.cacheRead * rates.cacheRead,
+    cacheWrite: (usage.cacheWrite - longWrite) * rates.cacheWrite + longWrite * rates.cacheWriteLong,
+    output: usage.output * rates.output,
+  };
+}
+
+function listRates({ model, at }: Request, prompt: number): Rates | null {
+  const prices = listPrices(model, at);
+  return prices && ratesFor(prices, prompt, at);
+}
+
+function scaled(rates: Rates, factor: (rate: keyof Rates) => number): Rates {
+  return {
+    input: rates.input * factor("input"),
+    output: rates.output * factor("output"),
+    cacheRead: rates.cacheRead * factor("cacheRead"),
+    cacheWrite: rates.cacheWrite * factor("cacheWrite"),
+    cacheWriteLong: rates.cacheWriteLong * factor("cacheWriteLong"),
+  };
+}
+
+/** Prices the requests of one log: by the log's own costs where it has them, and else by list prices. */
+export class Pricing {
+  /** A full miss reads nothing, so what a read costs has to come from the model's other requests. */
+  private readonly logged = new Map<string, Partial<Usage>>();
+
+  constructor(requests: readonly Request[]) {
+    for (const { model, usage, cost, longWrite } of requests) {
+      if (typeof cost !== "object") continue;
+      const rates = this.logged.get(model) ?? {};
+      this.logged.set(model, rates);
+      for (const part of USAGE_PARTS) {
+        if (usage[part] > 0 && !(part === "cacheWrite" && longWrite)) rates[part] ??= cost[part] / usage[part];
+      }
+    }
+  }
+
+  parts(request: Request): CostParts | null {
+    if (typeof request.cost === "object") return request.cost;
+    const rates = this.rates(request);
+    return rates && costAt(rates, request.usage, request.longWrite);
+  }
+
+  /** Dollars per token for this request. */
+  rates(request: Request): Rates | null {
+    const { usage, cost, longWrite = 0 } = request;
+    const listed = listRates(request, promptTokens(usage));
+    if (cost === undefined) return listed;
+    if (typeof cost === "number") {
+      const listedCost = totalOf(listed ? costAt(listed, usage, longWrite) : NO_USAGE);
+      return listed && listedCost > 0 ? scaled(listed, () => cost / listedCost) : null;
+    }
+    const others = this.logged.get(request.model) ?? {};
+    const own = (part: keyof Usage): number | undefined => (usage[part] > 0 ? cost[part] / usage[part] : others[part]);
+    const input = own("uncachedInput") ?? listed?.input ?? own("cacheWrite") ?? 0;
+    const likeListed = (rate: keyof Rates): number => (listed?.input ? (input * listed[rate]) / listed.input : input);
+    const longFactor = listed?.cacheWrite ? listed.cacheWriteLong / listed.cacheWrite : 1;
+    const shortEquivalent = usage.cacheWrite + longWrite * (longFactor - 1);
+    const cacheWrite =
+      usage.cacheWrite > 0 ? cost.cacheWrite / shortEquivalent : (others.cacheWrite ?? likeListed("cacheWrite"));
+    return {
+      input,
+      output: own("output") ?? likeListed("output"),
+      cacheRead: own("cacheRead") ?? likeListed("cacheRead"),
+      cacheWrite,
+      cacheWriteLong: cacheWrite * longFactor,
+    };
+  }
+
+  /** The rates had the request's prompt been this long, which may put it in another price tier. */
+  ratesAtSize(request: Request, prompt: number): Rates | null {
+    const rates = this.rates(request);
+    const [was, is] = [listRates(request, promptTokens(request.usage)), listRates(request, prompt)];
+    return rates && was && is ? scaled(rates, (rate) => (was[rate] > 0 ? is[rate] / was[rate] : 1)) : rates;
+  }
+}

@@ -1,0 +1,89 @@
+import { createCache, type PromptCache } from "../../cache/cache.js";
+import type { Segment } from "../../cache/prompt.js";
+import type { Usage } from "../../models/usage.js";
+import { followsIdle, lifetimeSeconds } from "../billed-turns.js";
+import { loggedProfile } from "../logged-model.js";
+import type { Block } from "./blocks.js";
+import { type Policy, tokensOf } from "./policy.js";
+import type { ReadEnd, Script, Step } from "./steps.js";
+
+/** Hosted caches were seen to hit in steps of 128 tokens, whatever their documented interval. */
+const OBSERVED_INTERVAL = 128;
+
+function tokensUpTo(end: ReadEnd, context: readonly Block[], headTokens: number): number {
+  if ("tokens" in end) return end.tokens;
+  let tokens = headTokens;
+  for (const { kind, position, tokens: size } of context) {
+    if (position < end.position) tokens += size;
+    else if (position === end.position && kind !== "summary") tokens += Math.round(size * end.share);
+  }
+  return tokens;
+}
+
+/** The cache model, held to the log: a read stops where the recorded one did, unless the policy removes the reason. */
+export class AnchoredCache {
+  private readonly caches = new Map<string, PromptCache>();
+  private readonly chargesWrites: Set<string>;
+  private readonly caching: Set<string>;
+  private clock = 0;
+
+  constructor(
+    private readonly script: Script,
+    private readonly policy: Policy,
+  ) {
+    const modelsWith = (part: keyof Usage): Set<string> =>
+      new Set(script.steps.filter(({ request }) => request.usage[part] > 0).map(({ request }) => request.model));
+    this.chargesWrites = modelsWith("cacheWrite");
+    this.caching = new Set([...this.chargesWrites, ...modelsWith("cacheRead")]);
+  }
+
+  isLongLived(step: Step): boolean {
+    return this.policy.lifetime ? this.policy.lifetime === "long" : step.longLived;
+  }
+
+  send(index: number, context: readonly Block[]): { usage: Usage; longWrite: number } {
+    const step = this.script.steps[index] as Step;
+    const { usage: recorded, model, longWrite = 0 } = step.request;
+    const prompt = this.script.headTokens + tokensOf(context);
+    // What warmed the first request, or keeps the system prompt warm, is outside the log.
+    const warm = index === 0 ? recorded.cacheRead : Math.min(recorded.cacheRead, this.script.headTokens);
+    const cacheRead = Math.min(Math.max(this.modelRead(index, context), warm), this.limit(step, context), prompt);
+    const unread = prompt - cacheRead;
+    const uncachedInput = this.chargesWrites.has(model) ? Math.min(recorded.uncachedInput, unread) : unread;
+    const cacheWrite = unread - uncachedInput;
+    const asRecorded = this.policy.lifetime === undefined && recorded.cacheWrite > 0;
+    const longShare = asRecorded ? longWrite / recorded.cacheWrite : Number(this.isLongLived(step));
+    return {
+      usage: { uncachedInput, cacheRead, cacheWrite, output: recorded.output },
+      longWrite: cacheWrite * longShare,
+    };
+  }
+
+  private limit(step: Step, context: readonly Block[]): number {
+    const cold = followsIdle(step, this.isLongLived(step));
+    const wasCold = followsIdle(step, step.longLived);
+    if (cold && !wasCold) return 0;
+    const foldAvoided = step.folded !== undefined && this.policy.maintain !== "as-recorded";
+    const foldKept = step.folded !== undefined && !foldAvoided;
+    const stillBroken =
+      cold || foldKept || step.modelChanged || step.changedSetting || !this.caching.has(step.request.model);
+    if ((foldAvoided || wasCold) && !stillBroken) return Number.POSITIVE_INFINITY;
+    return tokensUpTo(step.readEnd, context, this.script.headTokens);
+  }
+
+  private modelRead(index: number, context: readonly Block[]): number {
+    const step = this.script.steps[index] as Step;
+    const { model } = step.request;
+    const cache =
+      this.caches.get(model) ?? createCache({ ...loggedProfile(model), cacheIntervalTokens: OBSERVED_INTERVAL });
+    this.caches.set(model, cache);
+    const long = this.isLongLived(step) || Boolean(step.request.longWrite && !this.policy.lifetime);
+    const lifetime = long ? "long" : "short";
+    // A lifetime is only a floor. Whether the newest entry outlived a pause is for the log to say, in `limit`.
+    this.clock += Math.floor(1000 * Math.min(step.pauseSeconds ?? 0, lifetimeSeconds(model, this.isLongLived(step))));
+    const head: Segment = { key: "head", kind: "system", tokens: this.script.headTokens, marker: lifetime };
+    const segments = [head, ...context.map(({ segment }) => segment)];
+    const output = this.script.steps[index + 1]?.newBlocks.slice(0, 1).map(({ segment }) => segment);
+    return cache.send({ segments, at: this.clock, endMarker: lifetime, output }).cacheRead;
+  }
+}

@@ -1,0 +1,64 @@
+import type { Segment, SegmentKind } from "../../cache/prompt.js";
+import { type SizedMessage, tokensOf } from "./policy.js";
+
+/** A message as the replay tracks it. */
+export interface Block extends SizedMessage {
+  /** Its place in the transcript. A summary takes the place of the last message that it replaces. */
+  readonly position: number;
+  readonly segment: Segment;
+}
+
+export const PLACEHOLDER_TOKENS = 10;
+
+const SEGMENT_KINDS: Record<SizedMessage["kind"], SegmentKind> = {
+  user: "user",
+  assistant: "assistant",
+  "tool-result": "tool-result",
+  pruned: "tool-result",
+  summary: "user",
+  earlier: "user",
+};
+
+/** Blocks with equal keys are the same text to the cache. */
+export function block(kind: Block["kind"], position: number, tokens: number, key = `${kind} ${position}`): Block {
+  return { kind, position, tokens, segment: { key, tokens, kind: SEGMENT_KINDS[kind] } };
+}
+
+export function resized({ kind, position, segment }: Block, tokens: number): Block {
+  return block(kind, position, tokens, segment.key);
+}
+
+export function pruned(message: Block): Block {
+  return message.tokens > PLACEHOLDER_TOKENS ? block("pruned", message.position, PLACEHOLDER_TOKENS) : message;
+}
+
+/** Whole numbers in the proportions of `weights` that add up to `total`. */
+export function shareOut(total: number, weights: readonly number[]): number[] {
+  const sum = weights.reduce((a, b) => a + b, 0);
+  let weightSoFar = 0;
+  let given = 0;
+  return weights.map((weight) => {
+    weightSoFar += sum > 0 ? weight / sum : 1 / weights.length;
+    const share = Math.round(total * weightSoFar) - given;
+    given += share;
+    return share;
+  });
+}
+
+export function scaledTo(total: number, blocks: readonly Block[]): Block[] {
+  if (tokensOf(blocks) === total) return [...blocks];
+  const sizes = shareOut(
+    total,
+    blocks.map(({ tokens }) => tokens),
+  );
+  return blocks.map((message, index) => resized(message, sizes[index] ?? 0));
+}
+
+/** Takes tokens off the blocks whose keys are in `shrunk`. */
+export function shrink(blocks: readonly Block[], shrunk: ReadonlyMap<string, number>): readonly Block[] {
+  if (shrunk.size === 0) return blocks;
+  return blocks.map((message) => {
+    const by = shrunk.get(message.segment.key);
+    return by ? resized(message, Math.max(0, message.tokens - by)) : message;
+  });
+}

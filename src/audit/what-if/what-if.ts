@@ -1,0 +1,85 @@
+import { InputError } from "../../errors.js";
+import type { Usage } from "../../models/usage.js";
+import type { Log } from "../../transcripts/log.js";
+import { readLog } from "../../transcripts/read.js";
+import { locate } from "../../transcripts/samples.js";
+import { type BilledTurn, billedTurns } from "../billed-turns.js";
+import { loggedProfile } from "../logged-model.js";
+import { Pricing, totalOf } from "../pricing.js";
+import { BUILT_IN_POLICIES, type Policy, RECORDED } from "./policy.js";
+import { replay } from "./replay.js";
+import { scriptOf } from "./steps.js";
+
+/** Every request holds the whole context, so the work grows with the square of the turns. */
+export const MOST_TURNS = 5000;
+
+export interface PolicyCost {
+  policy: string;
+  /** The turns and the summarising calls. */
+  costUsd: number;
+  summariesUsd: number;
+  /** Against the recorded policy with its summarising calls. Negative if this one costs more. */
+  savedUsd: number;
+  /** How many re-reads of dropped tool results would cancel the saving. Null if it saves or drops nothing. */
+  rereadsToCancel: number | null;
+  folds: number;
+  peakTokens: number;
+  fitsWindow: boolean;
+  /** Of the turns, without the summarising calls. */
+  usage: Usage;
+}
+
+export interface WhatIf {
+  evidence: "simulated";
+  /** The bill of the replayed turns. Sub-agents and abandoned branches are not among them. */
+  billedUsd: number;
+  /** The same turns replayed under the recorded policy, as a check on the accounting. */
+  replayedUsd: number;
+  /** Cheapest first, the recorded policy among them. */
+  policies: PolicyCost[];
+  /** Lines of the log that could not be read, and so are not priced. */
+  warnings: string[];
+}
+
+function whyNot(turns: readonly BilledTurn[], pricing: Pricing): string | undefined {
+  if (turns.length === 0) return "the log has no usage";
+  if (turns.length > MOST_TURNS) return `the log is over the limit of ${MOST_TURNS} turns`;
+  if (turns.every(({ request }) => request.cacheUnreported)) return "the log has no cache figures";
+  const unpriced = turns.find(({ request }) => !pricing.rates(request));
+  return unpriced && `there are no prices for ${unpriced.request.model}`;
+}
+
+/** The what-if of a log that has been read, or the reason why it has none. */
+export function whatIfLog(log: Log, own?: readonly Policy[]): WhatIf | string {
+  const turns = [...billedTurns(log.entries)];
+  const pricing = new Pricing(log.requests);
+  const reason = whyNot(turns, pricing);
+  if (reason) return reason;
+  const hasLongLifetime = turns.some(({ request }) => loggedProfile(request.model).cacheLongLifetimeSeconds !== null);
+  const policies = own ?? BUILT_IN_POLICIES.filter(({ lifetime }) => hasLongLifetime || lifetime !== "long");
+  const script = scriptOf(log, turns);
+  const recorded = replay(script, RECORDED, pricing);
+  const costs = [RECORDED, ...policies].map((policy): PolicyCost => {
+    const { turnsUsd, rereadUsd, ...replayed } = policy === RECORDED ? recorded : replay(script, policy, pricing);
+    const costUsd = turnsUsd + replayed.summariesUsd;
+    const savedUsd = recorded.turnsUsd + recorded.summariesUsd - costUsd;
+    const drops = replayed.folds > 0 && policy.maintain !== "as-recorded";
+    const rereadsToCancel = drops && savedUsd > 0 && rereadUsd > 0 ? Math.ceil(savedUsd / rereadUsd) : null;
+    return { policy: policy.name, costUsd, savedUsd, rereadsToCancel, ...replayed };
+  });
+  const billedUsd = turns.reduce((sum, { request }) => sum + totalOf(pricing.parts(request) as Usage), 0);
+  costs.sort((a, b) => a.costUsd - b.costUsd);
+  return { evidence: "simulated", billedUsd, replayedUsd: recorded.turnsUsd, policies: costs, warnings: log.warnings };
+}
+
+/**
+ * What a transcript's turns and pauses would have cost under other policies, had the agent acted the same.
+ * Without `policies`, the built-in ones are priced. The recorded policy always is.
+ */
+export async function whatIf(pathOrSample: string, options: { policies?: readonly Policy[] } = {}): Promise<WhatIf> {
+  const { path } = locate(pathOrSample);
+  const log = await readLog(path);
+  const result = whatIfLog(log, options.policies);
+  if (typeof result === "string") throw new InputError(`${path}: no what-if, because ${result}.`);
+  return result;
+}

@@ -1,0 +1,154 @@
+import { z } from "zod";
+import type { JsonObject } from "../../conversation/message.js";
+import { messagesUsageSchema, toRequest } from "../api-usage.js";
+import { assistantParts, contentSchema, joinText, textContentSchema, userContent } from "../blocks.js";
+import type { Compaction, Entry, History, Turn } from "../log.js";
+import { type Format, parseEntry, type Reader, type Reading, timeOf, tokensSchema } from "../reading.js";
+import { Tree, type TreeNode } from "../tree.js";
+
+const optionalText = z.string().nullish();
+const assistantSchema = z.object({
+  message: z.object({
+    id: optionalText,
+    model: optionalText,
+    content: contentSchema,
+    usage: messagesUsageSchema.nullish(),
+  }),
+  costUSD: tokensSchema,
+});
+const userSchema = z.object({
+  message: z.object({ content: contentSchema }),
+  origin: z.object({ kind: optionalText }).nullish(),
+});
+const pruneSchema = z.object({ tokensSaved: tokensSchema, compactedToolIds: z.array(z.string()).nullish() }).nullish();
+const attachmentSchema = z.object({ type: optionalText });
+const queuedSchema = z.object({ prompt: textContentSchema });
+
+/** How the lines start that have the user's role but that Claude Code wrote. */
+const NOT_TYPED =
+  /^\s*(<(command-(name|message|args)|local-command-\w+|bash-(input|stdout|stderr)|task-notification|teammate-message)[ >]|<system-reminder>.*<\/system-reminder>\s*$|\[Request interrupted by user)/s;
+
+const BOOKKEEPING = new Set<unknown>([
+  ...["progress", "file-history-snapshot", "queue-operation", "summary", "last-prompt"],
+  ...["ai-title", "custom-title", "agent-name", "mode", "permission-mode", "pr-link"],
+]);
+
+/** The lines of one response all hold the same turn. */
+type Line = TreeNode<Entry | Entry[]>;
+
+function entriesOf({ value }: Line): Entry[] {
+  return Array.isArray(value) ? value : value ? [value] : [];
+}
+
+class ClaudeCodeReader implements Reader {
+  private readonly main = { tree: new Tree<Entry | Entry[]>(), leaf: undefined as Line | undefined, inputAt: 0 };
+  private readonly subAgents = { ...this.main, tree: new Tree<Entry | Entry[]>() };
+  private readonly turns = new Map<string | number, Turn>();
+  private compaction: Compaction | undefined;
+
+  constructor(private readonly reading: Reading) {}
+
+  add(record: JsonObject, line: number): void {
+    const thread = record.isSidechain === true ? this.subAgents : this.main;
+    const id = typeof record.uuid === "string" ? record.uuid : undefined;
+    // A resumed session can write its earlier lines again.
+    if (id !== undefined && thread.tree.get(id)) return;
+    const parent = record.parentUuid ?? record.logicalParentUuid;
+    const isRoot = record.parentUuid === null && record.subtype !== "compact_boundary";
+    const link = (): Line => thread.tree.add(id, typeof parent === "string" ? parent : isRoot ? null : undefined);
+    const linked = id === undefined ? undefined : link();
+    const value = this.read(record, line, thread.inputAt || undefined);
+    if (!value) return;
+    thread.leaf = linked ?? link();
+    thread.leaf.value = value;
+    if (record.type !== "assistant") thread.inputAt = timeOf(record.timestamp) ?? 0;
+  }
+
+  finish(): History {
+    // Newer versions give each sub-agent a file of its own, in which it is the conversation.
+    const { tree, leaf } = this.main.leaf ? this.main : this.subAgents;
+    const branch = tree.branch(leaf);
+    const active = new Set(branch.flatMap(entriesOf));
+    // Parallel calls fork the tree: each result hangs from the line of its own call, beside the branch.
+    const besideCall = new Uint8Array(tree.nodes.length);
+    for (const node of tree.nodes) {
+      const entries = entriesOf(node);
+      const [first] = entries;
+      if (first?.kind === "turn") besideCall[node.index] = Number(active.has(first));
+      else if ((!first || first.kind === "result") && besideCall[tree.parentOf(node)?.index ?? -1]) {
+        besideCall[node.index] = 1;
+        for (const entry of entries) active.add(entry);
+      }
+    }
+    const entries = tree.nodes.flatMap(entriesOf).filter((entry) => active.delete(entry));
+    return { format: "claude-code", entries, requests: [...this.turns.values()].flatMap((turn) => turn.request ?? []) };
+  }
+
+  private read(record: JsonObject, line: number, inputAt: number | undefined): Line["value"] {
+    switch (record.type) {
+      case "assistant":
+        return this.assistant(record, line, inputAt ?? timeOf(record.timestamp));
+      case "user":
+        return this.user(record, line);
+      case "system":
+        return this.boundary(record, line);
+      case "attachment": {
+        if (parseEntry(attachmentSchema, record.attachment).type !== "queued_command") return undefined;
+        // Typed while a turn was running, and slipped into that turn.
+        return this.reading.input("injected", line, joinText(parseEntry(queuedSchema, record.attachment).prompt));
+      }
+      default:
+        if (!BOOKKEEPING.has(record.type)) this.reading.unknown(record.type);
+        return undefined;
+    }
+  }
+
+  private assistant(record: JsonObject, line: number, at: number | undefined): Turn | undefined {
+    const { message, costUSD } = parseEntry(assistantSchema, record);
+    if (message.model === "<synthetic>") return undefined;
+    const id = message.id ?? line;
+    const turn = this.turns.get(id) ?? this.reading.turn(line, []);
+    this.turns.set(id, turn);
+    this.reading.extend(turn, assistantParts(message.content));
+    // Each line repeats the usage, and the last has the most complete output figure.
+    turn.request = toRequest(message.usage, message.model, turn.request?.at ?? at) ?? turn.request;
+    if (turn.request && costUSD != null) turn.request.cost = costUSD;
+    return turn;
+  }
+
+  private user(record: JsonObject, line: number): Line["value"] {
+    const { message, origin } = parseEntry(userSchema, record);
+    const { results, text } = userContent(message.content, line, this.reading);
+    if (text === undefined) return results.length === 1 ? results[0] : results;
+    if (record.isCompactSummary && this.compaction) {
+      this.compaction.summary.push(this.reading.input("injected", line, text));
+      return [];
+    }
+    const byAgent = record.isMeta || record.isCompactSummary || (origin?.kind ?? "human") !== "human";
+    const kind = byAgent || results.length > 0 || NOT_TYPED.test(text) ? "injected" : "prompt";
+    const entries: Entry[] = [...results, this.reading.input(kind, line, text)];
+    const { level, disabled, maxThinkingTokens } = (record.thinkingMetadata ?? {}) as JsonObject;
+    const thinking = disabled ? "off" : (level ?? maxThinkingTokens);
+    if (thinking != null) entries.push({ kind: "setting", name: "thinking level", value: JSON.stringify(thinking) });
+    return entries;
+  }
+
+  private boundary(record: JsonObject, line: number): Entry | undefined {
+    if (record.subtype === "microcompact_boundary") {
+      const pruned = parseEntry(pruneSchema, record.microcompactMetadata);
+      const savedTokens = pruned?.tokensSaved ?? undefined;
+      return { kind: "prune", line, callIds: pruned?.compactedToolIds ?? [], savedTokens };
+    }
+    if (record.subtype !== "compact_boundary") return undefined;
+    // The summary follows on a line of its own, and nothing else is kept.
+    const summary: Compaction["summary"] = [];
+    this.compaction = { kind: "compaction", line, summary, context: summary };
+    return this.compaction;
+  }
+}
+
+export const claudeCode: Format = {
+  title: "Claude Code",
+  recognises: (record) => "uuid" in record && "parentUuid" in record,
+  open: (reading) => new ClaudeCodeReader(reading),
+};

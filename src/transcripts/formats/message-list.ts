@@ -1,0 +1,140 @@
+import { z } from "zod";
+import type { Json, JsonObject, Part } from "../../conversation/message.js";
+import { InputError } from "../../errors.js";
+import { apiUsageSchema, toRequest } from "../api-usage.js";
+import { assistantParts, contentSchema, joinText, textContentSchema, userContent } from "../blocks.js";
+import type { Entry, History, Request } from "../log.js";
+import { argumentsText, type Format, parseEntry, type Reader, type Reading, timeOf, tokensSchema } from "../reading.js";
+
+const text = z.string().nullish();
+const unknown = z.unknown().optional();
+const calledSchema = z.object({ name: text, arguments: unknown });
+const responseShape = { model: text, usage: apiUsageSchema.nullish(), created: tokensSchema };
+const messageSchema = z.object({
+  ...responseShape,
+  role: z.string(),
+  content: contentSchema,
+  reasoning_content: text,
+  // Reasonix writes calls flat, with no `function` around them.
+  tool_calls: z.array(calledSchema.extend({ id: text, function: calledSchema.nullish() })).nullish(),
+  function_call: calledSchema.nullish(),
+  name: text,
+  tool_call_id: text,
+  tool_call_ids: z.array(z.string()).nullish(),
+  is_error: z.boolean().nullish(),
+  origin: unknown,
+  timestamp: unknown,
+  // mini-swe-agent keeps the provider's reply here, or its text if it could not be saved as JSON.
+  extra: z.object({ cost: tokensSchema, response: z.union([z.object(responseShape), z.string()]).nullish() }).nullish(),
+});
+const wrapperSchema = z.object({
+  model: text,
+  system: textContentSchema,
+  info: z.object({ model_stats: z.object({ instance_cost: tokensSchema }).nullish() }).nullish(),
+});
+
+const ANTHROPIC_BLOCKS = new Set<unknown>(["tool_use", "tool_result", "thinking", "redacted_thinking"]);
+const CHAT_ROLES = new Set<unknown>(["system", "developer", "tool"]);
+
+function listIn({ messages, history }: JsonObject): Json[] | undefined {
+  return [messages, history].find((list): list is Json[] => Array.isArray(list) && list.some(hasRole));
+}
+
+function hasRole(value: Json): boolean {
+  return typeof (value as JsonObject | null)?.role === "string";
+}
+
+function callsOf({ tool_calls, function_call }: z.infer<typeof messageSchema>): Part[] {
+  // The older `function_call` has no id: its result is known by the function's name.
+  const calls = tool_calls ?? (function_call ? [{ id: function_call.name, function: function_call }] : []);
+  return calls.map((call) => {
+    const called: z.infer<typeof calledSchema> = call.function ?? call;
+    return {
+      type: "tool-call",
+      id: call.id ?? "",
+      name: called.name ?? "",
+      arguments: argumentsText(called.arguments),
+    };
+  });
+}
+
+/** OpenAI's and Anthropic's messages share a reader, since a list may show which it is only at its first tool call. */
+class MessageListReader implements Reader {
+  private readonly entries: Entry[] = [];
+  private readonly requests: Request[] = [];
+  private wrapper: z.infer<typeof wrapperSchema> | undefined;
+  private anthropic = false;
+
+  constructor(private readonly reading: Reading) {}
+
+  add(record: JsonObject, line: number): void {
+    const list = hasRole(record) ? undefined : listIn(record);
+    if (list) this.unwrap(record, list);
+    else if (hasRole(record)) this.message(record, line);
+    else this.reading.unknown(record.type);
+  }
+
+  finish(): History {
+    const { entries, requests } = this;
+    const costUsd = requests.length === 0 ? (this.wrapper?.info?.model_stats?.instance_cost ?? undefined) : undefined;
+    return { format: this.anthropic ? "anthropic-messages" : "openai-messages", entries, requests, costUsd };
+  }
+
+  private unwrap(record: JsonObject, list: readonly Json[]): void {
+    if (this.entries.length > 0) throw new InputError("it is another conversation, and a file holds only one");
+    this.wrapper = parseEntry(wrapperSchema, record);
+    const { system, model } = this.wrapper;
+    const chatOnly = list.some((item) => CHAT_ROLES.has((item as JsonObject | null)?.role));
+    this.anthropic = system != null || (/^claude/.test(model ?? "") && "max_tokens" in record && !chatOnly);
+    if (system) this.entries.push(this.reading.input("system", 1, joinText(system)));
+    list.forEach((item, index) => {
+      this.reading.attempt("message", index + 1, () => this.message(item, index + 1));
+    });
+  }
+
+  private message(record: Json, line: number): void {
+    const message = parseEntry(messageSchema, record);
+    const { role, content } = message;
+    if (Array.isArray(content)) this.anthropic ||= content.some((block) => ANTHROPIC_BLOCKS.has(block.type));
+    if (role === "assistant") {
+      const thought: Part[] = message.reasoning_content ? [{ type: "reasoning", text: message.reasoning_content }] : [];
+      const parts = [...thought, ...assistantParts(content), ...callsOf(message)];
+      this.entries.push(this.reading.turn(line, parts, this.bill(message)));
+    } else if (role === "user") {
+      const { results, text } = userContent(content, line, this.reading);
+      for (const result of results) this.entries.push(result);
+      const kind = message.origin === "host" ? "injected" : "prompt";
+      if (text !== undefined) this.entries.push(this.reading.input(kind, line, text));
+    } else if (role === "tool" || role === "function") {
+      const id = message.tool_call_id ?? message.tool_call_ids?.[0] ?? message.name ?? "";
+      this.entries.push(this.reading.result(line, id, joinText(content), message.is_error));
+    } else if (role === "system" || role === "developer") {
+      this.entries.push(this.reading.input("system", line, joinText(content)));
+    } else if (role !== "exit") this.reading.unknown(`role/${role}`);
+  }
+
+  private bill(message: z.infer<typeof messageSchema>): Request | undefined {
+    const { extra } = message;
+    const { usage, model, created } = (typeof extra?.response === "object" && extra.response) || message;
+    const request = toRequest(
+      usage,
+      model ?? this.wrapper?.model,
+      created ? created * 1000 : timeOf(message.timestamp),
+    );
+    if (!request) return undefined;
+    // Zero is what mini-swe-agent writes for a model that it has no prices for.
+    request.cost = extra?.cost || request.cost;
+    this.requests.push(request);
+    return request;
+  }
+}
+
+export const messageList: Format = {
+  title: "OpenAI-style messages, Anthropic Messages requests",
+  recognises: (record) =>
+    CHAT_ROLES.has(record.role) ||
+    record.role === "user" ||
+    record.role === "assistant" ||
+    listIn(record) !== undefined,
+  open: (reading) => new MessageListReader(reading),
+};
