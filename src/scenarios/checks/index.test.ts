@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
 import { builtInCompactor } from "../../compaction/built-in.js";
 import { fromOpenAIChat, toOpenAIChat } from "../../conversation/chat-format.js";
-import { user } from "../../conversation/message.js";
+import { assistant, textOf, user } from "../../conversation/message.js";
 import { checkCompactor, judgeChecks } from "./index.js";
 import { compact, estimate, HEADER, isSummary } from "./sample.testkit.mjs";
 
@@ -240,6 +240,17 @@ describe.concurrent("checkCompactor", () => {
       "fits-window",
       "survives-failure",
     ]);
+  });
+
+  test("tells a clip from a deletion, and takes no kept text for a summary", async () => {
+    const clipping = await checkCompactor(sample(FAULTY["shows-everything"]["clips long messages"]), { window });
+    expect(detailOf(clipping, "shows-everything")).toMatch(/tool results? [\d, ]+, past about 8,\d00 characters/);
+    const withoutTools = ({ messages }) =>
+      messages.flatMap((message) => {
+        if (message.role !== "assistant") return message.role === "tool" ? [] : [message];
+        return textOf(message) ? [assistant(textOf(message))] : [];
+      });
+    expect(idsWith(await checkCompactor(withoutTools, { window }), "fail")).toEqual(["shows-everything"]);
   });
 
   test("finds state that a failed fold left wrong", async () => {

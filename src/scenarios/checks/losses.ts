@@ -35,11 +35,11 @@ export function unseenLosses(run: Run, earlier: readonly Run[] = []): Loss[] {
 export function summariesAfter(runs: readonly Run[]): Message[][] {
   const written = new Set<string>();
   return runs.map(({ before, messages }) => {
-    const given = new Set(before.map(contentKey));
+    const given = new Set(before.map(textOf));
     const calls = new Set(before.flatMap(toolCallsOf).map(({ id }) => id));
     for (const message of messages) {
       const ids = message.role === "tool" ? [message.toolCallId] : toolCallsOf(message).map(({ id }) => id);
-      if (!given.has(contentKey(message)) && !ids.some((id) => calls.has(id))) written.add(contentKey(message));
+      if (!given.has(textOf(message)) && !ids.some((id) => calls.has(id))) written.add(contentKey(message));
     }
     return messages.filter((message) => written.has(contentKey(message)));
   });

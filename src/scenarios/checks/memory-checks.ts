@@ -10,7 +10,7 @@ import { happened, MAX_CALLS, type Run } from "./run.js";
 import { endingHuge, overWindow } from "./size-checks.js";
 import { FAILURES, type Failure } from "./summariser.js";
 
-const QUOTED = 110;
+const QUOTED = 140;
 
 export const keepsTask: Check = {
   passed: "In the middle of a tool loop, the current request was kept or summarised.",
@@ -105,7 +105,7 @@ export const survivesFailure: Check = {
     if (run !== failed)
       return `${event}, and the state that was left misled the next fold: it lost ${listMarkers(lost)}.`;
     const summary = summariesAfter([run]).flat().map(textOf).join(" ").replace(/\s+/g, " ");
-    const quoted = JSON.stringify(summary.slice(0, QUOTED)) + (summary.length > QUOTED ? "..." : "");
+    const quoted = JSON.stringify(summary.slice(0, QUOTED) + (summary.length > QUOTED ? "..." : ""));
     return `${event}, and the history was replaced all the same, with ${summary ? quoted : "nothing"}.`;
   },
 };

@@ -51,10 +51,10 @@ export const shrinks: Check = {
     if (run.behaviour.enforcesWindow && !happened(run)) return undefined;
     const size = countTokens(run.messages);
     if (size <= lab.target * ESTIMATE_ALLOWANCE) return undefined;
-    const how = happened(run)
-      ? "After the fold"
-      : `The fold ${run.error ? `failed (${run.error})` : "was declined"}, so`;
-    return `${how} the context holds ${tokens(size)} against a target of ${tokens(lab.target)}. It would be folded again at once.`;
+    const last = countTokens(run.before.slice(-1));
+    const given = last > lab.target ? `Given a last tool result of ${tokens(last)}, the` : "The";
+    const how = happened(run) ? "left" : run.error ? `failed (${run.error}) and left` : "was declined and left";
+    return `${given} fold ${how} ${tokens(size)} against a target of ${tokens(lab.target)}.`;
   },
 };
 
