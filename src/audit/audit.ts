@@ -30,7 +30,9 @@ export interface FileAudit {
   warnings: string[];
 }
 
-export function byLoss(a: CacheMiss, b: CacheMiss): number {
+type Loss = Pick<CacheMiss, "lostUsd" | "lostTokens">;
+
+export function byLoss(a: Loss, b: Loss): number {
   return (b.lostUsd ?? 0) - (a.lostUsd ?? 0) || b.lostTokens - a.lostTokens;
 }
 

@@ -1,0 +1,179 @@
+// Times `foldcheck audit` against reading the same lines and calling JSON.parse. Run `npm run build` first.
+// Usage: node bench/audit.mjs [MEGABYTES] [FILES]
+import { spawnSync } from "node:child_process";
+import { closeSync, mkdtempSync, openSync, readFileSync, rmSync, writeSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+
+const CLI = fileURLToPath(new URL("../dist/cli/main.js", import.meta.url));
+const SAMPLE = new URL("../fixtures/transcripts/queue-migration.jsonl", import.meta.url);
+
+const BASELINE = `
+  import { createReadStream, readdirSync } from "node:fs";
+  import { createInterface } from "node:readline";
+  for (const name of readdirSync(process.argv[1])) {
+    for await (const line of createInterface({ input: createReadStream(process.argv[1] + "/" + name) })) JSON.parse(line);
+  }`;
+const REPORT_RESOURCES = `data:text/javascript,${encodeURIComponent(`
+  import { writeSync } from "node:fs";
+  process.on("exit", () => writeSync(3, JSON.stringify(process.resourceUsage())));`)}`;
+
+const piHeader = () => [{ type: "session", version: 3 }];
+const piRound = ({ id, parent, at, text, output, read }) => [
+  {
+    type: "message",
+    id: `a${id}`,
+    parentId: parent && `r${parent}`,
+    timestamp: new Date(at).toISOString(),
+    message: {
+      role: "assistant",
+      content: [
+        { type: "text", text },
+        { type: "toolCall", id: `toolu_${id}`, name: "read", arguments: { path: `src/${id}.ts` } },
+      ],
+      api: "anthropic-messages",
+      provider: "anthropic",
+      model: "claude-sonnet-4-5",
+      usage: {
+        ...{ input: 3, output: 150, cacheRead: read, cacheWrite: 60_000 - read },
+        cost: { input: 9e-6, output: 0.00225, cacheRead: read * 3e-7, cacheWrite: (60_000 - read) * 3.75e-6 },
+      },
+      stopReason: "toolUse",
+      timestamp: at,
+    },
+  },
+  {
+    type: "message",
+    id: `r${id}`,
+    parentId: `a${id}`,
+    timestamp: new Date(at).toISOString(),
+    message: { role: "toolResult", toolCallId: `toolu_${id}`, content: [{ type: "text", text: output }] },
+  },
+];
+
+function claudeCodeRound({ id, parent, at, text, output, read }) {
+  const uuid = (kind, number) => `0000000${kind}-0000-4000-8000-${String(number).padStart(12, "0")}`;
+  const line = (kind, parentUuid, type, message) => ({
+    ...{ parentUuid, isSidechain: false, userType: "external", cwd: "/home/dev/project", sessionId: uuid(0, 0) },
+    ...{ version: "2.1.14", gitBranch: "main", type, message, uuid: uuid(kind, id), timestamp: new Date(at) },
+  });
+  const reply = (block) => ({
+    ...{ id: `msg_${id}`, role: "assistant", model: "claude-sonnet-4-5-20250929", content: [block] },
+    usage: {
+      input_tokens: 3,
+      output_tokens: 150,
+      cache_read_input_tokens: read,
+      cache_creation_input_tokens: 60_000 - read,
+    },
+  });
+  const result = { type: "tool_result", tool_use_id: `toolu_${id}`, content: output };
+  return [
+    line(1, parent && uuid(3, parent), "assistant", reply({ type: "text", text })),
+    line(
+      2,
+      uuid(1, id),
+      "assistant",
+      reply({ type: "tool_use", id: `toolu_${id}`, name: "Read", input: { path: `src/${id}.ts` } }),
+    ),
+    { ...line(3, uuid(2, id), "user", { role: "user", content: [result] }), toolUseResult: { stdout: output } },
+  ];
+}
+
+const codexHeader = () => [
+  { type: "session_meta", payload: { id: "bench" } },
+  { type: "turn_context", payload: { model: "gpt-5.4" } },
+];
+function codexRound({ id, at, text, output, read }) {
+  const line = (type, payload) => ({ timestamp: new Date(at), type, payload });
+  const count = (turns) => ({
+    input_tokens: 60_000 * turns,
+    cached_input_tokens: read * turns,
+    output_tokens: 150 * turns,
+  });
+  return [
+    line("event_msg", { type: "agent_message", message: text }),
+    line("response_item", { type: "message", role: "assistant", content: [{ type: "output_text", text }] }),
+    line("response_item", {
+      type: "function_call",
+      name: "shell",
+      arguments: `{"cmd":"cat src/${id}.ts"}`,
+      call_id: `call_${id}`,
+    }),
+    line("event_msg", { type: "token_count", info: { total_token_usage: count(id), last_token_usage: count(1) } }),
+    line("event_msg", { type: "exec_command_end", call_id: `call_${id}`, aggregated_output: output }),
+    line("response_item", { type: "function_call_output", call_id: `call_${id}`, output }),
+  ];
+}
+
+const FORMATS = [
+  [() => [], claudeCodeRound],
+  [piHeader, piRound],
+  [codexHeader, codexRound],
+];
+
+/** Files in each format by turns, with the sample's tool output, and a cache miss on every 25th turn. */
+function generate(folder, megabytes, files) {
+  const messages = readFileSync(SAMPLE, "utf8")
+    .trim()
+    .split("\n")
+    .flatMap((line) => JSON.parse(line).message ?? []);
+  const textsOf = (role) =>
+    messages
+      .filter((message) => message.role === role)
+      .flatMap(({ content }) => content.flatMap((block) => block.text ?? []));
+  const [texts, outputs] = [textsOf("assistant"), textsOf("toolResult")];
+  const pick = (list, index) => list[index % list.length];
+  let turns = 0;
+  for (let file = 0; file < files; file++) {
+    const [header, round] = pick(FORMATS, file);
+    const descriptor = openSync(join(folder, `${file}.jsonl`), "w");
+    const write = (records) => writeSync(descriptor, records.map((record) => `${JSON.stringify(record)}\n`).join(""));
+    for (let id = 1, bytes = write(header()); bytes < (megabytes * 1e6) / files; id++, turns++) {
+      // Two of the sample's results at a time bring the mean line to that of real logs, about 2 KB.
+      const output = pick(outputs, id) + pick(outputs, id + 7);
+      const at = Date.UTC(2026, 5, 1 + (file % 100)) + id * 10_000;
+      bytes += write(
+        round({ id, parent: id - 1 || null, at, text: pick(texts, id), output, read: id % 25 ? 59_000 : 0 }),
+      );
+    }
+    closeSync(descriptor);
+  }
+  return turns;
+}
+
+function measure(args) {
+  const started = performance.now();
+  const options = { stdio: ["ignore", "pipe", "inherit", "pipe"], encoding: "utf8", maxBuffer: 2 ** 30 };
+  const { status, output } = spawnSync(process.execPath, ["--import", REPORT_RESOURCES, ...args], options);
+  if (status !== 0) throw new Error(`The benchmark's process ended with status ${status}.`);
+  const { userCPUTime, systemCPUTime, maxRSS } = JSON.parse(output[3]);
+  const seconds = (performance.now() - started) / 1000;
+  return { seconds, cpuSeconds: (userCPUTime + systemCPUTime) / 1e6, rssMb: (maxRSS * 1024) / 1e6, stdout: output[1] };
+}
+
+/** `ours` and `baseline` are seconds of wall time, start-up included. */
+export function benchAudit({ megabytes = 1000, files = Math.ceil(megabytes / 2) } = {}) {
+  const folder = mkdtempSync(join(tmpdir(), "foldcheck-bench-"));
+  try {
+    const turns = generate(folder, megabytes, files);
+    const baseline = measure(["--input-type=module", "--eval", BASELINE, folder]);
+    const ours = measure([CLI, "audit", folder, "--json"]);
+    const audited = JSON.parse(ours.stdout).files.reduce((sum, file) => sum + file.assistantTurns, 0);
+    if (audited !== turns) throw new Error(`The audit found ${audited} of ${turns} turns.`);
+    return {
+      ours: ours.seconds,
+      baseline: baseline.seconds,
+      peakRssMb: ours.rssMb,
+      oursCpu: ours.cpuSeconds,
+      baselineCpu: baseline.cpuSeconds,
+    };
+  } finally {
+    rmSync(folder, { recursive: true });
+  }
+}
+
+if (process.argv[1] === fileURLToPath(import.meta.url)) {
+  const [megabytes, files] = process.argv.slice(2).map(Number);
+  console.log(benchAudit({ megabytes, files }));
+}

@@ -1,0 +1,77 @@
+import { mkdir, realpath } from "node:fs/promises";
+import { dirname } from "node:path";
+import type { Command } from "commander";
+import writeFileAtomic from "write-file-atomic";
+import { type AuditOptions, type AuditReport, auditPaths } from "../audit/report.js";
+import { InputError, messageOf } from "../errors.js";
+import { auditPage } from "../report/audit/page.js";
+import { auditText, problemsOf } from "../report/audit/terminal.js";
+import { formatTokens, oneLine } from "../report/text.js";
+
+interface Flags {
+  json?: boolean;
+  html?: string;
+  whatIf?: boolean;
+}
+
+const TIMELINES = 12;
+const PROGRESS_INTERVAL_MS = 1000;
+const CLEAR_LINE = "\r\x1b[K";
+
+/** Quiet for a short run. A terminal gets one line that is redrawn, and a log a line each second. */
+function progressOnStderr(): AuditOptions["onProgress"] {
+  let shownAt = performance.now();
+  return ({ bytes, totalBytes, files, totalFiles }) => {
+    if (performance.now() - shownAt < PROGRESS_INTERVAL_MS) return;
+    shownAt = performance.now();
+    const line = `Read ${formatTokens(bytes / 1e6)} of ${formatTokens(totalBytes / 1e6)} MB, file ${files + 1} of ${totalFiles}`;
+    process.stderr.write(process.stderr.isTTY ? CLEAR_LINE + line : `${line}\n`);
+  };
+}
+
+async function writePage(path: string, page: string, { files, skipped }: AuditReport): Promise<void> {
+  const real = (file: string): Promise<string | undefined> => realpath(file).catch(() => undefined);
+  const target = await real(path);
+  if (target && (await Promise.all([...files, ...skipped].map((file) => real(file.path)))).includes(target)) {
+    throw new InputError(`--html ${oneLine(path)} is one of the inputs. Choose another name.`);
+  }
+  try {
+    await mkdir(dirname(path), { recursive: true });
+    await writeFileAtomic(path, page);
+  } catch (error) {
+    throw new InputError(`--html ${oneLine(path)} cannot be written: ${oneLine(messageOf(error))}`);
+  }
+  console.error(`Wrote ${oneLine(path)}`);
+}
+
+async function audit(paths: string[], { json, html, whatIf }: Flags): Promise<void> {
+  // `--html a.jsonl b.jsonl` would otherwise write over a transcript.
+  if (html !== undefined && !/\.html?$/i.test(html)) {
+    throw new InputError(`--html takes a file name that ends in .html, not "${oneLine(html)}".`);
+  }
+  const options = { whatIf, timelines: html ? TIMELINES : 0, onProgress: progressOnStderr() };
+  const { report, timelines } = await auditPaths(paths, options);
+  if (process.stderr.isTTY) process.stderr.write(CLEAR_LINE);
+  const found = report.files.length > 0;
+  if (json) console.log(JSON.stringify(report, null, 2));
+  else if (found) console.log(auditText(report));
+  for (const problem of problemsOf(report)) console.error(problem);
+  if (!found)
+    throw new InputError(
+      "No transcript could be read. Folders are searched for .jsonl, .ndjson, .json and .traj files.",
+    );
+  if (html) await writePage(html, auditPage(report, timelines), report);
+  const unread = report.skipped.filter((file) => file.named).length;
+  if (unread > 0) throw new InputError(`${unread} of the ${paths.length} paths could not be read.`);
+}
+
+export function register(program: Command): void {
+  program
+    .command("audit")
+    .description("show where the money of an agent's transcripts went, offline")
+    .argument("<path...>", "transcript files, folders of them, or a sample's name such as queue-migration")
+    .option("--what-if", "also price the same turns under other policies")
+    .option("--json", "print JSON in place of tables")
+    .addOption(program.createOption("--html [file]", "also write a page with a timeline").preset("reports/audit.html"))
+    .action(audit);
+}

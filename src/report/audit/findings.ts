@@ -1,0 +1,89 @@
+import { byLoss } from "../../audit/audit.js";
+import type { CacheMiss } from "../../audit/misses.js";
+import type { AuditedFile } from "../../audit/report.js";
+import { formatSeconds, formatTokens, formatUsd } from "../text.js";
+import { columns, costliest, placeIn, type Section, sumOf } from "./section.js";
+
+function pattern(misses: readonly CacheMiss[]): string[] {
+  const unexplained = misses.filter((miss) => miss.cause === "unexplained");
+  if (unexplained.length === 0) return [];
+  const afterUser = (some: readonly CacheMiss[]): string =>
+    `${some.filter((miss) => miss.afterUserMessage).length} of ${some.length}`;
+  const full = unexplained.filter((miss) => miss.readTokens === 0).length;
+  return [
+    `Misses that follow a user message: ${afterUser(misses)}, and ${afterUser(unexplained)} unexplained. ` +
+      `Unexplained misses that read nothing at all: ${full}.`,
+    "A log does not hold the bytes sent. To see what changed, run the agent through `foldcheck serve --upstream URL`.",
+  ];
+}
+
+export function causesSection(files: readonly AuditedFile[]): Section | undefined {
+  const misses = files.flatMap((file) => file.cacheMisses);
+  if (misses.length === 0) return undefined;
+  const rows = [...new Set(misses.map((miss) => miss.cause))]
+    .map((cause) => {
+      const group = misses.filter((miss) => miss.cause === cause);
+      const lostTokens = sumOf(group, (miss) => miss.lostTokens) ?? 0;
+      return { cause, count: group.length, lostTokens, lostUsd: sumOf(group, (miss) => miss.lostUsd) };
+    })
+    .sort(byLoss)
+    .map(({ cause, count, lostTokens, lostUsd }) => [
+      cause,
+      formatTokens(count),
+      formatTokens(lostTokens),
+      formatUsd(lostUsd),
+    ]);
+  return {
+    title: "Cache misses by cause",
+    table: { columns: columns(1, "Cause", "Misses", "Lost tokens", "Lost"), rows },
+    notes: pattern(misses),
+  };
+}
+
+export function missesSection(files: readonly AuditedFile[], all: boolean): Section | undefined {
+  const misses = files.flatMap((file) => file.cacheMisses.map((miss) => ({ file, ...miss }))).sort(byLoss);
+  if (misses.length === 0) return undefined;
+  const { shown, notes } = all ? { shown: misses, notes: [] } : costliest(misses);
+  const rows = shown.map((miss) => [
+    placeIn(files, miss.file, miss.line),
+    miss.cause,
+    miss.afterUserMessage ? "user" : "agent",
+    formatTokens(miss.turn),
+    formatSeconds(miss.pauseSeconds),
+    formatTokens(miss.readTokens),
+    formatTokens(miss.lostTokens),
+    formatUsd(miss.lostUsd),
+  ]);
+  const titles = ["Where", "Cause", "After", "Turn", "Pause", "Read", "Lost tokens", "Lost"];
+  return { title: "Cache misses", table: { columns: columns(3, ...titles), rows }, notes };
+}
+
+export function foldsSection(files: readonly AuditedFile[], all: boolean): Section | undefined {
+  const folds = files
+    .flatMap((file) =>
+      file.folds.map((fold) => ({ file, cost: (fold.lostUsd ?? 0) + (fold.summaryUsd ?? 0), ...fold })),
+    )
+    .sort((a, b) => b.cost - a.cost);
+  if (folds.length === 0) return undefined;
+  const { shown, notes } = all ? { shown: folds, notes: [] } : costliest(folds);
+  const estimated = (fold: (typeof folds)[number]): boolean => !fold.summaryLogged && Boolean(fold.summaryUsd);
+  const rows = shown.map((fold) => [
+    placeIn(files, fold.file, fold.line),
+    fold.kind,
+    formatTokens(fold.savedTokens),
+    formatUsd(fold.savedUsd),
+    formatTokens(fold.nextUsage?.cacheWrite ?? null),
+    formatUsd(fold.lostUsd),
+    `${estimated(fold) ? "~" : ""}${formatUsd(fold.summaryUsd)}`,
+  ]);
+  const titles = ["Where", "Kind", "Saved tokens", "Saved reads", "Next write", "Miss", "Summary call"];
+  return {
+    title: "Compactions and prunes",
+    table: { columns: columns(2, ...titles), rows },
+    notes: [
+      ...notes,
+      "Saved reads: the saved tokens at the price of a cache read, on every turn up to the next compaction.",
+      ...(shown.some(estimated) ? ["~ is an estimate. The log leaves that call out, so it is not in the bill."] : []),
+    ],
+  };
+}

@@ -1,0 +1,33 @@
+import { basename } from "node:path";
+import type { AuditedFile } from "../../audit/report.js";
+import type { Column, Table } from "../text.js";
+
+/** A part of the audit as raw text, which the terminal and the page each escape. */
+export interface Section {
+  title: string;
+  table?: Table;
+  notes: string[];
+}
+
+const MOST_ROWS = 10;
+
+/** The first `text` columns hold words, and the rest figures. */
+export function columns(text: number, ...titles: string[]): Column[] {
+  return titles.map((title, index) => ({ title, align: index < text ? "left" : "right" }));
+}
+
+/** The first rows of a list that is sorted by cost, and a note on the rest. */
+export function costliest<Row>(rows: readonly Row[]): { shown: Row[]; notes: string[] } {
+  const notes = rows.length > MOST_ROWS ? [`The costliest ${MOST_ROWS} of ${rows.length}. --json lists them all.`] : [];
+  return { shown: rows.slice(0, MOST_ROWS), notes };
+}
+
+export function placeIn(files: readonly AuditedFile[], file: AuditedFile, line: number): string {
+  return files.length > 1 ? `${basename(file.path)}:${line}` : `line ${line}`;
+}
+
+/** The sum of the known figures, or null if none is known. */
+export function sumOf<Item>(items: readonly Item[], figure: (item: Item) => number | null): number | null {
+  const known = items.flatMap((item) => figure(item) ?? []);
+  return known.length === 0 && items.length > 0 ? null : known.reduce((sum, value) => sum + value, 0);
+}

@@ -1,0 +1,22 @@
+import type { AuditReport } from "../../audit/report.js";
+import { oneLine, terminalTable } from "../text.js";
+import { headline } from "./bill.js";
+import { sectionsOf } from "./sections.js";
+
+/** What could not be read, each on one line that names its file. */
+export function problemsOf({ files, skipped }: AuditReport): string[] {
+  return [
+    ...files.flatMap(({ path, warnings }) => warnings.map((warning) => `${path}: ${warning}`)),
+    ...skipped.map(({ path, reason }) => `${path}: ${reason}`),
+  ].map((problem) => oneLine(problem));
+}
+
+export function auditText({ files }: AuditReport): string {
+  const lines = (texts: readonly string[]): string[] => texts.map((text) => oneLine(text));
+  const sections = sectionsOf(files).map(({ title, table, notes }) => [
+    title,
+    ...(table ? [terminalTable(table)] : []),
+    ...lines(notes),
+  ]);
+  return [lines(headline(files)), ...sections].map((section) => section.join("\n")).join("\n\n");
+}
