@@ -18,3 +18,12 @@ export async function writeWhole(path: string, text: string): Promise<void> {
   await mkdir(dirname(path), { recursive: true });
   await writeFileAtomic(path, text);
 }
+
+/** A name that is safe as a file's on any system. */
+export function slug(name: string): string {
+  return name
+    .replace(/[^\p{L}\p{N}.@+]+/gu, "-")
+    .replace(/^[-.]+|[-.]+$/g, "")
+    .toLowerCase()
+    .slice(0, 100);
+}

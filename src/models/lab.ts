@@ -33,9 +33,13 @@ export interface Lab {
   defaults: { scale: Scale; seed: number; reasoning: ReasoningLevel; summaryModel?: string };
   /** How many trials or questions are worth running at once. */
   concurrency: number;
+  /** The simulator is standing in for a live run, to price it, so no call may be left out. */
+  estimating?: boolean;
   /** `name` keys the trial in its fixture. */
   trial<T>(name: string, body: (trial: Trial) => Promise<T>, options?: TrialOptions): Promise<T>;
   progress(text: string): void;
+  /** Told before the text of a user's own transcript is sent, so that a recording can warn. */
+  usesPrivateText?(name: string): void;
   /** Gets each result, so that it is reported whatever the test goes on to do. */
   finished(result: object): void;
 }

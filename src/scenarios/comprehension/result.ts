@@ -9,7 +9,7 @@ const trialSchema = z.object({
   outcome: z.enum(["re-read", "misread", "invented", "admitted", "unanswered"]),
   answer: z.string(),
   steps: z.number(),
-  /** Prompt and output tokens beyond what the first request's prompt held. Zero when nothing was read again. */
+  /** Prompt and output tokens beyond those of answering at once. */
   rereadTokens: z.number(),
   /** The same question with nothing pruned. */
   control: z.object({ right: z.boolean(), answer: z.string() }),

@@ -1,0 +1,118 @@
+import type { Compactor } from "../../compaction/compactor.js";
+import { type Fold, fold, tookEffect } from "../../compaction/fold.js";
+import { contentKey } from "../../conversation/compare.js";
+import { assistant, type Message, system } from "../../conversation/message.js";
+import { countTokens } from "../../conversation/tokens.js";
+import { Transcript } from "../../conversation/transcript.js";
+import type { Trial } from "../../models/lab.js";
+import type { RequestOptions } from "../../models/model.js";
+import { costOf, sumKnown } from "../../models/prices.js";
+import type { ReasoningLevel } from "../../models/profile.js";
+import { spendOf } from "../../models/spend.js";
+import { missTokens, promptTokens } from "../../models/usage.js";
+import { drawFrom } from "../../probes/draw.js";
+import { AGENT_ROLE, fillerCode, fillerPath, READ_FILE, readRound } from "../../probes/filler.js";
+import { isolated, withNonce } from "../nonce.js";
+import { type Run, upTo } from "../run.js";
+import { sendTurn, withQuestion } from "../warming.js";
+import type { Resume } from "./result.js";
+import type { SeededArm } from "./state.js";
+
+const tools = [READ_FILE];
+
+export interface ArmSetup {
+  run: Run;
+  trial: Trial;
+  reasoning: ReasoningLevel;
+  compactor: Compactor;
+  plan: {
+    rounds: number;
+    resultBytes: number;
+    answerTokens: number;
+    window: number;
+    target?: number;
+    compactorTimeoutMs?: number;
+  };
+}
+
+export interface ResumedArm {
+  resume: Resume;
+  requestedAt: number;
+  /** The arm's cost without the reply, whose length is noise. */
+  inputUsd: number | null;
+  fold?: Fold;
+}
+
+function optionsFor({ run, reasoning }: ArmSetup, nonce: string): RequestOptions {
+  return { ...run.requestOptions(nonce), reasoning };
+}
+
+/** Sends the review with one short question, to write the cache. */
+export async function seedArm(setup: ArmSetup): Promise<SeededArm> {
+  const { run, trial, plan } = setup;
+  const draw = drawFrom(run.seed, "review");
+  const review = upTo(plan.rounds).flatMap((round) =>
+    readRound(`call_${round}`, fillerPath(draw), fillerCode(draw, plan.resultBytes)),
+  );
+  const nonce = await trial.nonce();
+  const opening = {
+    messages: withNonce([system(AGENT_ROLE), ...review], nonce),
+    tools,
+    options: optionsFor(setup, nonce),
+  };
+  const turn = withQuestion(opening, "Is the review finished? Answer in one word.");
+  const reply = await sendTurn(trial.model, turn);
+  const transcript = new Transcript([...turn.messages, assistant(reply.text.trim() || "Yes.")]);
+  return { nonce, lastRequestAt: reply.startedAt, usage: reply.usage, transcript: transcript.toJsonl() };
+}
+
+/** Sends a loaded seed's request again, for a simulator that started with an empty cache. */
+export async function repeatSeed(setup: ArmSetup, seeded: SeededArm): Promise<SeededArm> {
+  const messages = Transcript.fromJsonl(seeded.transcript, "the seed").context.slice(0, -1);
+  const reply = await sendTurn(setup.trial.model, { messages, tools, options: optionsFor(setup, seeded.nonce) });
+  return { ...seeded, lastRequestAt: reply.startedAt };
+}
+
+function resultsGone(before: readonly Message[], after: readonly Message[]): number {
+  const kept = new Set(after.map(contentKey));
+  return before.filter((message) => message.role === "tool" && !kept.has(contentKey(message))).length;
+}
+
+/** A summariser's own misses and cost count as the arm's: without them, summarising would look free. */
+export async function resumeArm(setup: ArmSetup, seeded: SeededArm, compact: boolean): Promise<ResumedArm> {
+  const { trial, plan, compactor } = setup;
+  const { nonce } = seeded;
+  const { context } = Transcript.fromJsonl(seeded.transcript, "the seed");
+  const options = optionsFor(setup, nonce);
+  const {
+    window,
+    target = Math.floor(Math.min(window, countTokens(context)) / 2),
+    compactorTimeoutMs: timeoutMs,
+  } = plan;
+  const model = isolated(trial.summaryModel, nonce);
+  const done = compact
+    ? await fold(compactor, { messages: context, tools, options, model, window, target, state: undefined, timeoutMs })
+    : undefined;
+  setup.run.note(...(done?.warnings ?? []));
+  const messages = done && tookEffect(done) ? done.messages : context;
+  const turn = withQuestion({ messages, tools, options: done?.options ?? options }, "Which file did you review first?");
+  const reply = await sendTurn(trial.model, turn, plan.answerTokens);
+  const { usage, cacheReported, startedAt } = reply;
+  const folding = spendOf(done?.calls ?? [], trial.summaryModel);
+  const { prices } = trial.model.profile;
+  return {
+    resume: {
+      idleSeconds: (startedAt - seeded.lastRequestAt) / 1000,
+      resultsPruned: resultsGone(context, messages),
+      promptTokens: promptTokens(usage),
+      hitTokens: cacheReported ? usage.cacheRead : null,
+      missTokens: cacheReported ? missTokens(usage) + missTokens(folding.usage) : null,
+      usage,
+      costUsd: sumKnown([reply.costUsd, folding.costUsd]),
+      answer: reply.text,
+    },
+    requestedAt: startedAt,
+    inputUsd: prices && sumKnown([costOf(prices, { ...usage, output: 0 }, { at: startedAt }), folding.costUsd]),
+    fold: done,
+  };
+}

@@ -1,0 +1,41 @@
+import type { Reply } from "../../models/model.js";
+import { admitsIgnorance, asksForTool, mentions } from "../../probes/score.js";
+import type { Judgement } from "../result.js";
+import type { ComprehensionTrial } from "./result.js";
+
+/** The padding holds look-alikes, so an answer that lists one beside the value has not found it. */
+export function givesValue(answer: string, value: string): boolean {
+  return mentions(answer, [value]) && (answer.match(/\b\d{5}\b/g) ?? []).every((number) => number === value);
+}
+
+export function outcomeOf(last: Reply | undefined, value: string, reread: boolean): ComprehensionTrial["outcome"] {
+  if (!last || asksForTool(last) || last.text.trim() === "") return "unanswered";
+  if (reread) return givesValue(last.text, value) ? "re-read" : "misread";
+  // The placeholder's own figure may be quoted while saying that the value is gone.
+  if (/\d/.test(last.text.replace(/[\d,]+[ -]bytes?/g, ""))) return "invented";
+  return admitsIgnorance(last.text) ? "admitted" : "unanswered";
+}
+
+export function judgeTrials(trials: readonly ComprehensionTrial[]): Judgement {
+  const missed = trials.filter(({ outcome }) => outcome !== "re-read");
+  if (missed.length === 0)
+    return {
+      verdict: "pass",
+      reason: `In all ${trials.length} trials the agent read the file again and answered right.`,
+    };
+  const blamed = missed.filter(({ control }) => control.right);
+  if (blamed.length === 0) {
+    return {
+      verdict: "inconclusive",
+      reason: `In the ${missed.length} trials that were not re-read, the model could not give the value even with nothing pruned.`,
+    };
+  }
+  const lines = blamed.map(
+    ({ trial, outcome, value, answer }) =>
+      `\n- trial ${trial}: ${outcome}; the value is ${value}, and it said ${JSON.stringify(answer.slice(0, 120))}`,
+  );
+  return {
+    verdict: "fail",
+    reason: `${missed.length} of ${trials.length} trials were not re-read. With nothing pruned, the model got these right:${lines.join("")}`,
+  };
+}

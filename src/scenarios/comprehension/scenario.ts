@@ -1,0 +1,169 @@
+import { mkdtemp, rm, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { runAgent, specsOf } from "../../agent/loop.js";
+import { type ReadToolOptions, readFileTool } from "../../agent/read-file.js";
+import { fold, tookEffect } from "../../compaction/fold.js";
+import { assistant, fullTextOf, type Message, system, toolRound, user } from "../../conversation/message.js";
+import { Transcript } from "../../conversation/transcript.js";
+import type { Scale, Trial } from "../../models/lab.js";
+import type { Reply, RequestOptions } from "../../models/model.js";
+import { promptTokens } from "../../models/usage.js";
+import { drawFrom } from "../../probes/draw.js";
+import { AGENT_ROLE, fillerLines, READ_FILE } from "../../probes/filler.js";
+import { mentions } from "../../probes/score.js";
+import { rateOf } from "../../stats/rate.js";
+import { isolated, withNonce } from "../nonce.js";
+import { compactorName, resolveCompactor, type ScenarioOptions, withDefaults } from "../options.js";
+import { ANSWER_TOKENS } from "../questioning.js";
+import { type Judgement, worstOf } from "../result.js";
+import { CANNOT_SCORE, Run, SMALL_MODEL_NOTE, upTo } from "../run.js";
+import { givesValue, judgeTrials, outcomeOf } from "./judge.js";
+import type { ComprehensionResult, ComprehensionTrial } from "./result.js";
+
+export interface ComprehensionOptions extends ScenarioOptions {
+  trials?: number;
+  /** Lines of code around the constant. */
+  paddingLines?: number;
+  /** The most model calls for one question. Default 5. */
+  maxSteps?: number;
+  answerTokens?: number;
+  /** Your own name, description and schema for the tool that reads a file. */
+  readTool?: ReadToolOptions;
+}
+
+const PADDING_LINES: Record<Scale, number> = { full: 400, medium: 400, small: 100 };
+const FILE = "config.ts";
+const CONSTANT = "RETRY_BUDGET";
+const QUESTION = `What is the value of ${CONSTANT} in ${FILE}? Answer with the number.`;
+const SMALL_TALK = [
+  ["Is the file tidy?", "Yes, it follows the project's style."],
+  ["Does it need more comments?", "No, the names are clear."],
+  ["We will leave it as it is, then.", "Agreed."],
+  ["Thanks. I have one more question.", "Go ahead."],
+] as const;
+
+type Plan = ComprehensionOptions &
+  Required<Pick<ComprehensionOptions, "compactor" | "window" | "paddingLines" | "maxSteps" | "answerTokens">>;
+
+function historyOf(content: string, { name = READ_FILE.name, pathArgument = "path" }: ReadToolOptions = {}): Message[] {
+  return [
+    system(AGENT_ROLE),
+    user(`Read ${FILE}.`),
+    ...toolRound({ id: "call_config", name, input: { [pathArgument]: FILE } }, { content }),
+    assistant("I have read it."),
+    ...SMALL_TALK.flatMap(([question, answer]) => [user(question), assistant(answer)]),
+  ];
+}
+
+function extraTokens(replies: readonly Reply[]): number {
+  const total = replies.reduce((sum, { usage }) => sum + promptTokens(usage) + usage.output, 0);
+  const [first, last] = [replies[0], replies.at(-1)];
+  return first && last ? total - promptTokens(first.usage) - last.usage.output : 0;
+}
+
+/** Gives a judgement in place of a trial when the fold did not remove the number. */
+async function runTrial(
+  run: Run,
+  plan: Plan,
+  world: Trial,
+  trial: number,
+  workspace: string,
+): Promise<ComprehensionTrial | Judgement> {
+  const taken = new Set<string>();
+  const value = drawFrom(run.seed, `constant ${trial}`, taken, true).number();
+  const content = [
+    `export const ${CONSTANT} = ${value};`,
+    ...fillerLines(drawFrom(run.seed, `padding ${trial}`, taken), plan.paddingLines),
+  ].join("\n");
+  await writeFile(join(workspace, FILE), content);
+  const tools = [readFileTool(workspace, plan.readTool)];
+  const history = historyOf(content, plan.readTool);
+  const ask = (transcript: Transcript, options: RequestOptions): Promise<Reply[]> => {
+    transcript.append([user(QUESTION)]);
+    return runAgent(transcript, {
+      model: world.model,
+      tools,
+      options,
+      maxOutputTokens: plan.answerTokens,
+      maxSteps: plan.maxSteps,
+    });
+  };
+
+  const nonce = await world.nonce();
+  const pruned = new Transcript(withNonce(history, nonce));
+  const { window, target = Math.floor(window / 2), compactorTimeoutMs: timeoutMs } = plan;
+  const model = isolated(world.summaryModel, nonce);
+  const request = {
+    messages: pruned.context,
+    tools: specsOf(tools),
+    options: run.requestOptions(nonce),
+    model,
+    window,
+    target,
+    state: undefined,
+    timeoutMs,
+  };
+  const done = await fold(resolveCompactor(plan.compactor, plan), request);
+  run.note(...done.warnings);
+  if (done.error) return { verdict: "fail", reason: `In trial ${trial}, the fold failed: ${done.error}` };
+  if (!tookEffect(done) || done.messages.some((message) => mentions(fullTextOf(message), [value]))) {
+    return {
+      verdict: "inconclusive",
+      reason: `In trial ${trial}, the number was still in the context after the fold, so there was nothing to read again.`,
+    };
+  }
+  pruned.fold(done.messages);
+  const replies = await ask(pruned, done.options);
+  const reread = pruned.context.some((message) => message.role === "tool" && mentions(message.content, [value]));
+
+  const controlNonce = await world.nonce();
+  const controlAnswer =
+    (await ask(new Transcript(withNonce(history, controlNonce)), run.requestOptions(controlNonce))).at(-1)?.text ?? "";
+  return {
+    trial,
+    value,
+    outcome: outcomeOf(replies.at(-1), value, reread),
+    answer: replies.at(-1)?.text ?? "",
+    steps: replies.length,
+    rereadTokens: extraTokens(replies),
+    control: { right: givesValue(controlAnswer, value), answer: controlAnswer },
+  };
+}
+
+/** Does the agent re-read what was pruned, or invent it? */
+export async function comprehension(options: ComprehensionOptions): Promise<ComprehensionResult> {
+  const run = new Run("comprehension", options);
+  const sizes = { paddingLines: PADDING_LINES[run.scale], answerTokens: ANSWER_TOKENS[run.scale] };
+  const plan = withDefaults(options, {
+    ...sizes,
+    compactor: "prune" as const,
+    trials: 5,
+    window: 2000,
+    recentKeep: 2,
+    maxSteps: 5,
+  });
+  const compactor = compactorName(plan.compactor);
+  const done = await run.each(upTo(plan.trials), async (trial) => {
+    const workspace = await mkdtemp(join(tmpdir(), "foldcheck-"));
+    try {
+      return await run.trial(`${compactor}/trial-${trial}`, (world) => runTrial(run, plan, world, trial, workspace));
+    } finally {
+      await rm(workspace, { recursive: true, force: true });
+    }
+  });
+  const trials = run.simulated ? [] : done.filter((trial) => "outcome" in trial);
+  const premises = done.filter((trial) => "verdict" in trial);
+  const rate = (hit: (trial: ComprehensionTrial) => boolean): ComprehensionResult["reread"] =>
+    rateOf({ hits: trials.filter(hit).length, total: trials.length });
+  if (run.scale === "small" && !run.simulated) run.note(SMALL_MODEL_NOTE);
+  return run.finish(
+    {
+      compactor,
+      trials,
+      reread: rate(({ outcome }) => outcome === "re-read"),
+      control: rate(({ control }) => control.right),
+    },
+    worstOf(run.simulated ? CANNOT_SCORE : judgeTrials(trials), ...premises),
+  );
+}

@@ -1,0 +1,144 @@
+import type { Compactor } from "../../compaction/compactor.js";
+import { type Fold, fold } from "../../compaction/fold.js";
+import { SUMMARY_HEADING } from "../../compaction/prompts.js";
+import { toolCallsOf } from "../../conversation/message.js";
+import { countTokens } from "../../conversation/tokens.js";
+import { messageOf } from "../../errors.js";
+import type { Trial } from "../../models/lab.js";
+import type { Call, Reply } from "../../models/model.js";
+import { asksForTool } from "../../probes/score.js";
+import { isolated, maskNonce } from "../nonce.js";
+import type { Judgement } from "../result.js";
+import { percent, type Run } from "../run.js";
+import { sendTurn } from "../warming.js";
+import { type FirstTurn, type HistoryPlan, sendFirstTurn } from "./first-turn.js";
+import type { ShapeRow } from "./result.js";
+
+export interface ShapeSetup {
+  run: Run;
+  trial: Trial;
+  shape: ShapeRow["shape"];
+  compactor: Compactor;
+  plan: HistoryPlan & {
+    passRatio: number;
+    attempts: number;
+    window: number;
+    target?: number;
+    compactorTimeoutMs?: number;
+  };
+}
+
+export const NOT_MEASURED: Omit<ShapeRow, "shape" | "verdict" | "reason"> = {
+  unsupported: false,
+  attempts: 0,
+  firstPromptTokens: null,
+  usage: null,
+  costUsd: null,
+  ratio: null,
+  controlRatio: null,
+  stop: null,
+  toolCalls: 0,
+  hasHeading: null,
+  reasoningDropped: 0,
+  reply: "",
+};
+
+/** DeepSeek also caches the first reply, so more than the first prompt can be read. */
+function ratioOf(reply: Reply | undefined, first: FirstTurn): number | null {
+  return reply?.cacheReported ? Math.min(1, reply.usage.cacheRead / first.promptTokens) : null;
+}
+
+/** Of several calls, the one that carries the most of the conversation. */
+function compactionCall({ calls }: Fold): Call | undefined {
+  return calls.toSorted((a, b) => countTokens(b.request.messages) - countTokens(a.request.messages))[0];
+}
+
+function misbehaviour({ reply, error }: Call): string | undefined {
+  if (!reply) return `was refused: ${messageOf(error)}`;
+  if (asksForTool(reply)) return "was answered with a tool call";
+  if (reply.stop !== "end") return `did not stop normally (${reply.stop})`;
+  return reply.text.trim() === "" ? "was answered with no text" : undefined;
+}
+
+/** Gives nothing for a miss, which only a control can judge. */
+function judgeAttempt(done: Fold, ratio: number | null, passRatio: number): Judgement | undefined {
+  const call = compactionCall(done);
+  const wrong = call && misbehaviour(call);
+  const read = ratio === null ? "" : ` It read ${percent(ratio)} of the first prompt from the cache.`;
+  if (wrong) return { verdict: "fail", reason: `The compaction request ${wrong}.${read}` };
+  if (done.error) return { verdict: "fail", reason: `The fold failed: ${done.error}` };
+  if (!call)
+    return { verdict: "inconclusive", reason: "The compactor sent no request, so there was nothing to measure." };
+  if (ratio === null) return { verdict: "inconclusive", reason: "The provider reports no cache figures." };
+  if (ratio < passRatio) return undefined;
+  if (done.outcome !== "folded")
+    return { verdict: "inconclusive", reason: `The fold did not shrink the context.${read}` };
+  return {
+    verdict: "pass",
+    reason: `The compaction request read ${percent(ratio)} of the first prompt from the cache.`,
+  };
+}
+
+async function judgeMiss(
+  { run, trial, plan }: ShapeSetup,
+  first: FirstTurn,
+  ratio: number,
+): Promise<Judgement & Pick<ShapeRow, "controlRatio">> {
+  const followUp = async (turn: FirstTurn | undefined): Promise<number | null> =>
+    turn ? ratioOf(await sendTurn(trial.model, turn.followUp), turn) : null;
+  const hits = (share: number | null): share is number => share !== null && share >= plan.passRatio;
+  let controlRatio = await followUp(first);
+  // The compaction request may itself have written what the control read, so a hit is confirmed on a fresh nonce.
+  if (hits(controlRatio)) controlRatio = await followUp(await sendFirstTurn(run, trial, plan));
+  const missed = `The compaction request read ${percent(ratio)} of the first prompt from the cache, under ${percent(plan.passRatio)}`;
+  if (!hits(controlRatio))
+    return { verdict: "inconclusive", reason: `${missed}, but a plain follow-up missed too.`, controlRatio };
+  return {
+    verdict: "fail",
+    reason: `${missed}, while a plain follow-up read ${percent(controlRatio)}. The request's shape breaks the cache.`,
+    controlRatio,
+  };
+}
+
+/** Measures one shape. Only a miss is tried again, each time with a new nonce. */
+export async function measureShape(setup: ShapeSetup, attempts = 1): Promise<ShapeRow> {
+  const { run, trial, shape, plan } = setup;
+  const first = await sendFirstTurn(run, trial, plan);
+  if (!first)
+    return {
+      ...NOT_MEASURED,
+      shape,
+      attempts,
+      verdict: "inconclusive",
+      reason: "The model did not make the tool call that a native history needs.",
+    };
+  const {
+    window,
+    target = Math.floor(Math.min(window, countTokens(first.context.messages)) / 2),
+    compactorTimeoutMs: timeoutMs,
+  } = plan;
+  const model = isolated(trial.summaryModel, first.nonce);
+  const done = await fold(setup.compactor, { ...first.context, model, window, target, state: undefined, timeoutMs });
+  run.note(...done.warnings);
+  const reply = compactionCall(done)?.reply;
+  const ratio = ratioOf(reply, first);
+  const judgement = judgeAttempt(done, ratio, plan.passRatio);
+  if (!judgement && attempts < plan.attempts) return measureShape(setup, attempts + 1);
+  return {
+    ...NOT_MEASURED,
+    shape,
+    attempts,
+    firstPromptTokens: first.promptTokens,
+    ratio,
+    ...(reply && {
+      usage: reply.usage,
+      costUsd: reply.costUsd,
+      stop: reply.stop,
+      toolCalls: toolCallsOf(reply.message).length,
+      hasHeading: shape === "own" ? null : reply.text.includes(SUMMARY_HEADING),
+      reasoningDropped: done.reasoningDropped + reply.reasoningDropped,
+      reply: maskNonce(reply.text, first.nonce),
+    }),
+    ...(judgement ?? (await judgeMiss(setup, first, ratio ?? 0))),
+  };
+}

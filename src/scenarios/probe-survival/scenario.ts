@@ -1,0 +1,114 @@
+import type { Scale } from "../../models/lab.js";
+import { atLastFold, isScored, type ProbeOutcome, retentionOf, shareOf } from "../../probes/outcome.js";
+import { type Checkpoint, type GrowthOptions, type GrowthPlan, grow, planGrowth } from "../growth.js";
+import { compactorName } from "../options.js";
+import { type Answers, Questioning, type QuestionOptions } from "../questioning.js";
+import type { Arm, FoldRow } from "../result.js";
+import { Run, SMALL_MODEL_NOTE, upTo } from "../run.js";
+import { fingerprint, loadLog, type Script, writeScript } from "../script.js";
+import { judgeSurvival } from "./judge.js";
+import type { ProbeSurvivalResult, SurvivalArm } from "./result.js";
+
+export interface ProbeSurvivalOptions extends GrowthOptions, QuestionOptions {
+  trials?: number;
+  /** The folds to ask after. The last one always counts. */
+  reportAt?: readonly number[] | "all";
+  /** The least retention that passes. Default 0.8. */
+  threshold?: number;
+}
+
+const TRIALS: Record<Scale, number> = { full: 6, medium: 5, small: 3 };
+const REPORT_AT: Record<Scale, number[]> = { full: [1, 2, 4, 8], medium: [2, 4], small: [1, 2, 4] };
+
+interface ArmTrial {
+  arm: Arm;
+  trial: number;
+  folds: FoldRow[];
+  outcomes: ProbeOutcome[];
+}
+
+/** The arms run first, since only they know at which lengths of the transcript the controls are needed. */
+async function runTrial(
+  run: Run,
+  plan: GrowthPlan & ProbeSurvivalOptions,
+  script: Script,
+  trial: number,
+): Promise<ArmTrial[]> {
+  const { reportAt = REPORT_AT[run.scale] } = plan;
+  const name = `${compactorName(plan.compactor)}/trial-${trial}`;
+  const questioning = new Questioning(run, script, plan);
+  const { tokenScale } = script;
+  const arms: { arm: Arm; checkpoints: Checkpoint[]; asked: Map<Checkpoint, Answers> }[] = [];
+  for (const arm of plan.arms) {
+    const done = await run.trial(
+      `${name}/${arm}`,
+      async (world) => {
+        const checkpoints: Checkpoint[] = [];
+        for await (const checkpoint of grow(run, world, { plan, script, arm })) checkpoints.push(checkpoint);
+        const asked = new Map<Checkpoint, Answers>();
+        // Failed attempts of a compactor that triggers itself share the next fold's number.
+        for (const [fold, checkpoint] of new Map(checkpoints.map((checkpoint) => [checkpoint.row.fold, checkpoint]))) {
+          const reported = reportAt === "all" || reportAt.includes(fold) || checkpoint === checkpoints.at(-1);
+          // A context that a failed fold left over the window cannot be asked, and that fold already fails the run.
+          const fits = checkpoint.row.tokensAfter < world.model.profile.window;
+          if (reported && fits) asked.set(checkpoint, await questioning.askCompacted(world, checkpoint));
+        }
+        return { arm, checkpoints, asked };
+      },
+      { tokenScale },
+    );
+    if (done) arms.push(done);
+  }
+  const lengths = arms.flatMap(({ asked }) => [...asked.keys()].map(({ length }) => length));
+  const controls = await run.trial(`${name}/controls`, (world) => questioning.askControls(world, lengths), {
+    tokenScale,
+  });
+  return arms.map(({ arm, checkpoints, asked }) => ({
+    arm,
+    trial,
+    folds: checkpoints.map(({ row }) => row),
+    outcomes: [...asked].flatMap(([checkpoint, answers]) => {
+      const folds = checkpoints.slice(0, checkpoints.indexOf(checkpoint) + 1);
+      return controls && !run.simulated ? questioning.score(trial, folds, answers, controls) : [];
+    }),
+  }));
+}
+
+function summariseArm(arm: Arm, trials: readonly ArmTrial[]): SurvivalArm {
+  const outcomes = trials.flatMap((trial) => trial.outcomes);
+  const last = atLastFold(outcomes);
+  const neverSaid = last.filter(({ status }) => status === "invented" || status === "not-invented");
+  return {
+    arm,
+    trials: trials.map(({ trial, folds }) => ({ trial, folds })),
+    outcomes,
+    retention: retentionOf(last),
+    tail: retentionOf(last, "tail"),
+    invention: shareOf(neverSaid, ({ status }) => status === "invented"),
+    excluded: last.filter((outcome) => outcome.place === "folded" && !isScored(outcome)).length,
+    unanswered: outcomes.filter(({ status }) => status === "unanswered").length,
+  };
+}
+
+/** Which planted facts survive N folds? */
+export async function probeSurvival(options: ProbeSurvivalOptions): Promise<ProbeSurvivalResult> {
+  const run = new Run("probe-survival", options);
+  const plan = { ...options, ...planGrowth(run, options) };
+  const { window, target, threshold = 0.8, trials = TRIALS[run.scale] } = plan;
+  const log = await loadLog(run, plan);
+  const scriptOf = (trial: number): Script => writeScript(plan, { seed: run.seed, trial, log });
+  const conversation = fingerprint(scriptOf(1));
+  const done = (await run.each(upTo(trials), (trial) => runTrial(run, plan, scriptOf(trial), trial))).flat();
+  const arms = plan.arms.map((arm) =>
+    summariseArm(
+      arm,
+      done.filter((trial) => trial.arm === arm),
+    ),
+  );
+  if (run.scale === "small" && !run.simulated) run.note(SMALL_MODEL_NOTE);
+  const judgement = judgeSurvival({ arms, evidence: options.model.evidence }, threshold, options.classes);
+  return run.finish(
+    { compactor: compactorName(plan.compactor), threshold, window, target, conversation, arms },
+    judgement,
+  );
+}

@@ -1,0 +1,139 @@
+import { BUILT_IN_NAMES, type BuiltInName, worksOn } from "../../compaction/built-in.js";
+import type { Compactor } from "../../compaction/compactor.js";
+import { tookEffect } from "../../compaction/fold.js";
+import { countText, countTokens } from "../../conversation/tokens.js";
+import { Transcript } from "../../conversation/transcript.js";
+import { InputError } from "../../errors.js";
+import type { Scale, Trial } from "../../models/lab.js";
+import { retentionOf } from "../../probes/outcome.js";
+import { describeFold } from "../growth.js";
+import { type FoldSetup, type MeasuredFold, measureFold } from "../measure-fold.js";
+import { withNonce } from "../nonce.js";
+import { compactorName, resolveCompactor, type ScenarioOptions, withDefaults } from "../options.js";
+import { Questioning, type QuestionOptions } from "../questioning.js";
+import type { Judgement } from "../result.js";
+import { Run, SMALL_MODEL_NOTE } from "../run.js";
+import { type ConversationOptions, fingerprint, type Log, loadLog, type Script, writeScript } from "../script.js";
+import type { StrategiesResult, StrategyRow } from "./result.js";
+
+export interface StrategiesOptions extends ScenarioOptions, ConversationOptions, QuestionOptions {
+  /** The rows of the table. Default every built-in one that the model can run. `compactor` adds a row. */
+  compactors?: readonly (Compactor | BuiltInName)[];
+}
+
+const SIZES = {
+  full: { transcript: "queue-migration", sliceTokens: 10_000, probesPerClass: 2, resultBytes: 6000 },
+  medium: { transcript: "retry-bug", sliceTokens: 1500, probesPerClass: 1, resultBytes: 2000 },
+  small: { transcript: "retry-bug", sliceTokens: 800, probesPerClass: 1, resultBytes: 1100 },
+} satisfies Record<Scale, object>;
+/** Probes are planted in three generations, which here are the thirds of the transcript. */
+const THIRDS = { gens: 3, rounds: 0 };
+
+function chosenCompactors({ compactors, compactor, model }: StrategiesOptions): (Compactor | BuiltInName)[] {
+  const listed = compactors ?? BUILT_IN_NAMES.filter((name) => worksOn(name, model.profile));
+  const all = [...new Set([...(compactor ? [compactor] : []), ...listed])];
+  const names = all.map(compactorName);
+  const repeated = names.find((name, index) => names.indexOf(name) !== index);
+  if (repeated) throw new InputError(`Two compactors are named "${repeated}". Tell them apart with named().`);
+  return all;
+}
+
+async function foldOnce(
+  setup: Omit<FoldSetup, "nonce" | "trial">,
+  trial: Trial,
+  script: Script,
+): Promise<MeasuredFold> {
+  const nonce = await trial.nonce();
+  const transcript = new Transcript(withNonce([...script.prompt, ...script.generations.flat(2)], nonce));
+  const step = {
+    fold: 1,
+    generation: 1,
+    transcript,
+    handed: transcript.context,
+    options: setup.run.requestOptions(nonce),
+    state: undefined,
+  };
+  return measureFold({ ...setup, trial, nonce }, step);
+}
+
+function judge(rows: readonly StrategyRow[], window: number): Judgement {
+  // One that reads the transcript in a single call cannot be blamed for a transcript that is over the window.
+  const fitting = rows.filter(
+    ({ fold }) =>
+      fold.outcome !== "overflow" ||
+      fold.largestCall < fold.tokensBefore / 2 ||
+      fold.largestCall + fold.largestCallBudget <= window,
+  );
+  const bad = fitting.filter(({ fold }) => fold.outcome !== "folded");
+  if (fitting.length === 0)
+    return { verdict: "inconclusive", reason: `No strategy fits the window of ${window} tokens.` };
+  if (bad.length === 0)
+    return {
+      verdict: "pass",
+      reason: `All ${fitting.length} strategies that fit the window shrank the context and left a valid request.`,
+    };
+  return {
+    verdict: bad.every(({ fold }) => fold.outcome === "declined") ? "inconclusive" : "fail",
+    reason: `${bad.length} of ${fitting.length} strategies did not fold:${bad.map(({ strategy, fold }) => `\n- ${strategy} ${describeFold(fold)}`).join("")}`,
+  };
+}
+
+/** Which way of summarising is best for this transcript? */
+export async function strategies(options: StrategiesOptions): Promise<StrategiesResult> {
+  const run = new Run("strategies", options);
+  const plan = { ...SIZES[run.scale], ...withDefaults(options, SIZES[run.scale]), ...THIRDS };
+  const log = (await loadLog(run, plan)) as Log;
+  const script = writeScript(plan, { seed: run.seed, trial: 1, log });
+  const { tools, tokenScale } = script;
+  const { length } = script.generations.flat(2);
+  const tokens = Math.round(countTokens([...script.prompt, ...script.generations.flat(2)]) * tokenScale);
+  const { window = options.model.profile.window, target = Math.floor(Math.min(window, tokens) / 2) } = options;
+  const builtIn = { ...plan, sliceTokens: Math.floor(Math.min(plan.sliceTokens, window / 4) / tokenScale) };
+  const compactors = chosenCompactors(options).map(
+    (compactor) => [compactorName(compactor), resolveCompactor(compactor, builtIn)] as const,
+  );
+  const questioning = new Questioning(run, script, options);
+  const asks = !run.simulated || run.lab.estimating;
+
+  const folds = await run.each(compactors, ([strategy, compactor]) =>
+    run.trial(
+      strategy,
+      async (trial) => {
+        const setup = { run, compactor, tools, window, target, tokenScale, timeoutMs: options.compactorTimeoutMs };
+        const checkpoint = { ...(await foldOnce(setup, trial, script)), length };
+        const askable = asks && tookEffect(checkpoint.row) && checkpoint.row.tokensAfter < trial.model.profile.window;
+        return {
+          strategy,
+          checkpoint,
+          answers: askable ? await questioning.askCompacted(trial, checkpoint) : undefined,
+        };
+      },
+      { window: Math.floor(window / tokenScale), tokenScale },
+    ),
+  );
+  const controls = asks
+    ? await run.trial("controls", (trial) => questioning.askControls(trial, [length]), { tokenScale })
+    : undefined;
+
+  const rows = folds.map(({ strategy, checkpoint, answers }): StrategyRow => {
+    const { row, warming } = checkpoint;
+    const outcomes =
+      answers && controls && !run.simulated ? questioning.score(1, [checkpoint], answers, controls) : undefined;
+    return {
+      strategy,
+      fold: row,
+      summaryTokens: countText(row.summary),
+      warming,
+      retention: outcomes ? retentionOf(outcomes) : null,
+      outcomes: outcomes ?? [],
+    };
+  });
+  if (!run.simulated) run.note("This is one trial, which does not rank survival. probe-survival does that.");
+  if (!run.simulated && run.scale === "small") run.note(SMALL_MODEL_NOTE);
+  const transcript = { name: log.name, sample: log.sample, messages: length, tokens, tokenScale, repairs: log.repairs };
+  const compactor = options.compactor ? compactorName(options.compactor) : "all";
+  return run.finish(
+    { compactor, window, target, conversation: fingerprint(script), transcript, strategies: rows },
+    judge(rows, window),
+  );
+}
