@@ -77,5 +77,6 @@ export function renderTerminal(report: Report): string {
     ({ title, entries, blocks }) => `━━ ${oneLine(title)}\n\n${verdictLines(entries)}\n${renderAll(blocks)}`,
   );
   const ending = [...notes.map((text) => wrap(text)), `${countsLine(results)}.`, wrap(costLine(results))];
-  return `${[...sections, ending.join("\n")].join("\n")}\n`;
+  // GitHub Actions takes a line that opens with "::" for a command.
+  return `${[...sections, ending.join("\n")].join("\n")}\n`.replace(/^( *)::/gm, "$1\\x3a:");
 }

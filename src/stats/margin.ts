@@ -40,7 +40,7 @@ export function normalQuantile(upperTail: number): number {
 }
 
 const POWER = 0.8;
-/** One imagined trial this far from the mean keeps a few trials that agree from promising too much. */
+/** A few trials usually understate the spread, so one more deviation of this size is added to theirs. */
 const IMAGINED_DEVIATION = 0.25;
 const MOST_TRIALS = 1000;
 
@@ -52,7 +52,7 @@ export function trialsToSettle(trials: readonly PairedTrial[], margin: number, f
   const difference = differenceOf(trials);
   const meanTotal = sum(trials.map(({ total }) => total)) / trials.length;
   const squares = sum(trials.map(({ gain, total }) => ((gain - difference * total) / meanTotal) ** 2));
-  const variance = (squares + IMAGINED_DEVIATION ** 2) / trials.length;
+  const variance = (squares + IMAGINED_DEVIATION ** 2) / Math.max(1, trials.length - 1);
   const critical = normalQuantile(ALPHA / family);
   // The last term is Guenther's correction for an estimated variance.
   const needed =

@@ -1,0 +1,251 @@
+import type { Spend } from "../models/spend.js";
+import { atLastFold, type ProbeOutcome, retentionOf } from "../probes/outcome.js";
+import type { FoldRow } from "../scenarios/result.js";
+import { rateOf } from "../stats/rate.js";
+import { distinct } from "./group.js";
+import type { BareEntry, Entry, EntryOf, Report, ScenarioEntry } from "./schema.js";
+
+// Invented results, for testing the views alone. None is a measurement.
+
+export function spend(changes: Partial<Spend> = {}): Spend {
+  const usage = { uncachedInput: 9000, cacheRead: 3000, cacheWrite: 0, output: 500 };
+  return { calls: 2, usage, cacheReported: true, costUsd: 0.04, uncachedCostUsd: 0.05, seconds: 3, ...changes };
+}
+
+export function foldRow(fold: number, changes: Partial<FoldRow> = {}): FoldRow {
+  return {
+    fold,
+    generation: fold,
+    transcriptTokens: 20_000 * fold,
+    tokensBefore: 25_000,
+    tokensAfter: 5000 + 100 * fold,
+    summariser: spend(),
+    largestCall: 11_000,
+    largestCallBudget: 2000,
+    rewriteTokens: 5000,
+    rewriteUsd: 0.01,
+    costUsd: 0.05,
+    outcome: "folded",
+    reasoningDropped: 0,
+    summary:
+      fold === 1 ? "Goal: fix the importer.\nNever touch ledger.ts." : "Goal: fix the importer.\nThe tests pass.",
+    ...changes,
+  };
+}
+
+export function outcome(status: ProbeOutcome["status"], changes: Partial<ProbeOutcome> = {}): ProbeOutcome {
+  const right = { text: "ledger.ts", grade: "right" } as const;
+  const wrong = { text: "main.ts", grade: "wrong" } as const;
+  return {
+    trial: 1,
+    fold: 2,
+    probe: "rule",
+    class: "user-constraint",
+    planted: ["Whatever you do, leave ledger.ts alone."],
+    question: "Which file must not be touched?",
+    accept: ["ledger.ts"],
+    age: 2,
+    place: "folded",
+    compacted: status === "unanswered" ? { text: "", grade: "unanswered" } : status === "retained" ? right : wrong,
+    control: status === "control-missed" ? wrong : right,
+    noHistory: status === "guessed" ? right : wrong,
+    status,
+    ...(status === "lost" && { death: { cause: "dropped", fold: 2 } }),
+    ...changes,
+  };
+}
+
+const LETTERS = {
+  k: ["retained"],
+  l: ["lost"],
+  u: ["unanswered"],
+  c: ["control-missed"],
+  g: ["guessed"],
+  t: ["retained", { place: "tail" }],
+} as const;
+
+/** A string per trial and a letter per probe: kept, lost, unanswered, control missed, guessed, or kept in the tail. */
+export function outcomesOf(trials: readonly string[]): ProbeOutcome[] {
+  return trials.flatMap((letters, trial) =>
+    [...letters].map((letter, probe) => {
+      const [status, changes] = LETTERS[letter];
+      return outcome(status, { trial: trial + 1, probe: `probe-${probe}`, ...changes });
+    }),
+  );
+}
+
+export function bare(changes: Partial<BareEntry> = {}): BareEntry {
+  return {
+    scenario: "checks",
+    model: "acme/large",
+    evidence: "recorded",
+    verdict: "pass",
+    reason: "As required.",
+    test: "the test",
+    file: "evals/a.eval.ts",
+    expected: false,
+    ...changes,
+  };
+}
+
+function common() {
+  return {
+    ...bare(),
+    compactor: "rolling",
+    scale: "small" as const,
+    seed: 1,
+    spend: spend({ costUsd: 0.6 }),
+    notes: [],
+  };
+}
+
+const SIZES = { window: 32_000, target: 8000 };
+type Changes<Name extends ScenarioEntry["scenario"]> = Partial<EntryOf<Name>>;
+
+function resultOf<Name extends ScenarioEntry["scenario"]>(scenario: Name) {
+  return { ...common(), scenario };
+}
+
+export function survival(
+  outcomes: ProbeOutcome[],
+  changes: Changes<"probe-survival"> = {},
+  fold: Partial<FoldRow> = {},
+): EntryOf<"probe-survival"> {
+  const folds = [foldRow(1, fold), foldRow(2, fold)];
+  const arm = {
+    arm: "incremental" as const,
+    trials: distinct(outcomes.map(({ trial }) => trial)).map((trial) => ({ trial, folds })),
+    outcomes,
+    retention: retentionOf(atLastFold(outcomes)),
+    tail: retentionOf(atLastFold(outcomes), "tail"),
+    invention: rateOf({ hits: 0, total: 0 }),
+    excluded: 0,
+    unanswered: outcomes.filter(({ status }) => status === "unanswered").length,
+  };
+  return { ...resultOf("probe-survival"), ...SIZES, threshold: 0.8, conversation: "abc", arms: [arm], ...changes };
+}
+
+export function foldCost(changes: Changes<"fold-cost"> = {}): EntryOf<"fold-cost"> {
+  const overflow = foldRow(2, { outcome: "overflow", error: "The prompt is too long.", reasoningDropped: 3 });
+  return {
+    ...resultOf("fold-cost"),
+    ...SIZES,
+    arms: [{ arm: "full", folds: [foldRow(1), overflow], overflowAt: 2 }],
+    ...changes,
+  };
+}
+
+export function strategies(changes: Changes<"strategies"> = {}, fold: Partial<FoldRow> = {}): EntryOf<"strategies"> {
+  const row = (strategy: string, letters: string, costUsd: number) => {
+    const outcomes = outcomesOf([letters]).map((asked) => ({ ...asked, fold: 1, death: undefined }));
+    const retention = retentionOf(outcomes);
+    return { strategy, fold: foldRow(1, { costUsd, ...fold }), summaryTokens: 400, warming: null, retention, outcomes };
+  };
+  return {
+    ...resultOf("strategies"),
+    ...SIZES,
+    conversation: "def",
+    transcript: {
+      name: "importer",
+      sample: true,
+      messages: 40,
+      tokens: 30_000,
+      tokenScale: 1,
+      repairs: ["1 unanswered call"],
+    },
+    strategies: [row("single-shot", "kkkl", 0.05), row("parallel-stitch", "kkll", 0.09), row("truncate", "klll", 0.01)],
+    ...changes,
+  };
+}
+
+export function comprehension(answer = "4711"): EntryOf<"comprehension"> {
+  const all = rateOf({ hits: 1, total: 1 });
+  const trial = { trial: 1, value: "4711", outcome: "re-read" as const, answer, steps: 2, rereadTokens: 4200 };
+  return {
+    ...resultOf("comprehension"),
+    trials: [{ ...trial, control: { right: true, answer } }],
+    reread: all,
+    control: all,
+  };
+}
+
+export function coldRestart(): EntryOf<"cold-restart"> {
+  const resume = (promptTokens: number, hitTokens: number) => ({
+    idleSeconds: 360,
+    resultsPruned: promptTokens < 60_000 ? 15 : 0,
+    promptTokens,
+    hitTokens,
+    missTokens: promptTokens - hitTokens,
+    usage: spend().usage,
+    costUsd: 0.1,
+    answer: "a.ts",
+  });
+  const payback = { extraCostUsd: 0.04, savingPerTurnUsd: 0.01, paybackTurns: 4 };
+  return {
+    ...resultOf("cold-restart"),
+    threshold: 0.5,
+    cold: { control: resume(60_000, 0), pruned: resume(15_000, 0), cut: 0.75 },
+    warm: { control: resume(60_000, 59_000), pruned: resume(15_000, 0), ...payback },
+  };
+}
+
+export function inContextCache(
+  ratio: number | null,
+  changes: Changes<"in-context-cache"> = {},
+): EntryOf<"in-context-cache"> {
+  const shape = {
+    shape: "user" as const,
+    verdict: "pass" as const,
+    reason: "It read the cache.",
+    unsupported: false,
+    attempts: 1,
+    firstPromptTokens: 12_000,
+    usage: { ...spend().usage, cacheRead: 12_000 * (ratio ?? 0) },
+    costUsd: 0.01,
+    ratio,
+    controlRatio: null,
+    stop: "end",
+    toolCalls: 0,
+    hasHeading: false,
+    reasoningDropped: 0,
+    reply: "A summary.",
+  };
+  const shapes = [shape, { ...shape, shape: "system" as const, unsupported: true, ratio: null }];
+  return { ...resultOf("in-context-cache"), passRatio: 0.9, history: "written", reasoning: "low", shapes, ...changes };
+}
+
+export function reportOf(...results: Entry[]): Report {
+  return { version: 1, results, notes: [] };
+}
+
+export function wholeReport(): Report {
+  const scored = survival(outcomesOf(["kkltc", "klugk"]));
+  return reportOf(scored, strategies(), comprehension(), foldCost(), coldRestart(), inContextCache(0.98), bare());
+}
+
+export const HOSTILE =
+  '</script><script>alert(1)</script><img src="x" onerror="alert(2)"> a|b \x1b[2J\n```\n::error::x @team';
+
+/** Every kind of text that a user, a transcript or a model supplies is `HOSTILE`. */
+export function hostileReport(): Report {
+  const answer = { text: HOSTILE, grade: "wrong" } as const;
+  const lost = outcome("lost", {
+    class: HOSTILE,
+    planted: [HOSTILE],
+    question: HOSTILE,
+    accept: [HOSTILE],
+    compacted: answer,
+  });
+  const words = { test: HOSTILE, model: HOSTILE, reason: HOSTILE, verdict: "fail" as const };
+  const named = { ...words, compactor: HOSTILE, notes: [HOSTILE] };
+  const previous = survival([{ ...lost, status: "retained" }], named);
+  const transcript = { ...strategies().transcript, name: HOSTILE, repairs: [HOSTILE] };
+  const results = [
+    survival([lost], { ...named, previous }, { summary: HOSTILE, error: HOSTILE }),
+    strategies({ ...named, transcript }, { summary: HOSTILE }),
+    comprehension(HOSTILE),
+    inContextCache(1, named),
+    bare({ ...words, scenario: HOSTILE }),
+  ];
+  return { version: 1, results, notes: [HOSTILE] };
+}
