@@ -16,6 +16,7 @@ const SLOW_MS = 3000;
 
 function firstFault(check: Check, lab: Lab, runs: readonly Run[]): Fault | undefined {
   for (const [index, run] of runs.entries()) {
+    if (run.untried) break;
     const text = check.fault(run, { earlier: runs.slice(0, index), later: runs.slice(index + 1), lab });
     if (text) return { text, run };
   }
@@ -37,7 +38,7 @@ async function smallest(check: Check, lab: Lab, experiment: Experiment, found: F
 
 /** A throw is no crash after a summariser's failure or refusal, or when asked to fold what was just folded. */
 function crashed(run: Run, previous: Run | undefined): boolean {
-  if (run.outcome !== "failed" || run.behaviour.fails || run.behaviour.enforcesWindow) return false;
+  if (run.outcome !== "failed" || run.untried || run.behaviour.fails || run.behaviour.enforcesWindow) return false;
   return run.timedOut || run.before !== previous?.messages;
 }
 
@@ -55,6 +56,8 @@ export async function examine(check: Check, lab: Lab): Promise<Finding> {
   const ownResults = results.slice(0, own.length);
   const [crash] = ownResults.flatMap((runs) => runs.filter((run, index) => crashed(run, runs[index - 1])));
   if (crash) return { verdict: "error", detail: `${crash.error}\n${outline(crash)}` };
+  const untried = results.flat().find((run) => run.untried);
+  if (untried) return { verdict: "error", detail: `Not tried in full, since another fold hung. ${untried.error}` };
   const retrying = ownResults.flat().find(({ timedOut }) => timedOut);
   if (retrying) return { verdict: "inconclusive", detail: `${retrying.error} Allow it more time to give up.` };
   const [runs = []] = results;

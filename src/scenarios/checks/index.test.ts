@@ -157,6 +157,10 @@ const FAULTY = {
     }),
   },
   idempotent: {
+    "loses its summary when asked to fold a small context": (base, { messages: given }) => ({
+      cut: (messages) => (isSummary(given[1]) && estimate(given) < window / 2 ? 1 : base.cut(messages)),
+      summarise: (head) => (head.length === 1 && isSummary(head[0]) ? base.ask("Nothing.") : base.summarise(head)),
+    }),
     "summarises nothing when nothing is new": (base) => ({
       due: () => true,
       cut: (messages) => Math.max(1, base.cut(messages)),
@@ -281,6 +285,14 @@ describe.concurrent("checkCompactor", () => {
     const report = await checkCompactor(compactor, { window, timeoutMs: 200 });
     expect(idsWith(report, "error")).toHaveLength(11);
     expect(judgeChecks(report).reason).toContain(text);
+  });
+
+  test("blames no check for the folds that a hang kept from running", async () => {
+    const stalling = (input) => (input.messages.some(isHuge) ? new Promise(() => {}) : sample()(input));
+    const isHuge = (message) => textOf(message).length > window * 3;
+    const report = await checkCompactor(stalling, { window, timeoutMs: 5000 });
+    expect(idsWith(report, "fail")).toEqual(["shrinks"]);
+    expect(detailOf(report, "fits-window")).toContain("another fold hung");
   });
 
   test("gives an error for a crash on a later fold", async () => {

@@ -37,6 +37,8 @@ type Attempt = Pick<Lab, "size" | "ordinary"> & { run: Run };
 export const SIZES = [0.75, 0.95, 1.1, 1.5];
 /** A summary that is still growing gets this many folds in which to be condensed. */
 const MOST_FOLDS = 12;
+/** A summary under this share of the context need not be cut to meet a slightly lower target. */
+const AMPLE_ROOM = 1 / 8;
 /** A clock that shows seconds has moved by then. */
 const TICK_MS = 1050;
 
@@ -82,10 +84,7 @@ export async function openLab(run: Runner, settings: RunSettings): Promise<Lab |
     inOneTurn: memoised((length: number) =>
       foldAsItGrows(lab, length, [secondTask, toolLoop], (runs) => runs.length === 2),
     ),
-    twice: following(
-      (length) => lab.once(lab.ordinary)(length),
-      async (first) => (tookEffect(first) ? [await run(first.messages, {}, first.state)] : []),
-    ),
+    twice: following(experiments(chosen.ordinary)(chosen.size)(false), (first) => foldAgain(run, first)),
   };
   return lab;
 }
@@ -114,6 +113,16 @@ async function foldAsItGrows(
 function growthIsSettled(runs: Run[], target: number): boolean {
   const sizes = summarySizes(runs);
   return sizes.length >= FOLDS_IN_A_ROW && (!keepsGrowing(runs) || Math.max(...sizes) > target);
+}
+
+async function foldAgain(run: Runner, first: Run): Promise<Run[]> {
+  if (!tookEffect(first)) return [];
+  const second = await run(first.messages, {}, first.state);
+  const size = countTokens(first.messages);
+  const [summary = 0] = summarySizes([first]);
+  if (second.outcome !== "declined" || summary === 0 || summary > size * AMPLE_ROOM) return [second];
+  // Being under its target may be all that stopped it, and a user can ask for a fold at any time.
+  return [second, await run(second.messages, {}, second.state, Math.floor(size * 0.9))];
 }
 
 /** The fold of `first`, then the runs that `next` makes from it. */

@@ -64,7 +64,10 @@ export const idempotent: Check = {
   advice: "Decline when there is nothing new to summarise, or carry the previous summary into the new one.",
   experiments: (lab) => [lab.twice],
   fault({ before, messages }, { earlier }) {
-    const lost = earlier.length > 0 ? factsLost(before, messages) : [];
+    if (earlier.length === 0) return undefined;
+    // A third fold has a lower target, which may cost some of the tail.
+    const owed = earlier.length === 1 ? before : (summariesAfter(earlier)[0] ?? []);
+    const lost = factsLost(owed, messages);
     return lost.length > 0 ? `A second fold, with nothing new, lost ${listMarkers(lost)}.` : undefined;
   },
   unproven: ([, second]) => (second ? undefined : "The first fold was not a valid request."),

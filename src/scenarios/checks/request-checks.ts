@@ -1,5 +1,5 @@
 import { toOpenAIChat } from "../../conversation/chat-format.js";
-import { fullTextOf, type Message } from "../../conversation/message.js";
+import { fullTextOf } from "../../conversation/message.js";
 import { findPairProblems, whyInvalid } from "../../conversation/tool-pairs.js";
 import type { Check } from "./check.js";
 import { SYSTEM_PROMPT, secondTask, shiftedRounds, toolWork } from "./conversations.js";
@@ -65,14 +65,19 @@ const onTheWire = ({ messages, options }: Run): string[] => [
   JSON.stringify(options),
 ];
 
-/** A date, or a clock without seconds, is the same in two runs. The conversations hold neither. */
+/** A date, or a time without seconds, is the same in two runs. The conversations hold neither. */
 function clockIn({ messages, endedAt }: Run): string | undefined {
-  const year = new Date(endedAt).getFullYear();
-  const clock = new RegExp(
-    `\\b(${year}[-/]\\d\\d?[-/]\\d\\d?|\\d\\d?[-/.]\\d\\d?[-/.]${year}|[A-Z][a-z]{2,8}( \\d\\d?,?)? ${year})`,
-  );
-  const today = (message: Message): string[] => clock.exec(fullTextOf(message))?.slice(0, 1) ?? [];
-  return messages.flatMap(today)[0];
+  const now = new Date(endedAt);
+  const year = now.getFullYear();
+  const month = now.toLocaleString("en-US", { month: "short" });
+  const forms = [
+    `${year}[-/]\\d\\d?[-/]\\d\\d?`,
+    `\\d\\d?[-/.]\\d\\d?[-/.]${year}`,
+    `${month}[a-z]*( \\d\\d?,?)? ${year}`,
+    now.toISOString().slice(11, 16),
+    now.toTimeString().slice(0, 5),
+  ];
+  return new RegExp(`\\b(${forms.join("|")})`).exec(messages.map(fullTextOf).join("\n"))?.[0];
 }
 
 export const deterministic: Check = {
@@ -89,6 +94,6 @@ export const deterministic: Check = {
       return `Two folds of one input differ at message ${at}: ${firstDifference(one[at] ?? "", other[at] ?? "")}.`;
     }
     const date = clockIn(run);
-    return date && `The result holds the date (${date}), so it will differ on another day.`;
+    return date && `The result holds the date or time (${date}), so it will differ later.`;
   },
 };

@@ -13,6 +13,8 @@ export interface Run extends Fold {
   behaviour: Behaviour;
   /** The compactor was still at work when its time ran out. */
   timedOut: boolean;
+  /** Not started, because an earlier fold hung. */
+  untried?: boolean;
   endedAt: number;
   durationMs: number;
 }
@@ -24,7 +26,7 @@ export interface RunSettings {
   timeoutMs: number;
 }
 
-export type Runner = (before: readonly Message[], behaviour?: Behaviour, state?: Json) => Promise<Run>;
+export type Runner = (before: readonly Message[], behaviour?: Behaviour, state?: Json, target?: number) => Promise<Run>;
 
 /** Past this many calls in one fold, the compactor is taken to be in a loop and gets no more answers. */
 export const MAX_CALLS = 1000;
@@ -78,13 +80,13 @@ async function runOnce(
 export function createRunner(compactor: Compactor, settings: RunSettings): Runner {
   const inTurn = pLimit(1);
   let hang: Run | undefined;
-  return (before, behaviour = {}, state = undefined) =>
+  return (before, behaviour = {}, state = undefined, target = settings.target) =>
     new Promise((resolve, reject) => {
       inTurn(() => {
-        if (hang) return resolve({ ...hang, before, messages: before, behaviour, calls: [] });
+        if (hang) return resolve({ ...hang, before, messages: before, behaviour, calls: [], untried: true });
         return new Promise<void>((release) => {
           const releaseSoon = (): unknown => sleep(BACK_OFF_MS, undefined, { ref: false }).then(release);
-          runOnce(compactor, settings, { before, behaviour, state }, releaseSoon)
+          runOnce(compactor, { ...settings, target }, { before, behaviour, state }, releaseSoon)
             .then((run) => {
               if (run.timedOut && run.calls.every((call) => call.reply) && !behaviour.fails) hang = run;
               resolve(run);
