@@ -35,9 +35,10 @@ test("an inconclusive says how many trials and dollars would settle it", () => {
   const { verdict, reason, arms } = compareSurvival(mixed, run("kkkl"));
   const { trials, costUsd } = arms[0].settle;
   expect(verdict).toBe("inconclusive");
-  expect(trials).toBe(40);
-  expect(costUsd).toBeCloseTo(40 * 2 * 0.1);
-  expect(reason).toContain("About 40 trials would settle it, at about $8.00");
+  // A deviation of 25 points, 10 from the margin: (1.645 + 0.842)² × 0.25² / 0.1² + 1.645² / 2 is just over 40.
+  expect(trials).toBe(41);
+  expect(costUsd).toBeCloseTo(41 * 2 * 0.1);
+  expect(reason).toContain("About 41 trials would settle it, at about $8.20");
 });
 
 test("several comparisons, or two arms, need more trials", () => {
