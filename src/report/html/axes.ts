@@ -6,7 +6,11 @@ export function axis(title: string, options: object = {}): object {
   return { title: { display: true, text: title }, beginAtZero: true, ...options };
 }
 
-export const PERCENT = { min: 0, max: 1, ticks: { format: { style: "percent" } } };
+export const PERCENT = {
+  min: 0,
+  max: 1,
+  ticks: { stepSize: 0.25, format: { style: "percent", minimumFractionDigits: 0 } },
+};
 export const DOLLARS = { ticks: { format: { style: "currency", currency: "USD", maximumSignificantDigits: 3 } } };
 export const LEGEND = { legend: { position: "bottom", labels: { usePointStyle: true, boxHeight: 7 } } };
 

@@ -21,7 +21,7 @@ export function deathOf({ death, status, place }: ProbeOutcome): string {
 export function lossTable(label: string, outcomes: readonly ProbeOutcome[]): Block[] {
   return table(
     `Where lost facts died, ${label}`,
-    [...left("Class"), ...right("Lost"), ...left("Where", "One that wanted", "Got")],
+    [...left("Class"), ...right("Lost"), ...left("Where", "Example: wanted", "Answered")],
     [...groupBy(outcomes.filter(isLost), (outcome) => outcome.class)].map(([name, lost]) => [
       name,
       String(lost.length),

@@ -4,7 +4,7 @@ import { formatRate } from "../../stats/rate.js";
 import { type Block, details, left, note, right } from "../blocks.js";
 import { tally } from "../group.js";
 import type { EntryOf } from "../schema.js";
-import { formatPercent, formatTokens, formatUsd } from "../text.js";
+import { formatTokens, formatUsd } from "../text.js";
 import { classGrid, GRID_LEGEND } from "./class-grid.js";
 import { entryTable, labelOf, repeatsSimulation } from "./entry-table.js";
 import { FOLD_LEGEND, finalContext, foldTable, perTrial } from "./folds.js";
@@ -31,15 +31,11 @@ export function probeSurvivalBlocks(entries: readonly EntryOf<"probe-survival">[
     ...entryTable(
       "At the last fold",
       entries,
-      [
-        ...left("Arm"),
-        ...right("Retained", "Needed", "Excluded", "In the tail", "Invented", "Context", "Cost a trial"),
-      ],
-      ({ arms, threshold }) =>
+      [...left("Arm"), ...right("Retained", "Excluded", "In the tail", "Invented", "Context", "Cost a trial")],
+      ({ arms }) =>
         arms.map((arm) => [
           arm.arm,
           formatRate(arm.retention),
-          formatPercent(threshold),
           String(arm.excluded),
           formatRate(arm.tail),
           formatRate(arm.invention),
