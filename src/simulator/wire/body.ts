@@ -1,7 +1,8 @@
 import { z } from "zod";
 import { type Api, type Json, type JsonObject, jsonObjectSchema } from "../../conversation/message.js";
-import { parseInput } from "../../errors.js";
+import { InputError, messageOf, parseInput } from "../../errors.js";
 
+const MAX_NESTING = 100;
 const PATHS: [suffix: string, api: Api][] = [
   ["/messages", "messages"],
   ["/chat/completions", "chat"],
@@ -55,7 +56,23 @@ export type Body = JsonObject & {
   tools: JsonObject[];
 };
 
+export function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch (error) {
+    // The parser's message quotes the text, which may hold anything.
+    throw new InputError(`The request body is not valid JSON${/ at position \d+/.exec(messageOf(error)) ?? ""}.`);
+  }
+}
+
+function nestsDeeper(value: unknown, levels: number): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  return levels === 0 || Object.values(value).some((inner) => nestsDeeper(inner, levels - 1));
+}
+
 export function parseBody(api: Api, value: unknown): Body {
+  if (nestsDeeper(value, MAX_NESTING))
+    throw new InputError(`The request body nests deeper than ${MAX_NESTING} levels.`);
   if (api !== "responses") {
     const body = parseInput(withMessages, value, "Invalid request");
     return { ...body, tools: body.tools ?? [] } as Body;

@@ -1,0 +1,86 @@
+import type { JsonObject, Part } from "../conversation/message.js";
+import { countText } from "../conversation/tokens.js";
+import { PURPOSE_HEADER, type StopReason } from "../models/model.js";
+import type { Arrival } from "./refusal.js";
+import { reasons } from "./rules.js";
+import { sampleOf } from "./sample.js";
+import { type Binding, callId } from "./signatures.js";
+import { fieldsOf, toolChoiceOf } from "./wire/body.js";
+
+const ANSWER = "This is a simulated reply.";
+const THOUGHT = "This is simulated reasoning, and says nothing.";
+const FILLER = "No model read the conversation, so this line only takes up the room that a summary would.\n";
+
+/** What the model wrote. `tokens` includes `reasoningTokens`. */
+export interface Composition {
+  content: Part[];
+  stop: StopReason;
+  tokens: number;
+  reasoningTokens: number;
+}
+
+/**
+ * A digest of `tokens` tokens. Its number differs between conversations, as real summaries do: equal texts would
+ * give cache hits that no model gets. Nine digits are always three tokens.
+ */
+export function digestText(prefix: string, tokens: number): string {
+  const number = String(Number.parseInt(prefix.slice(0, 7), 16)).padStart(9, "0");
+  const opening = `## Summary\nSimulated digest ${number}.\n`;
+  const room = Math.max(0, tokens - countText(opening));
+  const line = countText(FILLER);
+  const words = Array(room % line).fill("and");
+  return opening + FILLER.repeat(Math.floor(room / line)) + words.join(" ");
+}
+
+function reasoningPart({ api }: Arrival, binding: Binding, id: string): Part {
+  const signature = binding.signReasoning(THOUGHT);
+  if (api === "chat") return { type: "reasoning", text: THOUGHT };
+  const summary = [{ type: "summary_text", text: THOUGHT }];
+  const block: JsonObject =
+    api === "messages"
+      ? { type: "thinking", thinking: THOUGHT, signature }
+      : { id: `rs_${id}`, type: "reasoning", summary, encrypted_content: signature };
+  return { type: "reasoning", text: THOUGHT, provider: { api, block } };
+}
+
+function answerPart(arrival: Arrival, binding: Binding, id: string): Part {
+  const { body, headers, request } = arrival;
+  const purpose = headers.get(PURPOSE_HEADER);
+  const choice = toolChoiceOf(body);
+  const chosen = fieldsOf(body.tool_choice);
+  const named = chosen.name ?? fieldsOf(chosen.function).name;
+  const tool = request.tools?.find(({ name }) => name === named) ?? request.tools?.[0];
+  if (tool && (choice === "forced" || (choice === "auto" && purpose === "tool-call"))) {
+    const input = JSON.stringify(sampleOf(tool.parameters));
+    return { type: "tool-call", id: callId(id, reasons(arrival)), name: tool.name, arguments: input };
+  }
+  if (purpose !== "summary") return { type: "text", text: ANSWER };
+  return { type: "text", text: digestText(binding.prefix, summaryTokens(arrival)) };
+}
+
+/** Half the output budget, without a thinking budget that was added on top of it. */
+export function summaryTokens({ body, request, profile }: Arrival): number {
+  const thinking = profile.reasoningStyle === "budget" ? Number(fieldsOf(body.thinking).budget_tokens ?? 0) : 0;
+  return Math.floor((Math.min(request.maxOutputTokens, profile.maxOutput) - thinking) / 2);
+}
+
+/** The reply that a request's purpose calls for, cut off if it needs more than `room` tokens. */
+export function compose(arrival: Arrival, binding: Binding, { id, room }: { id: string; room: number }): Composition {
+  const answer = answerPart(arrival, binding, id);
+  const text = answer.type === "tool-call" ? `${answer.name} ${answer.arguments}` : (answer.text ?? "");
+  const tokens = countText(text);
+  if (tokens > room) {
+    const start = answer.type === "text" ? text.slice(0, Math.floor((text.length * room) / tokens)) : "";
+    return { content: start ? [{ type: "text", text: start }] : [], stop: "length", tokens: room, reasoningTokens: 0 };
+  }
+  const thinks = reasons(arrival) && tokens + countText(THOUGHT) <= room;
+  const reasoningTokens = thinks ? countText(THOUGHT) : 0;
+  // OpenAI's Chat API bills reasoning and does not return it.
+  const shown = thinks && !(arrival.api === "chat" && arrival.profile.dialect === "openai");
+  return {
+    content: shown ? [reasoningPart(arrival, binding, id), answer] : [answer],
+    stop: answer.type === "tool-call" ? "tool-calls" : "end",
+    tokens: tokens + reasoningTokens,
+    reasoningTokens,
+  };
+}

@@ -1,0 +1,53 @@
+import { countText } from "../conversation/tokens.js";
+import { digest } from "./digest.js";
+import type { Block } from "./wire/blocks.js";
+
+/** An image or a file, whose real cost depends on what it shows. */
+const MEDIA_TOKENS = 1000;
+const MEDIA_TYPE = /image|file|document|audio/;
+/** As `countTokens` reckons the base64 of an encrypted block. */
+export const OPAQUE_CHARS_PER_TOKEN = 6;
+const MEMO_ENTRIES = 20_000;
+/** About 128 tokens, cut where no token crosses: at a line start or else before a space. */
+const PIECE = /.{512}(?:.{0,1024}?\n(?=[ \t]*[^\s/])|.*?\S(?= ))|.+/gs;
+
+export interface Piece {
+  key: string;
+  tokens: number;
+}
+
+/** A block with its length, and a key that is equal for equal content. */
+export type Counted = Block & Piece;
+
+const lengths = new Map<string, number>();
+const splits = new Map<string, Piece[]>();
+
+function remember<Value>(memo: Map<string, Value>, key: string, compute: () => Value): Value {
+  const value = memo.get(key) ?? compute();
+  if (memo.size >= MEMO_ENTRIES) memo.clear();
+  memo.set(key, value);
+  return value;
+}
+
+function hiddenTokens({ type, hidden = "", text }: Block): number {
+  if (type === undefined) return 0;
+  if (MEDIA_TYPE.test(type)) return MEDIA_TOKENS;
+  return text === "" ? Math.ceil(hidden.length / OPAQUE_CHARS_PER_TOKEN) : 0;
+}
+
+export function countBlock(block: Block): Counted {
+  const { kind, callId = "", hidden = "", text } = block;
+  const key = digest(kind, callId, hidden, text);
+  const tokens = kind === "setting" ? 0 : remember(lengths, key, () => countText(text) + hiddenTokens(block));
+  return { ...block, key, tokens };
+}
+
+/** A block in pieces, for caches that can match part of one. The pieces' lengths leave out what is hidden. */
+export function piecesOf({ key, kind, callId = "", hidden = "", text }: Counted): Piece[] {
+  return remember(splits, key, () =>
+    (text.match(PIECE) ?? [""]).map((piece, index) => ({
+      key: index === 0 ? digest(kind, callId, hidden, piece) : digest(piece),
+      tokens: kind === "setting" ? 0 : countText(piece),
+    })),
+  );
+}
