@@ -36,6 +36,32 @@ function scaled(rates: Rates, factor: (rate: keyof Rates) => number): Rates {
   };
 }
 
+/** Rates from a request's own costs, then from its model's `others`, then from list prices in the same proportion. */
+function ownRates(
+  usage: Usage,
+  cost: CostParts,
+  longWrite: number,
+  others: Partial<Usage>,
+  listed: Rates | null,
+): Rates {
+  const longFactor = listed?.cacheWrite ? listed.cacheWriteLong / listed.cacheWrite : 1;
+  const billed = { ...usage, cacheWrite: usage.cacheWrite + longWrite * (longFactor - 1) };
+  const own = (part: keyof Usage): number | undefined => (billed[part] > 0 ? cost[part] / billed[part] : others[part]);
+  const listedCost = listed ? totalOf(costAt(listed, usage, longWrite)) : 0;
+  const likeListed = (rate: keyof Rates): number =>
+    listed && listedCost > 0
+      ? (listed[rate] * totalOf(cost)) / listedCost
+      : (own("uncachedInput") ?? own("cacheWrite") ?? 0);
+  const cacheWrite = own("cacheWrite") ?? likeListed("cacheWrite");
+  return {
+    input: own("uncachedInput") ?? likeListed("input"),
+    output: own("output") ?? likeListed("output"),
+    cacheRead: own("cacheRead") ?? likeListed("cacheRead"),
+    cacheWrite,
+    cacheWriteLong: cacheWrite * longFactor,
+  };
+}
+
 /** Prices the requests of one log: by the log's own costs where it has them, and else by list prices. */
 export class Pricing {
   /** A full miss reads nothing, so what a read costs has to come from the model's other requests. */
@@ -67,21 +93,7 @@ export class Pricing {
       const listedCost = totalOf(listed ? costAt(listed, usage, longWrite) : NO_USAGE);
       return listed && listedCost > 0 ? scaled(listed, () => cost / listedCost) : null;
     }
-    const others = this.logged.get(request.model) ?? {};
-    const own = (part: keyof Usage): number | undefined => (usage[part] > 0 ? cost[part] / usage[part] : others[part]);
-    const input = own("uncachedInput") ?? listed?.input ?? own("cacheWrite") ?? 0;
-    const likeListed = (rate: keyof Rates): number => (listed?.input ? (input * listed[rate]) / listed.input : input);
-    const longFactor = listed?.cacheWrite ? listed.cacheWriteLong / listed.cacheWrite : 1;
-    const shortEquivalent = usage.cacheWrite + longWrite * (longFactor - 1);
-    const cacheWrite =
-      usage.cacheWrite > 0 ? cost.cacheWrite / shortEquivalent : (others.cacheWrite ?? likeListed("cacheWrite"));
-    return {
-      input,
-      output: own("output") ?? likeListed("output"),
-      cacheRead: own("cacheRead") ?? likeListed("cacheRead"),
-      cacheWrite,
-      cacheWriteLong: cacheWrite * longFactor,
-    };
+    return ownRates(usage, cost, longWrite, this.logged.get(request.model) ?? {}, listed);
   }
 
   /** The rates had the request's prompt been this long, which may put it in another price tier. */

@@ -28,7 +28,7 @@ export const apiUsageSchema = z.object({
 
 export function toRequest(
   logged: z.infer<typeof apiUsageSchema> | null | undefined,
-  model: string | null | undefined,
+  model: string,
   at: number | undefined,
 ): Request | undefined {
   if (!logged) return undefined;
@@ -46,5 +46,5 @@ export function toRequest(
   if (promptTokens(usage) + output === 0) return undefined;
   const longWrite = Math.min(cacheWrite, logged.cache_creation?.ephemeral_1h_input_tokens ?? 0);
   const cost = logged.cost ?? undefined;
-  return { model: model ?? "unknown", at, usage, longWrite, cacheUnreported: read == null, cost };
+  return { model, at, usage, longWrite, cacheUnreported: read == null, cost };
 }

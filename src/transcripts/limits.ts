@@ -9,6 +9,8 @@ export const LIMITS = {
   valueBytes: 64 * MIB,
   lines: 2_000_000,
   nesting: 500,
+  /** Lists and objects in one line or document. */
+  containers: 1_000_000,
 };
 
 export function overLimit(what: string, bytes: number): string {
@@ -21,18 +23,22 @@ function count(text: string, character: string, most: number): number {
   return found;
 }
 
-/** Checked on the text, since parsing deep JSON is what takes the memory. */
-export function nestsTooDeep(json: string): boolean {
-  const most = LIMITS.nesting;
-  if (json.length <= most || count(json, "{", most) + count(json, "[", most) <= most) return false;
+/** Which limit on its shape a JSON text is past, if any. Parsing it first is what would take the memory. */
+export function shapeProblem(json: string): string | undefined {
+  const { nesting, containers } = LIMITS;
+  if (json.length <= nesting || count(json, "{", nesting) + count(json, "[", nesting) <= nesting) return undefined;
   let depth = 0;
+  let opened = 0;
   let inString = false;
-  for (let at = 0; at < json.length && depth <= most; at++) {
+  for (let at = 0; at < json.length; at++) {
     const character = json[at];
     if (character === '"') inString = !inString;
     else if (inString) at += character === "\\" ? 1 : 0;
-    else if (character === "{" || character === "[") depth++;
     else if (character === "}" || character === "]") depth--;
+    else if (character === "{" || character === "[") {
+      if (++depth > nesting) return `is nested deeper than the limit of ${nesting}`;
+      if (++opened > containers) return `is over the limit of ${containers} lists and objects`;
+    }
   }
-  return depth > most;
+  return undefined;
 }

@@ -21,7 +21,7 @@ export interface Reader {
 export const tokensSchema = z.number().nonnegative().max(Number.MAX_SAFE_INTEGER).nullish();
 
 export function timeOf(value: unknown): number | undefined {
-  const time = typeof value === "string" ? Date.parse(value) : Number.NaN;
+  const time = typeof value === "string" || typeof value === "number" ? new Date(value).getTime() : Number.NaN;
   return Number.isNaN(time) ? undefined : time;
 }
 
@@ -40,6 +40,7 @@ const LISTED_DAMAGE = 100;
 export class Reading {
   readonly unknownEntries = new Map<string, number>();
   private readonly damage: string[] = [];
+  private lastModel = "unknown";
   private unlistedDamage = 0;
 
   constructor(private readonly keepText: boolean) {}
@@ -67,6 +68,12 @@ export class Reading {
       turn.chars += part.type === "tool-call" ? part.name.length + part.arguments.length : (part.text?.length ?? 0);
       if (turn.message?.role === "assistant") turn.message.content.push(part);
     }
+  }
+
+  /** Lets a run of requests share one string for their model's name. */
+  model(name: string | null | undefined): string {
+    if (name !== this.lastModel) this.lastModel = name ?? "unknown";
+    return this.lastModel;
   }
 
   unknown(type: unknown): void {

@@ -1,11 +1,9 @@
 import { createReadStream } from "node:fs";
 import type { Json } from "../conversation/message.js";
-import { InputError, messageOf } from "../errors.js";
-import { LIMITS, nestsTooDeep, overLimit } from "./limits.js";
+import { InputError } from "../errors.js";
+import { LIMITS, overLimit, shapeProblem } from "./limits.js";
 
 const NEWLINE = 10;
-/** A first line that leaves a list or an object open for the next. */
-const OPENS_DOCUMENT = /^\[|^\{(.*[[{,])?$/s;
 
 export interface RecordSink {
   value(value: Json, line: number): void;
@@ -18,7 +16,7 @@ async function eachLine(path: string, sink: RecordSink, take: (text: string, lin
   let line = 0;
   let pending: Buffer[] = [];
   let pendingBytes = 0;
-  for await (const chunk of createReadStream(path, { highWaterMark: 256 * 1024 }) as AsyncIterable<Buffer>) {
+  for await (const chunk of createReadStream(path, { highWaterMark: 128 * 1024 }) as AsyncIterable<Buffer>) {
     for (let start = 0; start < chunk.length; ) {
       const end = chunk.indexOf(NEWLINE, start);
       const piece = chunk.subarray(start, end === -1 ? undefined : end);
@@ -37,8 +35,9 @@ async function eachLine(path: string, sink: RecordSink, take: (text: string, lin
   take(Buffer.concat(pending).toString(), line + 1);
 }
 
-function parse(text: string, line: number): Json | SyntaxError {
-  if (nestsTooDeep(text)) throw new InputError(`line ${line} is nested deeper than the limit of ${LIMITS.nesting}`);
+function parse(text: string, place: string): Json | SyntaxError {
+  const problem = shapeProblem(text);
+  if (problem) throw new InputError(`${place} ${problem}`);
   try {
     return JSON.parse(text);
   } catch (error) {
@@ -46,33 +45,36 @@ function parse(text: string, line: number): Json | SyntaxError {
   }
 }
 
+/** Tells a document that spans lines from a JSONL file whose first line is damaged. */
+function opensDocument(first: string, second: Json | SyntaxError): boolean {
+  return first.startsWith("[") || (first.startsWith("{") && second instanceof SyntaxError);
+}
+
 /** Hands over each line of a JSONL file, or the one value of a JSON document that spans lines. */
 export async function eachRecord(path: string, sink: RecordSink): Promise<void> {
-  let first = true;
+  let records = 0;
+  let broken: { line: number; text: string } | undefined;
   let document: string[] | undefined;
   let documentLength = 0;
-  let broken: number | undefined;
   await eachLine(path, sink, (raw, line) => {
     // Trimming also takes off a byte-order mark and a carriage return.
     const text = raw.trim();
+    if (text === "") return;
     if (document) {
       documentLength += raw.length;
       if (documentLength > LIMITS.valueBytes) throw new InputError(overLimit("the JSON document", LIMITS.valueBytes));
       document.push(text);
       return;
     }
-    if (text === "") return;
-    if (broken) sink.damaged(`line ${broken} is left out: it is not valid JSON`);
-    broken = undefined;
-    const value = parse(text, line);
-    if (!(value instanceof SyntaxError)) sink.value(value, line);
-    else if (first && OPENS_DOCUMENT.test(text)) document = [text];
-    else broken = line;
-    first = false;
+    const value = parse(text, `line ${line}`);
+    if (++records === 2 && broken && opensDocument(broken.text, value)) document = [broken.text, text];
+    else if (broken) sink.damaged(`line ${broken.line} is left out: it is not valid JSON`);
+    broken = value instanceof SyntaxError ? { line, text } : undefined;
+    if (!document && !(value instanceof SyntaxError)) sink.value(value, line);
   });
-  if (broken) sink.damaged(`line ${broken} is left out: the file ends before the line is complete`);
-  if (!document) return;
-  const value = parse(document.join("\n"), 1);
-  if (value instanceof SyntaxError) throw new InputError(`not valid JSON: ${messageOf(value)}`);
-  sink.value(value, 1);
+  if (document) {
+    const value = parse(document.join("\n"), "the JSON document");
+    if (value instanceof SyntaxError) throw new InputError(`not valid JSON: ${value.message}`);
+    sink.value(value, 1);
+  } else if (broken) sink.damaged(`line ${broken.line} is left out: the file ends before the line is complete`);
 }

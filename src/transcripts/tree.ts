@@ -1,46 +1,46 @@
-export interface TreeNode<Value> {
-  value: Value | undefined;
-  /** An id, if the parent had not been read when this node was. */
-  parent: TreeNode<Value> | string | null;
-  /** The position in the file. */
-  index: number;
-}
+const ROOT = -1;
 
-/** The entries of a log that links each line to its parent. */
+/**
+ * The entries of a log that links each line to its parent. A node is its position in the file: with an object for
+ * each, the largest logs would take much more memory.
+ */
 export class Tree<Value> {
-  readonly nodes: TreeNode<Value>[] = [];
-  private readonly byId = new Map<string, TreeNode<Value>>();
+  readonly values: (Value | undefined)[] = [];
+  /** An id stands for a parent that had not been read when its child was. */
+  private readonly parents: (number | string)[] = [];
+  private readonly byId = new Map<string, number>();
 
-  get(id: string): TreeNode<Value> | undefined {
+  find(id: string): number | undefined {
     return this.byId.get(id);
   }
 
   /** Without a `parentId`, the node follows the one before it. With null, it is a root. */
-  add(id: string | undefined, parentId: string | null | undefined): TreeNode<Value> {
-    const parent = parentId === undefined ? this.nodes.at(-1) : parentId && (this.byId.get(parentId) ?? parentId);
-    const node = { value: undefined, parent: parent || null, index: this.nodes.length };
-    this.nodes.push(node);
+  add(id: string | undefined, parentId: string | null | undefined): number {
+    const node = this.values.push(undefined) - 1;
+    this.parents.push(parentId === undefined ? node - 1 : parentId === null ? ROOT : (this.find(parentId) ?? parentId));
     if (id !== undefined) this.byId.set(id, node);
     return node;
   }
 
-  parentOf({ parent }: TreeNode<Value>): TreeNode<Value> | undefined {
-    return typeof parent === "string" ? this.byId.get(parent) : (parent ?? undefined);
+  /** Nothing if the parent is not in the file, and a negative number for a root. */
+  parentOf(node: number): number | undefined {
+    const parent = this.parents[node];
+    return typeof parent === "string" ? this.find(parent) : parent;
   }
 
   /** The nodes from the root to `leaf`. Where a damaged line broke the chain, the line before it stands in. */
-  branch(leaf: TreeNode<Value> | undefined): TreeNode<Value>[] {
-    const path: TreeNode<Value>[] = [];
-    const seen = new Uint8Array(this.nodes.length);
-    let earliest = this.nodes.length;
-    for (let node = leaf; node; ) {
-      path.push(node);
-      seen[node.index] = 1;
+  branch(leaf: number): Int32Array {
+    const path = new Int32Array(this.values.length);
+    const seen = new Uint8Array(this.values.length);
+    let start = path.length;
+    let earliest = leaf;
+    for (let node = leaf; node >= 0; ) {
+      path[--start] = node;
+      seen[node] = 1;
+      earliest = Math.min(earliest, node);
       const parent = this.parentOf(node);
-      earliest = Math.min(earliest, node.index);
-      if (node.parent === null) break;
-      node = parent && !seen[parent.index] ? parent : this.nodes[earliest - 1];
+      node = parent === undefined || seen[parent] ? earliest - 1 : parent;
     }
-    return path.reverse();
+    return path.subarray(start);
   }
 }

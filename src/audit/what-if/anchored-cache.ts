@@ -59,15 +59,15 @@ export class AnchoredCache {
     };
   }
 
+  /** The most that this turn can read. */
   private limit(step: Step, context: readonly Block[]): number {
     const cold = followsIdle(step, this.isLongLived(step));
     const wasCold = followsIdle(step, step.longLived);
     if (cold && !wasCold) return 0;
-    const foldAvoided = step.folded !== undefined && this.policy.maintain !== "as-recorded";
-    const foldKept = step.folded !== undefined && !foldAvoided;
-    const stillBroken =
-      cold || foldKept || step.modelChanged || step.changedSetting || !this.caching.has(step.request.model);
-    if ((foldAvoided || wasCold) && !stillBroken) return Number.POSITIVE_INFINITY;
+    const folds = step.folded !== undefined && this.policy.maintain === "as-recorded";
+    const hadReason = wasCold || step.folded !== undefined;
+    const hasReason = cold || folds || step.modelChanged || step.changedSetting !== undefined;
+    if (hadReason && !hasReason && this.caching.has(step.request.model)) return Number.POSITIVE_INFINITY;
     return tokensUpTo(step.readEnd, context, this.script.headTokens);
   }
 
@@ -77,8 +77,8 @@ export class AnchoredCache {
     const cache =
       this.caches.get(model) ?? createCache({ ...loggedProfile(model), cacheIntervalTokens: OBSERVED_INTERVAL });
     this.caches.set(model, cache);
-    const long = this.isLongLived(step) || Boolean(step.request.longWrite && !this.policy.lifetime);
-    const lifetime = long ? "long" : "short";
+    // The marker's lifetime has to cover the pause that follows.
+    const lifetime = this.isLongLived(this.script.steps[index + 1] ?? step) ? "long" : "short";
     // A lifetime is only a floor. Whether the newest entry outlived a pause is for the log to say, in `limit`.
     this.clock += Math.floor(1000 * Math.min(step.pauseSeconds ?? 0, lifetimeSeconds(model, this.isLongLived(step))));
     const head: Segment = { key: "head", kind: "system", tokens: this.script.headTokens, marker: lifetime };

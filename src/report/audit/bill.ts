@@ -62,9 +62,12 @@ export function billSection(files: readonly AuditedFile[]): Section | undefined 
   };
 }
 
-export function filesSection(files: readonly AuditedFile[]): Section | undefined {
+export function filesSection(files: readonly AuditedFile[], most: number): Section | undefined {
   if (files.length < 2) return undefined;
-  const { shown, notes } = costliest(files.toSorted((a, b) => (b.costUsd ?? 0) - (a.costUsd ?? 0)));
+  const { shown, notes } = costliest(
+    files.toSorted((a, b) => (b.costUsd ?? 0) - (a.costUsd ?? 0)),
+    most,
+  );
   const rows = shown.map(({ path, format, assistantTurns, costUsd, cacheHitRate, cacheMisses }) => [
     path,
     format,

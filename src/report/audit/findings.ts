@@ -40,10 +40,10 @@ export function causesSection(files: readonly AuditedFile[]): Section | undefine
   };
 }
 
-export function missesSection(files: readonly AuditedFile[], all: boolean): Section | undefined {
+export function missesSection(files: readonly AuditedFile[], most: number): Section | undefined {
   const misses = files.flatMap((file) => file.cacheMisses.map((miss) => ({ file, ...miss }))).sort(byLoss);
   if (misses.length === 0) return undefined;
-  const { shown, notes } = all ? { shown: misses, notes: [] } : costliest(misses);
+  const { shown, notes } = costliest(misses, most);
   const rows = shown.map((miss) => [
     placeIn(files, miss.file, miss.line),
     miss.cause,
@@ -58,14 +58,14 @@ export function missesSection(files: readonly AuditedFile[], all: boolean): Sect
   return { title: "Cache misses", table: { columns: columns(3, ...titles), rows }, notes };
 }
 
-export function foldsSection(files: readonly AuditedFile[], all: boolean): Section | undefined {
+export function foldsSection(files: readonly AuditedFile[], most: number): Section | undefined {
   const folds = files
     .flatMap((file) =>
       file.folds.map((fold) => ({ file, cost: (fold.lostUsd ?? 0) + (fold.summaryUsd ?? 0), ...fold })),
     )
     .sort((a, b) => b.cost - a.cost);
   if (folds.length === 0) return undefined;
-  const { shown, notes } = all ? { shown: folds, notes: [] } : costliest(folds);
+  const { shown, notes } = costliest(folds, most);
   const estimated = (fold: (typeof folds)[number]): boolean => !fold.summaryLogged && Boolean(fold.summaryUsd);
   const rows = shown.map((fold) => [
     placeIn(files, fold.file, fold.line),

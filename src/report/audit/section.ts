@@ -9,17 +9,15 @@ export interface Section {
   notes: string[];
 }
 
-const MOST_ROWS = 10;
-
 /** The first `text` columns hold words, and the rest figures. */
 export function columns(text: number, ...titles: string[]): Column[] {
   return titles.map((title, index) => ({ title, align: index < text ? "left" : "right" }));
 }
 
 /** The first rows of a list that is sorted by cost, and a note on the rest. */
-export function costliest<Row>(rows: readonly Row[]): { shown: Row[]; notes: string[] } {
-  const notes = rows.length > MOST_ROWS ? [`The costliest ${MOST_ROWS} of ${rows.length}. --json lists them all.`] : [];
-  return { shown: rows.slice(0, MOST_ROWS), notes };
+export function costliest<Row>(rows: readonly Row[], most: number): { shown: Row[]; notes: string[] } {
+  const notes = rows.length > most ? [`The costliest ${most} of ${rows.length}. --json lists them all.`] : [];
+  return { shown: rows.slice(0, most), notes };
 }
 
 export function placeIn(files: readonly AuditedFile[], file: AuditedFile, line: number): string {

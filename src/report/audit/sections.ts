@@ -4,15 +4,14 @@ import { causesSection, foldsSection, missesSection } from "./findings.js";
 import type { Section } from "./section.js";
 import { whatIfSection } from "./what-if.js";
 
-/** One transcript lists every finding, and several only the costliest. */
-export function sectionsOf(files: readonly AuditedFile[]): Section[] {
-  const all = files.length === 1;
+/** A table of findings has at most `most` rows. */
+export function sectionsOf(files: readonly AuditedFile[], most: number): Section[] {
   return [
     billSection(files),
-    filesSection(files),
+    filesSection(files, most),
     causesSection(files),
-    missesSection(files, all),
-    foldsSection(files, all),
+    missesSection(files, most),
+    foldsSection(files, most),
     whatIfSection(files),
     unknownEntriesSection(files),
   ].filter((section) => section !== undefined);

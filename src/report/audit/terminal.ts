@@ -3,6 +3,8 @@ import { oneLine, terminalTable } from "../text.js";
 import { headline } from "./bill.js";
 import { sectionsOf } from "./sections.js";
 
+const MOST_ROWS = 15;
+
 /** What could not be read, each on one line that names its file. */
 export function problemsOf({ files, skipped }: AuditReport): string[] {
   return [
@@ -13,7 +15,7 @@ export function problemsOf({ files, skipped }: AuditReport): string[] {
 
 export function auditText({ files }: AuditReport): string {
   const lines = (texts: readonly string[]): string[] => texts.map((text) => oneLine(text));
-  const sections = sectionsOf(files).map(({ title, table, notes }) => [
+  const sections = sectionsOf(files, MOST_ROWS).map(({ title, table, notes }) => [
     title,
     ...(table ? [terminalTable(table)] : []),
     ...lines(notes),

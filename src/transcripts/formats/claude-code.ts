@@ -4,7 +4,7 @@ import { messagesUsageSchema, toRequest } from "../api-usage.js";
 import { assistantParts, contentSchema, joinText, textContentSchema, userContent } from "../blocks.js";
 import type { Compaction, Entry, History, Turn } from "../log.js";
 import { type Format, parseEntry, type Reader, type Reading, timeOf, tokensSchema } from "../reading.js";
-import { Tree, type TreeNode } from "../tree.js";
+import { Tree } from "../tree.js";
 
 const optionalText = z.string().nullish();
 const assistantSchema = z.object({
@@ -33,16 +33,51 @@ const BOOKKEEPING = new Set<unknown>([
   ...["ai-title", "custom-title", "agent-name", "mode", "permission-mode", "pr-link"],
 ]);
 
-/** The lines of one response all hold the same turn. */
-type Line = TreeNode<Entry | Entry[]>;
+/** What a line adds to the history. The lines of one response all hold the same turn. */
+type Line = Entry | Entry[] | undefined;
 
-function entriesOf({ value }: Line): Entry[] {
-  return Array.isArray(value) ? value : value ? [value] : [];
+interface Thread {
+  tree: Tree<Line>;
+  /** The last line with a message. Progress lines dangle from earlier ones. */
+  leaf: number;
+  /** When the latest input was written, which is when the next request starts. */
+  inputAt?: number;
+}
+
+function entriesOf(line: Line): Entry[] {
+  return Array.isArray(line) ? line : line ? [line] : [];
+}
+
+/** Parallel calls fork the tree: each result hangs from the line of its own call, beside the branch. */
+function activeEntries({ tree, leaf }: Thread): Entry[] {
+  const onBranch = new Uint8Array(tree.values.length);
+  const besideCall = new Uint8Array(tree.values.length);
+  const listed = new Map<Entry, boolean>();
+  for (const node of tree.branch(leaf)) {
+    onBranch[node] = 1;
+    const [first] = entriesOf(tree.values[node]);
+    if (first?.kind === "turn") listed.set(first, false);
+  }
+  const active: Entry[] = [];
+  tree.values.forEach((line, node) => {
+    const entries = entriesOf(line);
+    const [first] = entries;
+    if (first?.kind === "turn") {
+      if (!listed.has(first)) return;
+      if (!listed.get(first)) active.push(first);
+      listed.set(first, true);
+      besideCall[node] = 1;
+      return;
+    }
+    if (!first || first.kind === "result") besideCall[node] = besideCall[tree.parentOf(node) ?? -1] ?? 0;
+    if (onBranch[node] || besideCall[node]) for (const entry of entries) active.push(entry);
+  });
+  return active;
 }
 
 class ClaudeCodeReader implements Reader {
-  private readonly main = { tree: new Tree<Entry | Entry[]>(), leaf: undefined as Line | undefined, inputAt: 0 };
-  private readonly subAgents = { ...this.main, tree: new Tree<Entry | Entry[]>() };
+  private readonly main: Thread = { tree: new Tree(), leaf: -1 };
+  private readonly subAgents: Thread = { tree: new Tree(), leaf: -1 };
   private readonly turns = new Map<string | number, Turn>();
   private compaction: Compaction | undefined;
 
@@ -52,39 +87,26 @@ class ClaudeCodeReader implements Reader {
     const thread = record.isSidechain === true ? this.subAgents : this.main;
     const id = typeof record.uuid === "string" ? record.uuid : undefined;
     // A resumed session can write its earlier lines again.
-    if (id !== undefined && thread.tree.get(id)) return;
+    if (id !== undefined && thread.tree.find(id) !== undefined) return;
     const parent = record.parentUuid ?? record.logicalParentUuid;
     const isRoot = record.parentUuid === null && record.subtype !== "compact_boundary";
-    const link = (): Line => thread.tree.add(id, typeof parent === "string" ? parent : isRoot ? null : undefined);
+    const link = (): number => thread.tree.add(id, typeof parent === "string" ? parent : isRoot ? null : undefined);
     const linked = id === undefined ? undefined : link();
-    const value = this.read(record, line, thread.inputAt || undefined);
+    const value = this.read(record, line, thread.inputAt);
     if (!value) return;
     thread.leaf = linked ?? link();
-    thread.leaf.value = value;
-    if (record.type !== "assistant") thread.inputAt = timeOf(record.timestamp) ?? 0;
+    thread.tree.values[thread.leaf] = value;
+    if (record.type !== "assistant") thread.inputAt = timeOf(record.timestamp);
   }
 
   finish(): History {
     // Newer versions give each sub-agent a file of its own, in which it is the conversation.
-    const { tree, leaf } = this.main.leaf ? this.main : this.subAgents;
-    const branch = tree.branch(leaf);
-    const active = new Set(branch.flatMap(entriesOf));
-    // Parallel calls fork the tree: each result hangs from the line of its own call, beside the branch.
-    const besideCall = new Uint8Array(tree.nodes.length);
-    for (const node of tree.nodes) {
-      const entries = entriesOf(node);
-      const [first] = entries;
-      if (first?.kind === "turn") besideCall[node.index] = Number(active.has(first));
-      else if ((!first || first.kind === "result") && besideCall[tree.parentOf(node)?.index ?? -1]) {
-        besideCall[node.index] = 1;
-        for (const entry of entries) active.add(entry);
-      }
-    }
-    const entries = tree.nodes.flatMap(entriesOf).filter((entry) => active.delete(entry));
-    return { format: "claude-code", entries, requests: [...this.turns.values()].flatMap((turn) => turn.request ?? []) };
+    const entries = activeEntries(this.main.leaf === -1 ? this.subAgents : this.main);
+    const requests = Array.from(this.turns.values(), (turn) => turn.request).filter((request) => request !== undefined);
+    return { format: "claude-code", entries, requests };
   }
 
-  private read(record: JsonObject, line: number, inputAt: number | undefined): Line["value"] {
+  private read(record: JsonObject, line: number, inputAt: number | undefined): Line {
     switch (record.type) {
       case "assistant":
         return this.assistant(record, line, inputAt ?? timeOf(record.timestamp));
@@ -111,12 +133,12 @@ class ClaudeCodeReader implements Reader {
     this.turns.set(id, turn);
     this.reading.extend(turn, assistantParts(message.content));
     // Each line repeats the usage, and the last has the most complete output figure.
-    turn.request = toRequest(message.usage, message.model, turn.request?.at ?? at) ?? turn.request;
+    turn.request = toRequest(message.usage, this.reading.model(message.model), turn.request?.at ?? at) ?? turn.request;
     if (turn.request && costUSD != null) turn.request.cost = costUSD;
     return turn;
   }
 
-  private user(record: JsonObject, line: number): Line["value"] {
+  private user(record: JsonObject, line: number): Line {
     const { message, origin } = parseEntry(userSchema, record);
     const { results, text } = userContent(message.content, line, this.reading);
     if (text === undefined) return results.length === 1 ? results[0] : results;

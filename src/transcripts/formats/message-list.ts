@@ -116,11 +116,8 @@ class MessageListReader implements Reader {
   private bill(message: z.infer<typeof messageSchema>): Request | undefined {
     const { extra } = message;
     const { usage, model, created } = (typeof extra?.response === "object" && extra.response) || message;
-    const request = toRequest(
-      usage,
-      model ?? this.wrapper?.model,
-      created ? created * 1000 : timeOf(message.timestamp),
-    );
+    const at = timeOf(created ? created * 1000 : message.timestamp);
+    const request = toRequest(usage, this.reading.model(model ?? this.wrapper?.model), at);
     if (!request) return undefined;
     // Zero is what mini-swe-agent writes for a model that it has no prices for.
     request.cost = extra?.cost || request.cost;

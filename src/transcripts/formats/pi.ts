@@ -4,7 +4,7 @@ import { promptTokens, type Usage } from "../../models/usage.js";
 import { assistantParts, contentSchema, joinText, textContentSchema } from "../blocks.js";
 import { type Entry, type History, isSaid, type Request } from "../log.js";
 import { type Format, parseEntry, type Reader, type Reading, timeOf, tokensSchema } from "../reading.js";
-import { Tree, type TreeNode } from "../tree.js";
+import { Tree } from "../tree.js";
 
 const partsShape = { input: tokensSchema, output: tokensSchema, cacheRead: tokensSchema, cacheWrite: tokensSchema };
 const costSchema = z.object({ ...partsShape, total: tokensSchema });
@@ -41,24 +41,24 @@ function toUsage({ input, cacheRead, cacheWrite, output }: z.infer<typeof costSc
 class PiReader implements Reader {
   private readonly tree = new Tree<Entry>();
   private readonly requests: Request[] = [];
-  private readonly firstKept = new Map<Entry, TreeNode<Entry> | undefined>();
+  private readonly firstKept = new Map<Entry, number | undefined>();
   private model = "unknown";
 
   constructor(private readonly reading: Reading) {}
 
   add(record: JsonObject, line: number): void {
     const { id, parentId } = record;
-    // Version 1 has no links, and in version 3 an entry without one is not part of the tree.
+    // Version 1 has no links, so each entry follows the one before it.
     const linked = typeof id === "string" && (typeof parentId === "string" || parentId === null);
     const node = this.tree.add(linked ? id : undefined, linked ? parentId : undefined);
-    node.value = this.entry(record, line);
+    this.tree.values[node] = this.entry(record, line);
   }
 
   finish(): History {
     const entries: Entry[] = [];
     const positions = new Map([...this.firstKept.values()].map((node) => [node, Number.POSITIVE_INFINITY]));
-    for (const node of this.tree.branch(this.tree.nodes.at(-1))) {
-      const entry = node.value;
+    for (const node of this.tree.branch(this.tree.values.length - 1)) {
+      const entry = this.tree.values[node];
       if (positions.has(node)) positions.set(node, entries.length);
       if (entry?.kind === "compaction") {
         entry.context = entry.summary.concat(entries.slice(positions.get(this.firstKept.get(entry))).filter(isSaid));
@@ -96,9 +96,9 @@ class PiReader implements Reader {
     switch (role) {
       case "assistant": {
         const reply = parseEntry(assistantSchema, message);
-        this.model = reply.model ?? this.model;
+        this.model = this.reading.model(reply.model ?? this.model);
         // The message is stamped when the request starts, and its entry when the reply ends.
-        const at = typeof reply.timestamp === "number" ? reply.timestamp : timeOf(timestamp);
+        const at = timeOf(reply.timestamp) ?? timeOf(timestamp);
         const turn = this.reading.turn(line, assistantParts(reply.content), this.bill(reply.usage, at));
         turn.failed = reply.stopReason === "aborted" || reply.stopReason === "error";
         return turn;
@@ -128,8 +128,7 @@ class PiReader implements Reader {
     const request = this.bill(usage, timeOf(record.timestamp));
     const written = [this.reading.input("injected", line, summary)];
     const entry: Entry = { kind: "compaction", line, summary: written, context: written, request };
-    const kept = firstKeptEntryId ? this.tree.get(firstKeptEntryId) : this.tree.nodes[firstKeptEntryIndex ?? -1];
-    this.firstKept.set(entry, kept);
+    this.firstKept.set(entry, firstKeptEntryId ? this.tree.find(firstKeptEntryId) : (firstKeptEntryIndex ?? undefined));
     return entry;
   }
 
@@ -138,7 +137,13 @@ class PiReader implements Reader {
     const usage = toUsage(logged);
     if (promptTokens(usage) + usage.output === 0) return undefined;
     const cost = logged.cost?.input == null ? (logged.cost?.total ?? undefined) : toUsage(logged.cost);
-    const request = { model: this.model, at, usage, longWrite: logged.cacheWrite1h ?? 0, cost };
+    const request = {
+      model: this.model,
+      at,
+      usage,
+      longWrite: Math.min(usage.cacheWrite, logged.cacheWrite1h ?? 0),
+      cost,
+    };
     this.requests.push(request);
     return request;
   }

@@ -1,0 +1,80 @@
+import { mkdirSync, readFileSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { Command } from "commander";
+import { afterEach, expect, test, vi } from "vitest";
+import { InputError } from "../errors.js";
+import { jsonl, pi, scratch } from "../transcripts/logs.testkit.js";
+import { register } from "./audit.js";
+
+const { folder, save } = scratch();
+afterEach(() => vi.restoreAllMocks());
+
+async function run(...args: string[]) {
+  const printed = { out: "", err: "" };
+  vi.spyOn(console, "log").mockImplementation((text) => (printed.out += `${text}\n`));
+  vi.spyOn(console, "error").mockImplementation((text) => (printed.err += `${text}\n`));
+  const program = new Command();
+  register(program);
+  const error = await program.parseAsync(["audit", ...args], { from: "user" }).then(
+    () => undefined,
+    (thrown) => thrown,
+  );
+  return { ...printed, error };
+}
+
+const missed = (model?: string) => [
+  pi.header,
+  pi.turn({ read: 1000, write: 9000, model }),
+  pi.user("on"),
+  pi.turn({ write: 11_000, model }),
+];
+
+test("shows a sample's bill, misses, compaction and what-if", async () => {
+  const { out, err } = await run("queue-migration", "--what-if");
+  expect(out).toContain("Bill: $0.2740. Cache hit rate: 91.8%. 2 cache misses cost $0.0448");
+  expect(out).toMatch(/line 55 +idle.*\nline 108 +compaction/);
+  expect(out).toMatch(/What if \(simulated\)[\s\S]*would have acted the same/);
+  expect(err).toBe("");
+});
+
+test("a bad file, a dead link and a loop of links do not stop a folder", async () => {
+  const logs = join(folder, "logs");
+  mkdirSync(join(logs, "deep"), { recursive: true });
+  save("{}", "logs/a.json");
+  save(`${jsonl(missed())}{"type":`, "logs/deep/b.jsonl");
+  symlinkSync(logs, join(logs, "loop"));
+  symlinkSync("gone", join(logs, "dead.jsonl"));
+  const { out, err, error } = await run(logs, "--json");
+  expect(JSON.parse(out)).toMatchObject({
+    version: 1,
+    files: [{ format: "pi", userMessages: 1, cacheMisses: [{ turn: 2, cause: "unexplained", lostTokens: 10_000 }] }],
+    skipped: [{ path: join(logs, "dead.jsonl") }, { path: join(logs, "a.json") }],
+  });
+  expect(err).toMatch(/b\.jsonl: line 5 is left out[\s\S]*a\.json: not a transcript/);
+  expect(error).toBeUndefined();
+});
+
+test("a named path that cannot be read is bad input, after the others are shown", async () => {
+  const { out, err, error } = await run("missing.jsonl", save(missed()));
+  expect(out).toMatch(/follow a user message: 1 of 1[\s\S]*foldcheck serve/);
+  expect(err).toContain("missing.jsonl: no such file");
+  expect(error).toBeInstanceOf(InputError);
+});
+
+test("a log's text stays text in the terminal and on the page", async () => {
+  const page = join(folder, "out", "audit.html");
+  const { out } = await run(save([...missed("<img src=x>\x1b[2J"), { type: "<b>\x1b" }]), "--html", page);
+  expect(out).not.toContain("\x1b");
+  const html = readFileSync(page, "utf8");
+  expect(html).toContain("&lt;img src=x&gt;");
+  expect(html).not.toMatch(/<img src=x>|<b>/);
+  expect(html).toContain("Unexplained miss&quot;,&quot;data&quot;:[null,11000]");
+});
+
+test("--html never writes over a transcript", async () => {
+  for (const name of ["kept.jsonl", "kept.html"]) {
+    const path = save(missed(), name);
+    expect((await run("--html", path, path)).error).toBeInstanceOf(InputError);
+    expect(readFileSync(path, "utf8")).toBe(jsonl(missed()));
+  }
+});
