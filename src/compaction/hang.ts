@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import { type Model, wrapModel } from "../models/model.js";
 
 export interface HangWatch {
@@ -13,6 +14,8 @@ export interface HangWatch {
 /** Times a compactor's own work. The timer rests while a model call runs, since a slow model is no hang. */
 export function watchForHang(model: Model, timeoutMs: number): HangWatch {
   const controller = new AbortController();
+  // The SDKs leave a listener on it for each call.
+  setMaxListeners(0, controller.signal);
   const running = new Set<Promise<unknown>>();
   let timer: NodeJS.Timeout | undefined;
   let stopped = false;

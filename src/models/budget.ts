@@ -1,4 +1,4 @@
-import { mkdirSync, openSync, readSync, writeSync } from "node:fs";
+import { existsSync, mkdirSync, openSync, readSync, writeSync } from "node:fs";
 import { dirname } from "node:path";
 import type { Reply } from "./model.js";
 import { ModelError } from "./model-error.js";
@@ -72,8 +72,13 @@ function openLedger(path: string): { append(amount: Amount): void; total(): Amou
   };
 }
 
+/** The dollars that a run has counted against its budget. */
+export function ledgerTotal(path: string): number {
+  return existsSync(path) ? openLedger(path).total().usd : 0;
+}
+
 /** A budget that every worker and every resume of one run draws on, through the ledger at `path`. */
-export function sharedBudget(path: string, limits: Limits): Budget & { spentUsd(): number } {
+export function sharedBudget(path: string, limits: Limits): Budget {
   const ledger = openLedger(path);
   const inFlight = new Set<Promise<void>>();
 
@@ -116,5 +121,5 @@ export function sharedBudget(path: string, limits: Limits): Budget & { spentUsd(
     throw new ModelError("budget", `Stopped at the budget: ${state}. Raise it and run again with RESUME=1.`);
   }
 
-  return { reserve, spentUsd: () => ledger.total().usd };
+  return { reserve };
 }

@@ -9,7 +9,7 @@ import { COMPATIBLE, PROFILES_CHECKED, PROVIDERS, type Provider } from "./provid
 export const modelConfigSchema = z.strictObject({
   /** More endpoints, by the name that `MODELS` uses for them. The key is read from `NAME_API_KEY`. */
   providers: z
-    .record(z.string(), z.strictObject({ baseUrl: z.url(), defaults: profileOverridesSchema.optional() }))
+    .record(z.string(), z.strictObject({ baseUrl: z.url().optional(), defaults: profileOverridesSchema.optional() }))
     .optional(),
   /** New models, or changes to known ones, by `provider/model`. */
   models: z.record(z.string(), profileOverridesSchema).optional(),
@@ -22,7 +22,12 @@ export function providersOf(config: ModelConfig = {}): Record<string, Provider> 
   const providers = { ...PROVIDERS };
   for (const [name, { baseUrl, defaults }] of Object.entries(config.providers ?? {})) {
     const known = providers[name];
-    providers[name] = { models: {}, ...known, baseUrl, defaults: { ...known?.defaults, ...defaults } };
+    providers[name] = {
+      models: {},
+      ...known,
+      baseUrl: baseUrl ?? known?.baseUrl,
+      defaults: { ...known?.defaults, ...defaults },
+    };
   }
   return providers;
 }

@@ -41,6 +41,10 @@ const ENDPOINT = /(?:chat\/completions|responses(?:\/compact)?|messages)$/;
 const LONE_SURROGATE = /(?<!\\)((?:\\\\)*)\\ud[89a-f][0-9a-f]{2}/g;
 const RETRY_HEADERS = ["retry-after", "retry-after-ms", "x-should-retry"];
 
+export function endpointIn(url: string): string {
+  return ENDPOINT.exec(url)?.[0] ?? "";
+}
+
 /** What the SDK's last attempt at a call came to. */
 export interface Attempt {
   exchange?: Exchange;
@@ -92,7 +96,7 @@ export function transportFor(
       response.headers.get(TIMING_HEADER)?.split(",").map(Number) ?? [];
     const { status } = response;
     const contentType = response.headers.get("content-type") ?? "application/json";
-    const endpoint = ENDPOINT.exec(url)?.[0] ?? "";
+    const endpoint = endpointIn(url);
     attempt.exchange = {
       endpoint,
       request: body,

@@ -31,11 +31,14 @@ function capitalised(word: string): string {
   return word.charAt(0).toUpperCase() + word.slice(1);
 }
 
-/** One in four holds a look-alike of a planted value: a made-up name, a number or a ticket. */
+/** One in five holds a look-alike of a planted value: a made-up name, a number or a ticket. */
 function codeBlock(draw: Draw): string {
   const [noun, verb, state] = [draw.pick(NOUNS), draw.pick(VERBS), draw.pick(STATES)];
   const type = capitalised(noun);
-  if (draw.int(1, 4) === 1) {
+  const kind = draw.int(1, 10);
+  // Tables of numbers bring the text to about 3.7 bytes a token, as in real code.
+  if (kind > 7) return `const ${noun}Weights = [${Array.from({ length: 10 }, () => draw.int(1, 99)).join(", ")}];\n`;
+  if (kind <= 2) {
     return draw.pick([
       () => `import { ${verb}${type} } from "./${draw.word()}.ts";\n`,
       () => `export const ${noun}${capitalised(verb)}Limit = ${draw.number()};\n`,

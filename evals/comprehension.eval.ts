@@ -1,0 +1,10 @@
+import { comprehension } from "foldcheck";
+import { expect, test } from "foldcheck/vitest";
+import { knownVerdict } from "./known-results.js";
+
+test("the agent re-reads what was pruned", { compactors: ["prune"] }, async ({ model, compactor, settings }) => {
+  const { trials, answerTokens } = settings;
+  const result = await comprehension({ model, compactor, trials, answerTokens });
+
+  expect(result).toHaveVerdict(knownVerdict(result));
+});

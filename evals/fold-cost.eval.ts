@@ -1,0 +1,32 @@
+import { foldCost } from "foldcheck";
+import { expect, test } from "foldcheck/vitest";
+import { knownVerdict } from "./known-results.js";
+
+test("every fold shrinks the context and fits the window", {
+  simulate: true,
+  compactors: ["sequential-rolling"],
+  takesTranscript: true,
+}, async ({ model, compactor, settings }) => {
+  const { gens, window, arms, trigger, sliceTokens, transcript, wholeHistory } = settings;
+  const result = await foldCost({
+    model,
+    compactor,
+    gens,
+    window,
+    arms,
+    trigger,
+    sliceTokens,
+    transcript,
+    wholeHistory,
+  });
+
+  expect(result).toHaveVerdict(knownVerdict(result));
+});
+
+test("single-shot on the whole transcript gets stuck", { simulate: "only" }, async ({ model }) => {
+  const result = await foldCost({ model, compactor: "single-shot", arms: ["full"], scale: "full" });
+
+  expect(result).toHaveVerdict("fail");
+  expect(result.arms[0]?.folds.at(-1)?.outcome).toBe("overflow");
+  expect(result.reason).toContain(`generation ${result.arms[0]?.overflowAt} overflows`);
+});

@@ -1,0 +1,14 @@
+import { probeSurvival } from "foldcheck";
+import { expect, test } from "foldcheck/vitest";
+import { knownVerdict } from "./known-results.js";
+
+test("planted facts survive the folds", { compactors: ["sequential-rolling"], takesTranscript: true }, async ({
+  model,
+  compactor,
+  settings,
+}) => {
+  const result = await probeSurvival({ ...settings, model, compactor, threshold: 0.8 });
+
+  await expect(result).toMatchSummarySnapshot();
+  expect(result).toHaveVerdict(knownVerdict(result));
+});

@@ -1,0 +1,62 @@
+import { type Fetch, SIMULATED_HEADER } from "./model.js";
+import { ModelError } from "./model-error.js";
+
+const TIMEOUT_MS = 30_000;
+
+export interface LocalServer {
+  /** Its name and version, for the fixture. */
+  description: string;
+  /** It is `foldcheck serve`, so what it says is no model's. */
+  simulated: boolean;
+  /** For every request to it. */
+  headers: Record<string, string>;
+  evictCache(model: string): Promise<boolean>;
+}
+
+/** Finds out what serves a local model, by the routes that only llama.cpp and Ollama have. */
+export async function identifyLocalServer(
+  endpoint: { baseUrl: string; apiKey: string },
+  fetch: Fetch,
+): Promise<LocalServer> {
+  const root = endpoint.baseUrl.replace(/\/v1$/, "");
+  let simulated = false;
+  async function ask(path: string, body?: object): Promise<Record<string, unknown> | undefined> {
+    const response = await fetch(root + path, {
+      ...(body && { method: "POST", body: JSON.stringify(body) }),
+      headers: { authorization: `Bearer ${endpoint.apiKey}`, connection: "close" },
+      redirect: "manual",
+      signal: AbortSignal.timeout(TIMEOUT_MS),
+    }).catch(() => undefined);
+    simulated ||= response?.headers.has(SIMULATED_HEADER) ?? false;
+    const json = await response?.json().catch(() => undefined);
+    return response?.ok ? (json as Record<string, unknown>) : undefined;
+  }
+
+  const props = await ask("/props");
+  if (typeof props?.build_info === "string") {
+    const slots = Array.from({ length: Number(props.total_slots ?? 1) }, (_, slot) => slot);
+    return {
+      description: `llama.cpp ${props.build_info}`,
+      simulated,
+      // On a kept connection, one back-to-back call in ten fails with "other side closed".
+      headers: { connection: "close" },
+      async evictCache() {
+        const erased = await Promise.all(slots.map((slot) => ask(`/slots/${slot}?action=erase`, {})));
+        if (erased.every(Boolean)) return true;
+        throw new ModelError(
+          "unavailable",
+          "llama-server refused to erase its cache. Start it with -np 1 --cache-ram 0 --slot-save-path DIR.",
+        );
+      },
+    };
+  }
+  const version = (await ask("/api/version"))?.version;
+  if (typeof version !== "string")
+    return { description: "an unidentified local server", simulated, headers: {}, evictCache: async () => false };
+  return {
+    description: `Ollama ${version}`,
+    simulated,
+    headers: {},
+    evictCache: async (model) => (await ask("/api/generate", { model, keep_alive: 0 })) !== undefined,
+  };
+}

@@ -1,0 +1,133 @@
+import { z } from "zod";
+import { InputError, messageOf, parseInput } from "../errors.js";
+import { readJson, writeWhole } from "../files.js";
+import { SCALES } from "../models/lab.js";
+import { profileSchema, REASONING_LEVELS } from "../models/profile.js";
+import type { Exchange } from "../models/transport.js";
+import { eventsSchema, joinEvents, splitEvents } from "./events.js";
+import { createPacker, createUnpacker } from "./pack.js";
+
+export const FIXTURE_FORMAT = "foldcheck-fixture";
+const FORMAT_VERSION = 1;
+/**
+ * The version of all that decides a request's bytes: prompts, filler, probes, token counts and request building.
+ * A change to any of them takes a new version, and keeps the old behaviour for fixtures that record the old one.
+ */
+const GENERATOR_VERSION = 1;
+
+const headerSchema = z.object({
+  test: z.string(),
+  model: z.string(),
+  compactor: z.string().optional(),
+  /** Its name and version. */
+  server: z.string(),
+  recordedAt: z.string(),
+  /** The experiment's variables that were set. */
+  settings: z.record(z.string(), z.string()),
+  defaults: z.object({
+    scale: z.enum(SCALES),
+    seed: z.number(),
+    reasoning: z.enum(REASONING_LEVELS),
+    summaryModel: z.string().optional(),
+  }),
+  /** By model id, so that a later change of a price or rule does not change a replay. */
+  profiles: z.record(z.string(), profileSchema),
+});
+export type FixtureHeader = z.infer<typeof headerSchema>;
+
+const exchangeSchema = z.object({
+  endpoint: z.string(),
+  request: z.looseObject({}),
+  status: z.int().min(200).max(599),
+  contentType: z.string(),
+  startedAt: z.number(),
+  durationMs: z.number(),
+  response: z.union([z.string(), eventsSchema]),
+});
+const versionsSchema = z.object({ format: z.literal(FIXTURE_FORMAT), version: z.number(), generator: z.number() });
+const packedSchema = z.object({
+  content: z.unknown(),
+  shared: z.object({ lines: z.array(z.string()), items: z.array(z.unknown()) }),
+});
+const contentSchema = z.object({
+  trials: z.record(
+    z.string(),
+    z.object({ values: z.record(z.string(), z.unknown()), exchanges: z.array(exchangeSchema) }),
+  ),
+  results: z.array(z.unknown()),
+});
+
+/** All that one trial took from the world. */
+export interface TrialRecord {
+  /** Nonces and other remembered values, by label. */
+  values: Record<string, unknown>;
+  exchanges: Exchange[];
+}
+
+export interface Fixture extends FixtureHeader {
+  trials: Record<string, TrialRecord>;
+  /** What the recording run returned, for the next recording to be compared with. A replay never reads it. */
+  results: unknown[];
+}
+
+function mapTrials<From, To>(
+  trials: Record<string, { values: TrialRecord["values"]; exchanges: From[] }>,
+  convert: (exchange: From) => To,
+): Record<string, { values: TrialRecord["values"]; exchanges: To[] }> {
+  const sorted = Object.entries(trials).sort(([a], [b]) => (a < b ? -1 : 1));
+  return Object.fromEntries(
+    sorted.map(([name, { values, exchanges }]) => [name, { values, exchanges: exchanges.map(convert) }]),
+  );
+}
+
+export async function writeFixture(path: string, { trials, results, ...header }: Fixture): Promise<void> {
+  const readable = mapTrials(trials, ({ request, response, ...exchange }) => ({
+    ...exchange,
+    request: JSON.parse(request),
+    response: exchange.contentType.includes("event-stream") ? joinEvents(response) : response,
+  }));
+  const packer = createPacker();
+  const content = packer.pack({ trials: readable, results });
+  const file = {
+    format: FIXTURE_FORMAT,
+    version: FORMAT_VERSION,
+    generator: GENERATOR_VERSION,
+    ...header,
+    content,
+    shared: packer.shared(),
+  };
+  await writeWhole(path, `${JSON.stringify(file, null, 1)}\n`);
+}
+
+const CURE = "Restore it from version control, or delete it and record again with LIVE=1 RECORD=1.";
+
+function parseFixture<T>(path: string, parse: (json: unknown) => T): T {
+  const json = readJson(path, `The fixture is damaged. ${CURE}`);
+  const versions = versionsSchema.safeParse(json).data;
+  if (versions && (versions.version > FORMAT_VERSION || versions.generator > GENERATOR_VERSION)) {
+    throw new InputError(`${path} was recorded by a newer foldcheck. Upgrade foldcheck to replay it.`);
+  }
+  try {
+    parseInput(versionsSchema, json, "its first fields");
+    return parse(json);
+  } catch (error) {
+    throw new InputError(`The fixture ${path} is damaged (${messageOf(error)}). ${CURE}`);
+  }
+}
+
+export function readFixtureHeader(path: string): FixtureHeader {
+  return parseFixture(path, (json) => parseInput(headerSchema, json, "its header"));
+}
+
+export function readFixture(path: string): Fixture {
+  return parseFixture(path, (json) => {
+    const { content, shared } = parseInput(packedSchema, json, "its content");
+    const { trials, results } = parseInput(contentSchema, createUnpacker(shared)(content), "its content");
+    const sent = mapTrials(trials, ({ request, response, ...exchange }) => ({
+      ...exchange,
+      request: JSON.stringify(request),
+      response: typeof response === "string" ? response : splitEvents(response),
+    }));
+    return { ...parseInput(headerSchema, json, "its header"), trials: sent, results };
+  });
+}

@@ -1,0 +1,32 @@
+import type { Fixture } from "./fixture.js";
+import { uniqueLabels } from "./labels.js";
+import { nockRoute } from "./offline.js";
+import { Player } from "./player.js";
+import type { Source } from "./source.js";
+
+const REPLAY_CONCURRENCY = 4;
+
+/** Answers from a fixture, inside `offline`. A miss never goes live: its error ends with `rerecord`. */
+export function replaySource(fixture: Fixture, path: string, rerecord: string): Source & { unusedCalls(): number } {
+  const { model: id, profiles, defaults, trials } = fixture;
+  const unique = uniqueLabels();
+  const players = new Map<string, Player>();
+  return {
+    defaults,
+    concurrency: REPLAY_CONCURRENCY,
+    async trial(label, body, { summaryModel = id } = {}) {
+      const name = unique(label);
+      const describeMiss = (what: string): string =>
+        `In ${name}, the fixture ${path} has no recording of ${what}\n${rerecord}`;
+      const player = new Player(trials[name] ?? { values: {}, exchanges: [] }, describeMiss);
+      players.set(name, player);
+      return body(player.trial({ id, summaryId: summaryModel, profiles, evidence: "recorded", route: nockRoute }));
+    },
+    fault: () => [...players.values()].find((player) => player.miss)?.miss,
+    unusedCalls: () =>
+      Object.entries(trials).reduce(
+        (sum, [name, { exchanges }]) => sum + (players.get(name)?.unused ?? exchanges).length,
+        0,
+      ),
+  };
+}

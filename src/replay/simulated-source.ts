@@ -1,0 +1,47 @@
+import { createHash } from "node:crypto";
+import { InputError } from "../errors.js";
+import type { Lab } from "../models/lab.js";
+import type { Model } from "../models/model.js";
+import { isSimulated, type ModelConfig, resolveProfile } from "../models/resolve.js";
+import { scaleInput } from "../models/scale-input.js";
+import { simulatedModel } from "../simulator/model.js";
+import { uniqueLabels } from "./labels.js";
+import type { Source } from "./source.js";
+
+function digits(text: string): string {
+  return String(1e11 + (createHash("sha256").update(text).digest().readUIntBE(0, 6) % 9e11));
+}
+
+/**
+ * Answers from the simulator, with an empty cache for each trial. Given a real model's id, it stands in for that
+ * model to estimate a live run.
+ */
+export function simulatedSource(setup: { id: string; config: ModelConfig; defaults: Lab["defaults"] }): Source {
+  const { id, config, defaults } = setup;
+  const estimating = !isSimulated(id);
+  return {
+    defaults,
+    concurrency: 1,
+    estimating,
+    async trial(name, body, { window, summaryModel = id } = {}) {
+      if (isSimulated(summaryModel) && estimating)
+        throw new InputError(
+          `SUMMARY_MODEL=${summaryModel} would blur simulated summaries into ${id}'s scores. Name a real model.`,
+        );
+      const simulate = (modelId: string): ReturnType<typeof simulatedModel> =>
+        simulatedModel(modelId, { profile: resolveProfile(modelId, config), window });
+      const billed = (model: Model): Model => (estimating ? scaleInput(model, model.profile.tokenFactor) : model);
+      const { model, clock } = simulate(id);
+      const unique = uniqueLabels();
+      return body({
+        model: billed(model),
+        summaryModel: billed(summaryModel === id ? model : simulate(summaryModel).model),
+        clock,
+        nonce: async () => digits(unique(name)),
+        remember: async (_label, produce) => produce(),
+        evictCache: async () => false,
+      });
+    },
+    fault: () => undefined,
+  };
+}

@@ -1,0 +1,123 @@
+import { type ExpectStatic, expect as vitestExpect } from "vitest";
+import { InputError } from "../errors.js";
+import { type CompareOptions, compareSurvival } from "../report/compare.js";
+import { safeText } from "../report/text.js";
+import { type CheckReport, judgeChecks } from "../scenarios/checks/report.js";
+import { judgeSurvival } from "../scenarios/probe-survival/judge.js";
+import type { ProbeSurvivalResult } from "../scenarios/probe-survival/result.js";
+import type { Judgement, Verdict } from "../scenarios/result.js";
+import type { ScenarioResult } from "../scenarios/results.js";
+import { findingsOf, scopes } from "./scope.js";
+
+/** In an eval's test, an inconclusive verdict skips the test once it has run to its end. `.not` declares a known failure. */
+export interface FoldcheckMatchers {
+  /** The scenario's own verdict is `pass`. */
+  toPass(): void;
+  /** Declares a known verdict. The test turns red when it changes. */
+  toHaveVerdict(verdict: "pass" | "fail" | "inconclusive"): void;
+  /** Every arm of a `probeSurvival` result kept this share of its scored probes at the last fold. */
+  toRetain(threshold: number, options?: { classes?: readonly string[] }): void;
+  /** A `probeSurvival` result keeps facts no worse than `baseline` on the same seeds, within a margin. */
+  toBeNoWorseThan(baseline: ProbeSurvivalResult, options?: CompareOptions): void;
+  /** Replayed summaries equal those under `__snapshots__/`. Live and simulated ones are not compared. */
+  toMatchSummarySnapshot(): Promise<void>;
+  /** No check of a `checkCompactor` report failed. */
+  toPassChecks(): void;
+}
+
+interface Outcome {
+  pass: boolean;
+  message(): string;
+}
+interface Negatable {
+  isNot: boolean;
+}
+
+function resultOf(value: unknown, matcher: string): ScenarioResult {
+  if (typeof value === "object" && value !== null && "scenario" in value && "verdict" in value)
+    return value as ScenarioResult;
+  throw new InputError(
+    `${matcher} takes the result of a scenario${value instanceof Promise ? ": await it first" : ""}.`,
+  );
+}
+
+function survivalOf(value: unknown, matcher: string): ProbeSurvivalResult {
+  const result = resultOf(value, matcher);
+  if (result.scenario === "probe-survival") return result;
+  throw new InputError(`${matcher} takes a result of probeSurvival, not one of ${result.scenario}.`);
+}
+
+function conclude(
+  { isNot }: Negatable,
+  subject: unknown,
+  { verdict, reason }: Judgement,
+  wanted: Verdict = isNot ? "fail" : "pass",
+): Outcome {
+  const findings = findingsOf(subject);
+  findings?.judgements.push({ verdict, reason, declared: verdict === wanted });
+  const skipsLater = verdict === "inconclusive" && wanted === "pass" && findings !== undefined;
+  const holds = verdict === wanted || skipsLater || scopes.getStore()?.dryRun === true;
+  const changed = wanted === "pass" ? `${verdict}: ` : `This is declared as ${wanted}, and is now ${verdict}: `;
+  return { pass: holds !== isNot, message: () => changed + safeText(reason) };
+}
+
+/** A run that broke has only part of its figures, and no matcher may judge by them. */
+function unlessBroken(results: readonly ScenarioResult[], judge: () => Judgement): Judgement {
+  return results.find(({ verdict }) => verdict === "error") ?? judge();
+}
+
+vitestExpect.extend({
+  toPass(received: unknown): Outcome {
+    return conclude(this, received, resultOf(received, "toPass"));
+  },
+  toHaveVerdict(received: unknown, wanted: Verdict): Outcome {
+    const result = resultOf(received, "toHaveVerdict");
+    return this.isNot
+      ? { pass: result.verdict === wanted, message: () => `${wanted}: ${safeText(result.reason)}` }
+      : conclude(this, result, result, wanted);
+  },
+  toRetain(received: unknown, threshold: number, options?: { classes?: readonly string[] }): Outcome {
+    const result = survivalOf(received, "toRetain");
+    if (!(threshold >= 0 && threshold <= 1))
+      throw new InputError(`toRetain takes a share from 0 to 1, such as 0.9, not ${threshold}.`);
+    return conclude(
+      this,
+      result,
+      unlessBroken([result], () => judgeSurvival(result, threshold, options?.classes)),
+    );
+  },
+  toBeNoWorseThan(received: unknown, other: unknown, options?: CompareOptions): Outcome {
+    const [candidate, baseline] = [survivalOf(received, "toBeNoWorseThan"), survivalOf(other, "toBeNoWorseThan")];
+    const comparison = compareSurvival(candidate, baseline, options);
+    findingsOf(candidate)?.comparisons.push(comparison);
+    Object.assign(findingsOf(baseline) ?? {}, { baseline: true });
+    return conclude(
+      this,
+      candidate,
+      unlessBroken([candidate, baseline], () => comparison),
+    );
+  },
+  async toMatchSummarySnapshot(received: unknown): Promise<Outcome> {
+    const result = resultOf(received, "toMatchSummarySnapshot");
+    const scope = scopes.getStore();
+    if (!scope?.results.has(result) || this.isNot) {
+      throw new InputError(
+        "toMatchSummarySnapshot takes a result made with the `model` of foldcheck's test(), and has no `.not`.",
+      );
+    }
+    const difference = result.verdict === "error" ? result.reason : await scope.snapshot(result);
+    return { pass: difference === undefined, message: () => difference ?? "" };
+  },
+  toPassChecks(received: CheckReport): Outcome {
+    if (!Array.isArray(received?.checks))
+      throw new InputError("toPassChecks takes the awaited result of checkCompactor.");
+    return conclude(this, received, judgeChecks(received));
+  },
+});
+
+/** Vitest's `expect`, with foldcheck's matchers. Typed here, since Vitest 4 and 5 are augmented differently. */
+export const expect = vitestExpect as unknown as (<T>(
+  actual: T,
+  message?: string,
+) => ReturnType<typeof vitestExpect<T>> & FoldcheckMatchers & { not: FoldcheckMatchers }) &
+  ExpectStatic;

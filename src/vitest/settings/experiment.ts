@@ -1,0 +1,121 @@
+import { z } from "zod";
+import { BUILT_IN_NAMES, type BuiltInName } from "../../compaction/built-in.js";
+import { SCALES } from "../../models/lab.js";
+import { REASONING_LEVELS, SHAPES, type Shape } from "../../models/profile.js";
+import { ARMS, type Arm } from "../../scenarios/result.js";
+import {
+  count,
+  duration,
+  flag,
+  listOf,
+  oneOf,
+  parseVariables,
+  share,
+  type Variables,
+  wholeNumber,
+} from "./variables.js";
+
+function allOr<Item extends z.ZodType<unknown, string>>(
+  item: Item,
+  advice: string,
+): z.ZodType<"all" | z.output<Item>[]> {
+  return z
+    .string()
+    .refine((text) => text === "all" || listOf(item).safeParse(text).success, advice)
+    .transform((text) => (text === "all" ? "all" : listOf(item).parse(text)));
+}
+
+/** The variables that decide what is sent. A fixture stores those that were set, and its replay uses them. */
+export const experimentSchema = z
+  .object({
+    SCALE: oneOf(SCALES),
+    SEED: wholeNumber,
+    REASONING: oneOf(REASONING_LEVELS),
+    SUMMARY_MODEL: z.string(),
+    COMPACTORS: listOf(oneOf(BUILT_IN_NAMES as [BuiltInName])),
+    TRIALS: count,
+    GENS: count,
+    WINDOW_TOKENS: count,
+    ARM: oneOf([...ARMS, "both"]),
+    TRIGGER: oneOf(["schedule", "self"]),
+    REPORT_AT: allOr(count, "use all, or a list of folds such as 1,2,4"),
+    CONTROL: flag,
+    ANSWER_TOKENS: count,
+    TRANSCRIPT: z.string(),
+    WHOLE_HISTORY: flag,
+    PROBES: z.string(),
+    SLICE_TOKENS: count,
+    PHASE: oneOf(["seed", "resume"]),
+    IDLE: duration,
+    PASS_RATIO: share,
+    ATTEMPTS: count,
+    SHAPES: allOr(oneOf(SHAPES), `use all, or a list of ${SHAPES.join(", ")}`),
+    HISTORY: oneOf(["written", "native"]),
+  })
+  .partial();
+
+export type Experiment = z.output<typeof experimentSchema>;
+
+/** The variables of the same names, as options of the scenarios. What is unset is undefined. */
+export interface Settings {
+  compactors?: BuiltInName[];
+  trials?: number;
+  gens?: number;
+  /** `WINDOW_TOKENS` */
+  window?: number;
+  /** `ARM` */
+  arms?: Arm[];
+  trigger?: "schedule" | "self";
+  reportAt?: number[] | "all";
+  control?: boolean;
+  answerTokens?: number;
+  transcript?: string;
+  wholeHistory?: boolean;
+  /** `PROBES` */
+  probeFile?: string;
+  sliceTokens?: number;
+  phase?: "seed" | "resume";
+  /** `IDLE` */
+  idleMs?: number;
+  stateDir?: string;
+  passRatio?: number;
+  attempts?: number;
+  shapes?: Shape[] | "all";
+  history?: "written" | "native";
+}
+
+export function experimentVariables(variables: Variables): Variables {
+  return Object.fromEntries(
+    Object.keys(experimentSchema.shape).flatMap((name) => (variables[name] ? [[name, variables[name]]] : [])),
+  );
+}
+
+export function experimentOf(variables: Variables): Experiment {
+  return parseVariables(experimentSchema, variables);
+}
+
+export function asOptions(experiment: Experiment, stateDir: string): Settings {
+  const { ARM } = experiment;
+  return {
+    compactors: experiment.COMPACTORS,
+    trials: experiment.TRIALS,
+    gens: experiment.GENS,
+    window: experiment.WINDOW_TOKENS,
+    arms: ARM === "both" ? [...ARMS] : ARM && [ARM],
+    trigger: experiment.TRIGGER,
+    reportAt: experiment.REPORT_AT,
+    control: experiment.CONTROL,
+    answerTokens: experiment.ANSWER_TOKENS,
+    transcript: experiment.TRANSCRIPT,
+    wholeHistory: experiment.WHOLE_HISTORY,
+    probeFile: experiment.PROBES,
+    sliceTokens: experiment.SLICE_TOKENS,
+    phase: experiment.PHASE,
+    idleMs: experiment.IDLE,
+    stateDir,
+    passRatio: experiment.PASS_RATIO,
+    attempts: experiment.ATTEMPTS,
+    shapes: experiment.SHAPES,
+    history: experiment.HISTORY,
+  };
+}

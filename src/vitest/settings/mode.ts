@@ -1,0 +1,30 @@
+import { resolve } from "node:path";
+import { flag, type Variables } from "./variables.js";
+
+export interface Mode {
+  /** Real calls are made. A dry run is never live. */
+  live: boolean;
+  dryRun: boolean;
+  record: boolean;
+  resume: boolean;
+  reportDir: string;
+  stateDir: string;
+}
+
+/**
+ * Read without validation, because the plugin also loads for a project's other tests, which a bad setting must not
+ * stop. The evals validate the same variables before any of them runs.
+ */
+export function modeOf(variables: Variables, root: string): Mode {
+  const isOn = (name: string): boolean => flag.safeParse(variables[name]).data ?? false;
+  const dryRun = isOn("DRY_RUN");
+  const live = isOn("LIVE") && !dryRun;
+  return {
+    live,
+    dryRun,
+    record: live && isOn("RECORD"),
+    resume: live && isOn("RESUME"),
+    reportDir: resolve(root, variables.REPORT_DIR ?? "reports"),
+    stateDir: resolve(root, variables.STATE_DIR ?? ".foldcheck"),
+  };
+}
