@@ -47,6 +47,11 @@ test("a replay of the same recording is unchanged, not a new sample", async () =
   });
 });
 
+test("the same answers at another price are not tested", async () => {
+  const gate = await gateOf(reportOf(run("kl", {}, {}, 3)), reportOf(run("kl", {}, { costUsd: 1 }, 3)));
+  expect(gate).toMatchObject({ verdict: "pass", results: [{ status: "changed", change: { survival: null } }] });
+});
+
 test("a loss of facts fails the gate, with the cost and the summary diff", async () => {
   const [old, current] = [run("kkkk", {}, { summary: "Old." }), run("kkll", {}, { summary: "New.", costUsd: 0.06 })];
   const { output, code } = await compare(reportOf(old), reportOf(current));

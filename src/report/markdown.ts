@@ -57,7 +57,11 @@ export function reportBlocks({ results, notes }: Report): Block[] {
     ...list(notes),
     ...table(
       "Verdicts",
-      [...left("Verdict", "Scenario", "Test", "Compactor", "Model", "Evidence"), ...right("Cost"), ...left("Why")],
+      [
+        ...left("Verdict", "Scenario", "Test", "Compactor", "Model", "Evidence"),
+        ...right("Calls cost"),
+        ...left("Why"),
+      ],
       results.map((entry) => [
         verdictLabel(entry),
         entry.scenario,

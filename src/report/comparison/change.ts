@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import type { Evidence } from "../../models/model.js";
 import { type ScenarioResult, summariesOf } from "../../scenarios/results.js";
 import type { Rivals } from "../compare.js";
@@ -19,10 +20,15 @@ export interface Change {
   summaries: { label: string; diff: string }[];
 }
 
-/** The two results as rivals, if they have survival scores to test. */
+/** The two results as rivals, if they have survival scores to test. The same words at another price are no new sample. */
 export function rivalsOf(baseline: ScenarioResult, candidate: ScenarioResult): Rivals | undefined {
   if (baseline.scenario !== "probe-survival" || candidate.scenario !== "probe-survival") return undefined;
-  return candidate.evidence === "simulated" || whyUnpaired(baseline, candidate) ? undefined : { candidate, baseline };
+  if (candidate.evidence === "simulated" || whyUnpaired(baseline, candidate)) return undefined;
+  const [before, after] = [baseline, candidate].map((result) => [
+    summariesOf(result),
+    result.arms.map(({ outcomes }) => outcomes),
+  ]);
+  return isDeepStrictEqual(before, after) ? undefined : { candidate, baseline };
 }
 
 function figureChanges(before: ScenarioResult, after: ScenarioResult): Change["figures"] {

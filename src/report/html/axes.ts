@@ -14,6 +14,12 @@ export const PERCENT = {
 export const DOLLARS = { ticks: { format: { style: "currency", currency: "USD", maximumSignificantDigits: 3 } } };
 export const LEGEND = { legend: { position: "bottom", labels: { usePointStyle: true, boxHeight: 7 } } };
 
+/** Later series are drawn underneath, and wider, so that one that coincides with another still shows. */
+export function stroke(index: number): { borderWidth: number; pointRadius: number } {
+  const step = index % 3;
+  return { borderWidth: 2 + 2 * step, pointRadius: 3 + step };
+}
+
 export interface CostMeasure {
   title: string;
   /** What the reader must know when the measure is not money. */

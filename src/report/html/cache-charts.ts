@@ -4,7 +4,7 @@ import type { EntryOf, ScenarioEntry } from "../schema.js";
 import { formatPayback } from "../sections/cold-restart.js";
 import { labelOf } from "../sections/entry-table.js";
 import { oneLine } from "../text.js";
-import { axis, DOLLARS, LEGEND, PERCENT } from "./axes.js";
+import { axis, DOLLARS, LEGEND, PERCENT, stroke } from "./axes.js";
 import { chart, type Html, seriesColour } from "./page.js";
 
 function tickOf(entry: ScenarioEntry, peers: readonly ScenarioEntry[]): string[] {
@@ -30,6 +30,7 @@ function paybackChart(entries: readonly EntryOf<"cold-restart">[]): Html | undef
     data: [0, warm.paybackTurns ?? 0, horizon].map((turn) => ({ x: turn, y: extra - saving * turn })),
     pointRadius: [0, warm.paybackTurns === null ? 0 : 5, 0],
     showLine: true,
+    borderWidth: stroke(index).borderWidth,
     borderColor: seriesColour(index),
     backgroundColor: seriesColour(index),
   }));

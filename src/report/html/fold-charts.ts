@@ -2,7 +2,7 @@ import { html } from "hono/html";
 import type { FoldRow } from "../../scenarios/result.js";
 import { mean } from "../../stats/sum.js";
 import { type ArmFolds, byFold } from "../sections/folds.js";
-import { axis, costMeasure, LEGEND } from "./axes.js";
+import { axis, costMeasure, LEGEND, stroke } from "./axes.js";
 import { chart, type Html, seriesColour } from "./page.js";
 
 /** Context size against the window, and cost, fold by fold. */
@@ -17,14 +17,15 @@ export function foldCharts(label: string, window: number, arms: readonly ArmFold
       data: byFold(arm).map(([fold, rows]) => ({ x: String(fold), y: of(rows) })),
       borderColor: seriesColour(index),
       backgroundColor: seriesColour(index),
+      ...stroke(index),
       ...style,
     }));
   const sizes = [
     ...series(": context after", (rows) => mean(rows.map(({ tokensAfter }) => tokensAfter))),
     ...series(
-      ": largest call with its output budget",
+      ": largest call + budget",
       (rows) => Math.max(...rows.map(({ largestCall, largestCallBudget }) => largestCall + largestCallBudget)),
-      { borderDash: [5, 4], borderWidth: 2, pointStyle: "triangle" },
+      { borderDash: [5, 4], pointStyle: "triangle" },
     ),
     {
       label: "window",
@@ -36,7 +37,7 @@ export function foldCharts(label: string, window: number, arms: readonly ArmFold
     },
   ];
   const measure = costMeasure(folds);
-  const costs = series("", (rows) => mean(rows.map(measure.of)), { maxBarThickness: 36 });
+  const costs = series("", (rows) => mean(rows.map(measure.of)), { maxBarThickness: 36, borderWidth: 0 });
   const options = (y: object): object => ({ scales: { x: axis("Fold"), y }, plugins: LEGEND });
   return html`<div class="charts">
 ${chart(`Context size · ${label}`, { type: "line", data: { labels, datasets: sizes }, options: options(axis("Tokens", { grace: "5%" })) })}

@@ -13,7 +13,7 @@ import { foldCharts } from "./fold-charts.js";
 import { type Html, htmlTable, renderPage } from "./page.js";
 import { tradeOffCharts } from "./trade-offs.js";
 
-const SHORT_REASON = 110;
+const SHORT_REASON = 150;
 
 function verdictRow(entry: Entry, anchor: string): (string | Html)[] {
   const short = oneLine(entry.reason, SHORT_REASON);
@@ -39,7 +39,7 @@ function verdictsHtml(sections: readonly Section[]): Html {
     .flatMap(({ entries }, index) => entries.map((entry) => ({ entry, row: verdictRow(entry, `scenario-${index}`) })))
     .sort((a, b) => urgency(a.entry) - urgency(b.entry));
   const routine = all.filter(({ entry }) => entry.evidence === "simulated" && urgency(entry) >= 2);
-  const columns = [...left("Verdict", "Scenario", "Test", "Model and compactor", "Evidence"), ...right("Cost")];
+  const columns = [...left("Verdict", "Scenario", "Test", "Model", "Evidence"), ...right("Calls cost")];
   const tableOf = (items: typeof all): Html => htmlTable({ columns, rows: items.map(({ row }) => row) });
   if (routine.length === 0 || routine.length === all.length) return tableOf(all);
   const summary = `Simulated, as expected: ${routine.length} more`;

@@ -22,6 +22,7 @@ h2 { font-size: 20px; margin: 0 0 8px; }
 h3 { font-size: 16px; margin: 28px 0 6px; }
 h4 { font-size: 14px; margin: 18px 0 4px; }
 p, ul { margin: 8px 0; overflow-wrap: anywhere; }
+ul { padding-left: 20px; font-size: 14px; }
 a { color: var(--link); }
 :focus-visible { outline: 2px solid var(--link); outline-offset: 2px; }
 nav { display: flex; flex-wrap: wrap; gap: 4px 18px; margin: 12px 0; }
@@ -39,7 +40,9 @@ ins, del { display: block; text-decoration: none; }
 ins { background: var(--pass-fill); }
 del { background: var(--fail-fill); }
 details { margin: 8px 0; }
-summary { cursor: pointer; color: var(--link); overflow-wrap: anywhere; }
+summary { font-size: 13.5px; cursor: pointer; color: var(--link); overflow-wrap: anywhere; }
+.why details { margin: 0; }
+.why summary { color: inherit; }
 .badge { display: inline-block; padding: 0 9px; border-radius: 10px; font-size: 13px; font-weight: 600; white-space: nowrap;
   background: var(--line); }
 .pass { color: var(--pass); background: var(--pass-fill); }
@@ -48,7 +51,7 @@ summary { cursor: pointer; color: var(--link); overflow-wrap: anywhere; }
 .charts { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(440px, 100%), 1fr)); gap: 8px 24px; }
 figure { margin: 12px 0; min-width: 0; }
 figcaption { font-weight: 600; font-size: 14px; margin-bottom: 4px; }
-.plot { position: relative; height: 300px; }
+.plot { position: relative; height: 330px; }
 button { font: inherit; color: inherit; background: var(--page); border: 1px solid var(--line); border-radius: 6px;
   padding: 1px 10px; cursor: pointer; }
 button:hover { border-color: var(--link); }

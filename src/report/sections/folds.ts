@@ -36,7 +36,7 @@ export function formatTime(seconds: number | null): string {
 }
 
 /** What went wrong in these folds, and the reasoning that they dropped. */
-export function foldRemarks(place: string, folds: readonly FoldRow[]): string[] {
+function foldRemarks(place: string, folds: readonly FoldRow[]): string[] {
   const failures = groupBy(
     folds.filter(({ error }) => error !== undefined),
     ({ outcome }) => outcome,
@@ -45,10 +45,9 @@ export function foldRemarks(place: string, folds: readonly FoldRow[]): string[] 
   return [
     ...[...failures].map(([outcome, rows]) => {
       const generations = distinct(rows.map(({ generation }) => generation));
-      const when = folds.length > 1 ? ` at generation ${generations.join(", ")}` : "";
-      return `${place}: ${outcome}${when}: ${oneLine(rows[0].error ?? "", 300)}`;
+      return `${place}: ${outcome} at generation ${generations.join(", ")}: ${oneLine(rows[0].error ?? "", 300)}`;
     }),
-    ...(dropped > 0 ? [`${place}: ${plural(dropped, "reasoning block")} dropped, invalidated by an edit.`] : []),
+    ...(dropped > 0 ? [`${place}: ${plural(dropped, "reasoning block")} dropped.`] : []),
   ];
 }
 

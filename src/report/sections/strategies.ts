@@ -1,11 +1,10 @@
 import type { StrategyRow } from "../../scenarios/strategies/result.js";
 import { formatRate } from "../../stats/rate.js";
 import { type Block, type Cell, details, left, list, note, right, table } from "../blocks.js";
-import { distinct } from "../group.js";
 import type { EntryOf } from "../schema.js";
-import { formatTokens, formatUsd, plural } from "../text.js";
+import { formatTokens, formatUsd, oneLine, plural } from "../text.js";
 import { repeatsSimulation } from "./entry-table.js";
-import { FOLD_LEGEND, foldRemarks, formatTime, inputOf } from "./folds.js";
+import { FOLD_LEGEND, formatTime, inputOf } from "./folds.js";
 
 type StrategiesEntry = EntryOf<"strategies">;
 
@@ -19,9 +18,16 @@ function survivalCell({ strategy, retention, outcomes, fold }: StrategyRow, labe
   return { text, drill: { title: `${strategy} · ${label}`, outcomes, foldsOf: () => [fold] } };
 }
 
-function remarksOn({ strategy, warming, fold }: StrategyRow): string[] {
-  const bill = warming && `${strategy}: warming the cache is billed apart: ${formatUsd(warming.costUsd)}.`;
-  return [...(bill ? [bill] : []), ...foldRemarks(strategy, [fold])];
+function remarksOn(rows: readonly StrategyRow[]): string[] {
+  const across = (what: string, of: (row: StrategyRow) => string | number | null): string[] => {
+    const parts = rows.filter(of).map((row) => `${row.strategy} ${of(row)}`);
+    return parts.length > 0 ? [`${what}: ${parts.join(", ")}.`] : [];
+  };
+  return [
+    ...rows.flatMap(({ strategy, fold }) => (fold.error ? [`${strategy}: ${oneLine(fold.error, 300)}`] : [])),
+    ...across("Warming the cache, billed apart", ({ warming }) => warming && formatUsd(warming.costUsd)),
+    ...across("Reasoning blocks dropped", ({ fold }) => fold.reasoningDropped),
+  ];
 }
 
 export function strategyTable(entry: StrategiesEntry, rows: readonly StrategyRow[] = entry.strategies): Block[] {
@@ -47,7 +53,7 @@ export function strategyTable(entry: StrategiesEntry, rows: readonly StrategyRow
         ];
       }),
     ),
-    ...list(rows.flatMap(remarksOn)),
+    ...list(remarksOn(rows)),
   ];
 }
 
@@ -56,16 +62,12 @@ export function summaryBlock({ fold }: StrategyRow): Block {
 }
 
 export function strategiesBlocks(entries: readonly StrategiesEntry[]): Block[] {
-  const repairs = entries.flatMap(({ transcript }) =>
-    transcript.repairs.map((text) => `Repaired in ${transcript.name}: ${text}`),
-  );
   return [
     ...entries.flatMap((entry) =>
       repeatsSimulation(entry, entries)
         ? [details(strategiesLabel(entry), strategyTable(entry))]
         : strategyTable(entry),
     ),
-    ...list(distinct(repairs)),
     note(`One trial does not rank survival. Input includes cached tokens. ${FOLD_LEGEND}`),
   ];
 }
