@@ -40,6 +40,16 @@ test("warns when most of the prompt is not in the log", async () => {
   expect(warnings).toEqual([expect.stringContaining("about 5 of the 90000 tokens")]);
 });
 
+test("warns of a message whose role it does not know", async () => {
+  const { warnings } = await loadConversation(
+    save([
+      { role: "user", content: "a" },
+      { role: "Human", content: "b" },
+    ]),
+  );
+  expect(warnings).toEqual(['entries of the unknown type "role/Human" are left out: 1']);
+});
+
 test("repairs a history and says how", async () => {
   const { messages, repairs } = await loadConversation(
     save([

@@ -62,7 +62,10 @@ export async function loadConversation(
   options: { history?: "largest-context" | "whole" } = {},
 ): Promise<Conversation> {
   const { path, sample } = locate(pathOrSample);
-  const { entries, warnings } = await readLog(path, { keepText: true });
+  const { entries, warnings, unknownEntries } = await readLog(path, { keepText: true });
+  for (const [type, count] of Object.entries(unknownEntries)) {
+    warnings.push(`entries of the unknown type ${JSON.stringify(type)} are left out: ${count}`);
+  }
   const { context, recordedTokens } = largestRequest(entries);
   const sent = repaired(context);
   const maintained = entries.some((entry) => entry.kind === "compaction" || entry.kind === "prune");

@@ -17,7 +17,7 @@ test("a byte-order mark and CRLF read like the clean file", async () => {
 test("a last line that was cut off gives the rest and a warning", async () => {
   const log = await readLog(save(jsonl(chain).slice(0, -9)));
   expect(log.entries).toHaveLength(2);
-  expect(log.warnings).toEqual(["line 3 is left out: the file ends before the line is complete"]);
+  expect(log.warnings).toEqual(["line 3 is left out: it is the last and not valid JSON, as if cut off"]);
 });
 
 test.each([
@@ -49,6 +49,7 @@ test.each(["", "hello", '{"name":"a package"}', "[1,2]"])("%j is in no known for
 
 test("a damaged document and an unreadable path are bad input", async () => {
   await expect(readLog(save('[\n{"role":"user"},\n{"role":'))).rejects.toThrow(/not valid JSON/);
+  await expect(readLog(save('[\n\n  {"role":"user",},\n  {}\n]'))).rejects.toThrow("not valid JSON on line 3");
   await expect(readLog(folder)).rejects.toThrow(InputError);
 });
 

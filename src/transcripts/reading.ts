@@ -20,8 +20,13 @@ export interface Reader {
 
 export const tokensSchema = z.number().nonnegative().max(Number.MAX_SAFE_INTEGER).nullish();
 
+/** As milliseconds this is in 1973, and as seconds in the year 5138. */
+const LATEST_IN_SECONDS = 1e11;
+
+/** Milliseconds since 1970, from ISO text, seconds or milliseconds. */
 export function timeOf(value: unknown): number | undefined {
-  const time = typeof value === "string" || typeof value === "number" ? new Date(value).getTime() : Number.NaN;
+  if (typeof value !== "string" && typeof value !== "number") return undefined;
+  const time = new Date(typeof value === "number" && value < LATEST_IN_SECONDS ? value * 1000 : value).getTime();
   return Number.isNaN(time) ? undefined : time;
 }
 

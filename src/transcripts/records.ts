@@ -50,6 +50,14 @@ function opensDocument(first: string, second: Json | SyntaxError): boolean {
   return first.startsWith("[") || (first.startsWith("{") && second instanceof SyntaxError);
 }
 
+function parseDocument(text: string): Json {
+  const value = parse(text, "the JSON document");
+  if (!(value instanceof SyntaxError)) return value;
+  const [found, position] = / in JSON at position (\d+).*/.exec(value.message) ?? [""];
+  const place = position ? ` on line ${text.slice(0, Number(position)).split("\n").length}` : "";
+  throw new InputError(`not valid JSON${place}: ${value.message.replace(found, "")}`);
+}
+
 /** Hands over each line of a JSONL file, or the one value of a JSON document that spans lines. */
 export async function eachRecord(path: string, sink: RecordSink): Promise<void> {
   let records = 0;
@@ -63,18 +71,18 @@ export async function eachRecord(path: string, sink: RecordSink): Promise<void> 
     if (document) {
       documentLength += raw.length;
       if (documentLength > LIMITS.valueBytes) throw new InputError(overLimit("the JSON document", LIMITS.valueBytes));
-      document.push(text);
+      document[line - 1] = text;
       return;
     }
     const value = parse(text, `line ${line}`);
-    if (++records === 2 && broken && opensDocument(broken.text, value)) document = [broken.text, text];
-    else if (broken) sink.damaged(`line ${broken.line} is left out: it is not valid JSON`);
+    if (++records === 2 && broken && opensDocument(broken.text, value)) {
+      document = [];
+      document[broken.line - 1] = broken.text;
+      document[line - 1] = text;
+    } else if (broken) sink.damaged(`line ${broken.line} is left out: it is not valid JSON`);
     broken = value instanceof SyntaxError ? { line, text } : undefined;
     if (!document && !(value instanceof SyntaxError)) sink.value(value, line);
   });
-  if (document) {
-    const value = parse(document.join("\n"), "the JSON document");
-    if (value instanceof SyntaxError) throw new InputError(`not valid JSON: ${value.message}`);
-    sink.value(value, 1);
-  } else if (broken) sink.damaged(`line ${broken.line} is left out: the file ends before the line is complete`);
+  if (document) sink.value(parseDocument(document.join("\n")), 1);
+  else if (broken) sink.damaged(`line ${broken.line} is left out: it is the last and not valid JSON, as if cut off`);
 }

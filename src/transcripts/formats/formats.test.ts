@@ -215,6 +215,11 @@ describe("message lists", () => {
     ]);
   });
 
+  test.each([1_780_000_000, 1_780_000_000_000])("reads the time %d", async (created) => {
+    const log = await read([{ role: "assistant", content: "a", created, usage: { prompt_tokens: 1 } }]);
+    expect(log.requests).toMatchObject([{ at: 1_780_000_000_000 }]);
+  });
+
   test("reads an Anthropic request, or its bare messages", async () => {
     const turns = [
       { role: "user", content: "go" },

@@ -116,7 +116,7 @@ class MessageListReader implements Reader {
   private bill(message: z.infer<typeof messageSchema>): Request | undefined {
     const { extra } = message;
     const { usage, model, created } = (typeof extra?.response === "object" && extra.response) || message;
-    const at = timeOf(created ? created * 1000 : message.timestamp);
+    const at = timeOf(created ?? message.timestamp);
     const request = toRequest(usage, this.reading.model(model ?? this.wrapper?.model), at);
     if (!request) return undefined;
     // Zero is what mini-swe-agent writes for a model that it has no prices for.
