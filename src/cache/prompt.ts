@@ -65,6 +65,14 @@ export interface Step {
   end: number;
 }
 
+export function tokensOf(parts: readonly { tokens: number }[]): number {
+  return parts.reduce((sum, part) => sum + part.tokens, 0);
+}
+
+export function usesMarkers({ cacheRules }: CacheProfile): boolean {
+  return cacheRules === "anthropic" || cacheRules === "openai-breakpoints";
+}
+
 export function expiry(profile: CacheProfile, at: number, lifetime: Lifetime = "short"): number {
   const long = lifetime === "long" ? profile.cacheLongLifetimeSeconds : null;
   return at + 1000 * (long ?? profile.cacheLifetimeSeconds);

@@ -1,8 +1,8 @@
-import type { CacheRequest, Lifetime, Segment } from "../cache/prompt.js";
+import { type CacheRequest, type Lifetime, type Segment, tokensOf, usesMarkers } from "../cache/prompt.js";
 import type { Json, JsonObject } from "../conversation/message.js";
 import type { Profile } from "../models/profile.js";
 import { type Counted, countBlock, piecesOf } from "./count.js";
-import { clearTools, tokensOf } from "./tool-clearing.js";
+import { clearTools } from "./tool-clearing.js";
 import { isModelOutput } from "./wire/blocks.js";
 import { type Body, effortOf, fieldsOf, toolChoiceOf } from "./wire/body.js";
 
@@ -19,10 +19,6 @@ export interface Prompt {
   appliedEdits?: JsonObject[];
 }
 
-export function isHead(block: Counted): boolean {
-  return block.kind === "tools" || block.kind === "setting" || (block.kind === "system" && !block.message);
-}
-
 /** From GPT-6.2, the generation that also binds reasoning, top-level `instructions` is never cached. */
 export function isTurnScoped({ path }: Counted, { dialect, reasoningAfterEdit }: Profile): boolean {
   return path === "instructions" && dialect === "openai" && reasoningAfterEdit === "dropped";
@@ -30,7 +26,12 @@ export function isTurnScoped({ path }: Counted, { dialect, reasoningAfterEdit }:
 
 function settings(values: Record<string, Json | undefined>): Counted[] {
   return Object.entries(values).map(([path, value]) =>
-    countBlock({ kind: "setting", path, text: `${path}: ${value == null ? "(not set)" : JSON.stringify(value)}` }),
+    countBlock({
+      kind: "setting",
+      head: true,
+      path,
+      text: `${path}: ${value == null ? "(not set)" : JSON.stringify(value)}`,
+    }),
   );
 }
 
@@ -58,13 +59,13 @@ function withSettings(blocks: Counted[], body: Body, profile: Profile): Counted[
     ...settings({ model: body.model }),
     ...level((block) => block.kind === "tools"),
     ...settings({ speed: body.speed }),
-    ...level((block) => block.kind === "system" && isHead(block)),
+    ...level((block) => block.kind === "system" && block.head === true),
     ...settings({
       tool_choice: choice === "forced" ? body.tool_choice : none ? "none" : "auto",
       reasoning,
       "thinking.budget_tokens": fieldsOf(body.thinking).budget_tokens,
     }),
-    ...level((block) => !isHead(block)),
+    ...level((block) => !block.head),
   ];
 }
 
@@ -87,12 +88,12 @@ function framed(blocks: readonly Counted[]): Counted[] {
 }
 
 function segmentsOf(blocks: readonly Counted[], profile: Profile, lifetime?: Lifetime): Segment[] {
-  const byMarkers = profile.cacheRules === "anthropic" || profile.cacheRules === "openai-breakpoints";
   return blocks.flatMap((block, index): Segment[] => {
     const { key, kind, tokens } = block;
     const next = blocks[index + 1];
     const continued = next?.kind === kind && next.message === block.message;
-    if (byMarkers) return [{ key, kind, tokens, continued, marker: block.marker && (lifetime ?? block.marker) }];
+    if (usesMarkers(profile))
+      return [{ key, kind, tokens, continued, marker: block.marker && (lifetime ?? block.marker) }];
     const pieces = piecesOf(block);
     const framing = tokens - tokensOf(pieces);
     return pieces.map((piece, at) => ({ key: piece.key, kind, tokens: piece.tokens + (at === 0 ? framing : 0) }));

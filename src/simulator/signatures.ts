@@ -1,7 +1,7 @@
 import type { Counted } from "./count.js";
 import { digest } from "./digest.js";
 import { type Arrival, Refusal, refuseIf } from "./refusal.js";
-import { isHead, isTurnScoped } from "./render.js";
+import { isTurnScoped } from "./render.js";
 import { effortOf, fieldsOf } from "./wire/body.js";
 
 const REASONED_CALL = "call_simr";
@@ -55,7 +55,7 @@ export function bind(blocks: readonly Counted[], { api, body, profile }: Arrival
       prefix = summarisedHead === head ? summarised : digest(prefix, key);
     } else if (kind !== "reasoning") {
       if (!isTurnScoped(block, profile)) prefix = digest(prefix, key);
-      if (isHead(block)) head = prefix;
+      if (block.head) head = prefix;
     } else if (claude || (binds && block.hidden)) {
       const [signedPrefix, signedAfter] = boundTo(block) ?? [];
       refuseIf(claude && signedPrefix === undefined, `${path}: Invalid \`signature\` in \`thinking\` block`);

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { tokensOf } from "../cache/prompt.js";
 import type { JsonObject } from "../conversation/message.js";
 import { parseInput } from "../errors.js";
 import { type Counted, countBlock } from "./count.js";
@@ -17,10 +18,6 @@ const editSchema = z.object({
   exclude_tools: z.array(z.string()).nullish(),
   clear_tool_inputs: z.union([z.boolean(), z.array(z.string())]).nullish(),
 });
-
-export function tokensOf(parts: readonly { tokens: number }[]): number {
-  return parts.reduce((sum, part) => sum + part.tokens, 0);
-}
 
 /** Applies Anthropic's server-side clearing of old tool results, if the body asks for it. */
 export function clearTools(blocks: Counted[], body: Body): { blocks: Counted[]; appliedEdits?: JsonObject[] } {

@@ -20,6 +20,8 @@ export interface Block {
   marker?: Lifetime;
   /** The first block of one of our messages. */
   opens?: boolean;
+  /** A setting, a tool or the system prompt: what stands before the conversation. */
+  head?: boolean;
 }
 
 type Content = Omit<Block, "path">;
@@ -166,9 +168,14 @@ export function blocksOf(api: Api, body: Body): Block[] {
   const field = api === "responses" ? "instructions" : "system";
   const prompt = api === "chat" ? undefined : body[field] || undefined;
   const system = partsIn(prompt).map((part, index) => ({ ...plain(part, "system"), opens: index === 0 }));
-  return [
+  const blocks = [
     ...placed(body.tools.map(toolBlock), "tools", true),
     ...placed(system, field, Array.isArray(prompt)),
     ...messageBlocks(api, body.messages),
   ];
+  for (const block of blocks) {
+    if (block.kind !== "tools" && block.kind !== "system") break;
+    block.head = true;
+  }
+  return blocks;
 }
