@@ -42,7 +42,7 @@ jobs:
           OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
           DEEPSEEK_API_KEY: ${{ secrets.DEEPSEEK_API_KEY }}
           SHARD: ${{ matrix.shard }}/${{ strategy.job-total }}
-        run: env -u GITHUB_STEP_SUMMARY npx vitest run --project evals --shard "$SHARD" --reporter default --reporter blob
+        run: env -u GITHUB_STEP_SUMMARY npx vitest run --project 'evals*' --shard "$SHARD" --reporter default --reporter blob
       - uses: actions/upload-artifact@v6
         if: ${{ !cancelled() }}
         with:

@@ -35,7 +35,7 @@ jobs:
           git worktree add --detach "$RUNNER_TEMP/base" HEAD^1
           cd "$RUNNER_TEMP/base"
           # A base that is red still has a report. One from before foldcheck has none, and is not compared.
-          (npm ci && env -u GITHUB_STEP_SUMMARY npx vitest run --project evals) || true
+          (npm ci && env -u GITHUB_STEP_SUMMARY npx vitest run --project 'evals*') || true
           if [ -f reports/report.json ]; then echo "report=$PWD/reports/report.json" >> "$GITHUB_OUTPUT"; fi
 
       - name: Compare
