@@ -20,7 +20,7 @@ export interface LoggedFold {
   summaryLogged: boolean;
 }
 
-export const CHARS_PER_TOKEN = 4;
+const CHARS_PER_TOKEN = 4;
 /** For a summary that the log holds only in encrypted form, and for the what-if policies. */
 export const ASSUMED_SUMMARY_TOKENS = 4000;
 

@@ -46,7 +46,8 @@ export class AnchoredCache {
     const { usage: recorded, model, longWrite = 0 } = step.request;
     const prompt = this.script.headTokens + tokensOf(context);
     // What warmed the first request, or keeps the system prompt warm, is outside the log.
-    const warm = index === 0 ? recorded.cacheRead : Math.min(recorded.cacheRead, this.script.headTokens);
+    const firstAsRecorded = index === 0 && context.every((message, at) => message === step.newBlocks[at]);
+    const warm = firstAsRecorded ? recorded.cacheRead : Math.min(recorded.cacheRead, this.script.headTokens);
     const cacheRead = Math.min(Math.max(this.modelRead(index, context), warm), this.limit(step, context), prompt);
     const unread = prompt - cacheRead;
     const uncachedInput = this.chargesWrites.has(model) ? Math.min(recorded.uncachedInput, unread) : unread;

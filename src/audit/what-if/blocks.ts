@@ -8,7 +8,7 @@ export interface Block extends SizedMessage {
   readonly segment: Segment;
 }
 
-export const PLACEHOLDER_TOKENS = 10;
+const PLACEHOLDER_TOKENS = 10;
 
 const SEGMENT_KINDS: Record<SizedMessage["kind"], SegmentKind> = {
   user: "user",
@@ -24,7 +24,7 @@ export function block(kind: Block["kind"], position: number, tokens: number, key
   return { kind, position, tokens, segment: { key, tokens, kind: SEGMENT_KINDS[kind] } };
 }
 
-export function resized({ kind, position, segment }: Block, tokens: number): Block {
+function resized({ kind, position, segment }: Block, tokens: number): Block {
   return block(kind, position, tokens, segment.key);
 }
 

@@ -118,6 +118,12 @@ test("a recorded compaction is charged its summary call, and its miss goes with 
   expect(all["no maintenance"]).toMatchObject({ costUsd: usd({ read: 27_000, write: 21_101, output: 300 }) });
 });
 
+test("a log that starts warm reads its history, but never a summary that is new", async () => {
+  const all = await costs([pi.header, pi.user("u".repeat(240_000)), pi.user("last"), pi.turn({ read: 65_001 })]);
+  expect(all["as recorded"]?.usage).toMatchObject({ cacheRead: 65_001, uncachedInput: 0 });
+  expect(all["compact at 50k"]?.usage).toMatchObject({ cacheRead: 5000, uncachedInput: 4001 });
+});
+
 test("flags a policy that outgrows the window", async () => {
   const compaction = { type: "compaction", summary: "s", firstKeptEntryIndex: 9 };
   const [small, large] = [pi.turn({ write: 5000 }), pi.turn({ read: 5000, write: 150_000 })];

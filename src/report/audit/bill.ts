@@ -10,7 +10,7 @@ function billsOf(files: readonly AuditedFile[]): ModelBill[] {
 }
 
 /** What is known of the bill: models without prices add nothing. */
-export function knownUsd(files: readonly AuditedFile[]): number | null {
+function knownUsd(files: readonly AuditedFile[]): number | null {
   return sumOf(files, (file) => file.costUsd ?? (file.usage && sumOf(file.models, (bill) => bill.costUsd)));
 }
 
