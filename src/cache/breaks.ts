@@ -45,6 +45,8 @@ export function findLoss(previous: Billed, now: Billed, profile: CacheProfile): 
 
   const { cause, index } = divergence;
   const opening = !now.blocks.some(isTurn);
+  // A new conversation may choose its own model and cache key.
+  if (cause === "setting-changed" && opening && previous.blocks.some(isTurn)) return undefined;
   const resentAfter = resent - tokensOf(now.blocks.slice(0, index));
   // Another question on the same context, or a new conversation under the same system prompt, rewrites nothing.
   const branches = cause === "history-rewritten" && resentAfter < HIT_STEP && !now.blocks.slice(index).some(isTurn);

@@ -68,6 +68,10 @@ describe.each(["sim/anthropic", "sim/openai", "sim/deepseek", "sim/openai/gpt-5.
     expect(breaks).toMatchObject([{ cause: "setting-changed", place: { after: 'reasoning: "high"' } }]);
   });
 
+  test("a new conversation may have other settings", () => {
+    expect(explain(body(turns(0)), body(turns(1)), body(turns(0), { reasoning: "high" })).kept).toBe(true);
+  });
+
   test("tool choice none, where the provider minds", () => {
     const result = explain(body(turns(1)), body(turns(2), { toolChoice: "none" }));
     expect(causes(result)).toEqual(model.includes("openai") ? [] : ["setting-changed"]);

@@ -7,7 +7,7 @@ import { type CacheBreak, createWatcher, type WatchedRequest } from "./watcher.j
 import { fieldsOf, isObject, parseBody, parseJson } from "./wire/body.js";
 
 const BREAKS_SHOWN = 5;
-const ANTHROPIC_BLOCKS = ["tool_use", "tool_result", "thinking", "redacted_thinking", "compaction"];
+const ANTHROPIC_BLOCKS: unknown[] = ["tool_use", "tool_result", "thinking", "redacted_thinking", "compaction"];
 
 /** The body of a Messages, Chat Completions or Responses request, parsed or as JSON text, alone or with its time. */
 export type SentRequest = object | string | { body: object | string; at?: number | Date };
@@ -33,7 +33,7 @@ export interface CacheExplanation {
 function apiOfBody({ input, system, messages }: JsonObject): Api {
   if (input !== undefined) return "responses";
   const blocks = [messages].flat().flatMap((message) => fieldsOf(message).content);
-  const anthropic = system !== undefined || blocks.some((part) => ANTHROPIC_BLOCKS.includes(`${fieldsOf(part).type}`));
+  const anthropic = system !== undefined || blocks.some((part) => ANTHROPIC_BLOCKS.includes(fieldsOf(part).type));
   return anthropic ? "messages" : "chat";
 }
 
@@ -42,7 +42,7 @@ function read(sent: SentRequest, number: number): Omit<WatchedRequest, "profile"
   try {
     const time = at === undefined ? undefined : Number(at);
     if (Number.isNaN(time)) throw new InputError("`at` must be a Date, or milliseconds since the epoch.");
-    const parsed = typeof body === "string" ? parseJson(body) : body;
+    const parsed = parseJson(typeof body === "string" ? body : JSON.stringify(body ?? null));
     const api = apiOfBody(isObject(parsed) ? parsed : {});
     const request = parseBody(api, parsed);
     if (request.previous_response_id)

@@ -87,7 +87,7 @@ function checkOpenAI(arrival: Arrival): void {
     `Invalid 'max_output_tokens': expected a value >= ${LEAST_RESPONSES_OUTPUT}.`,
     { param: "max_output_tokens" },
   );
-  const longId = body.messages.findIndex(({ id }) => String(id).length > ITEM_ID_LENGTH);
+  const longId = body.messages.findIndex(({ id }) => typeof id === "string" && id.length > ITEM_ID_LENGTH);
   refuseIf(longId !== -1, `Invalid 'input[${longId}].id': longer than ${ITEM_ID_LENGTH} characters.`);
   blocks.forEach(({ kind, path }, index) => {
     const next = blocks[index + 1];

@@ -1,52 +1,61 @@
 import type { Json, JsonObject } from "../conversation/message.js";
 import { fieldsOf } from "./wire/body.js";
 
-const MAX_DEPTH = 8;
+/** A schema may refer to itself, or ask for any length. */
+const MAX_VALUES = 1000;
+const MAX_DEPTH = 12;
 const MAX_LENGTH = 100;
 
 function list(value: Json | undefined): Json[] {
   return Array.isArray(value) ? value : [];
 }
 
-function least(value: Json | undefined): number {
-  return Math.min(Math.max(Number(value) || 0, 0), MAX_LENGTH);
+function bound(value: Json | undefined, otherwise: number): number {
+  return typeof value === "number" ? value : otherwise;
 }
 
 function sampleNumber({ type, minimum, maximum, exclusiveMinimum, exclusiveMaximum }: JsonObject): number {
-  const low = Number(minimum ?? exclusiveMinimum ?? Number.NEGATIVE_INFINITY);
-  const high = Number(maximum ?? exclusiveMaximum ?? Number.POSITIVE_INFINITY);
+  const low = bound(minimum ?? exclusiveMinimum, Number.NEGATIVE_INFINITY);
+  const high = bound(maximum ?? exclusiveMaximum, Number.POSITIVE_INFINITY);
   if (low < 1 && high > 1) return 1;
-  const inside = Number.isFinite(low + high) ? (low + high) / 2 : Number.isFinite(low) ? low + 1 : high - 1;
+  const step = Math.min(1, (high - low) / 2);
+  const inside = low >= 1 || high - low <= 2 ? low + step : high - step;
   return type === "integer" ? Math.round(inside) : inside;
 }
 
 /** A small value that fits a JSON Schema's types, choices, ranges and lengths. Patterns and formats are not read. */
-export function sampleOf(schema: JsonObject, root = schema, depth = 0): Json {
-  if (depth > MAX_DEPTH) return null;
-  const inner = (part: Json | undefined): Json => sampleOf(fieldsOf(part), root, depth + 1);
-  if (typeof schema.$ref === "string") {
-    const [, ...names] = schema.$ref.split("/");
-    return inner(names.reduce<Json | undefined>((part, name) => fieldsOf(part)[name], root));
+export function sampleOf(root: JsonObject): Json {
+  let values = 0;
+
+  function sample(schema: JsonObject, depth: number): Json {
+    if (++values > MAX_VALUES || depth > MAX_DEPTH) return null;
+    const inner = (part: Json | undefined): Json => sample(fieldsOf(part), depth + 1);
+    if (typeof schema.$ref === "string") {
+      const [, ...names] = schema.$ref.split("/");
+      return inner(names.reduce<Json | undefined>((part, name) => fieldsOf(part)[name], root));
+    }
+    const given = schema.const ?? list(schema.enum)[0] ?? schema.default;
+    if (given !== undefined) return given;
+    const [branch] = list(schema.anyOf ?? schema.oneOf ?? schema.allOf);
+    if (branch && !schema.properties) return inner(branch);
+    const length = Math.min(bound(schema.minLength ?? schema.minItems, 0), MAX_LENGTH);
+    switch (list(schema.type)[0] ?? schema.type) {
+      case "string":
+        return "simulated".padEnd(length, "x").slice(0, bound(schema.maxLength, MAX_LENGTH));
+      case "integer":
+      case "number":
+        return sampleNumber(schema);
+      case "boolean":
+        return true;
+      case "null":
+        return null;
+      case "array":
+        return Array.from({ length }, () => inner(schema.items));
+      default: {
+        const names = list(schema.required).filter((name) => typeof name === "string");
+        return Object.fromEntries(names.map((name) => [name, inner(fieldsOf(schema.properties)[name])]));
+      }
+    }
   }
-  const given = schema.const ?? list(schema.enum)[0] ?? schema.default;
-  if (given !== undefined) return given;
-  const [branch] = list(schema.anyOf ?? schema.oneOf ?? schema.allOf);
-  if (branch && !schema.properties) return inner(branch);
-  switch (list(schema.type)[0] ?? schema.type) {
-    case "string":
-      return "simulated".padEnd(least(schema.minLength), "x").slice(0, Number(schema.maxLength ?? MAX_LENGTH));
-    case "integer":
-    case "number":
-      return sampleNumber(schema);
-    case "boolean":
-      return true;
-    case "null":
-      return null;
-    case "array":
-      return Array(depth < 3 ? least(schema.minItems) : Math.min(least(schema.minItems), 1)).fill(inner(schema.items));
-    default:
-      return Object.fromEntries(
-        list(schema.required).map((name) => [name, inner(fieldsOf(schema.properties)[String(name)])]),
-      );
-  }
+  return sample(root, 0);
 }

@@ -29,6 +29,10 @@ export function fieldsOf(value: Json | undefined): JsonObject {
 }
 
 const object = z.custom<JsonObject>(isObject, "expected an object");
+const message = object.refine(
+  ({ content }) => !Array.isArray(content) || content.every((block) => typeof fieldsOf(block).type === "string"),
+  "each content block needs a type",
+);
 const budget = z.int().nonnegative().nullish();
 const effort = z.looseObject({ effort: z.string().nullish() }).nullish();
 const common = {
@@ -41,11 +45,12 @@ const common = {
   reasoning_effort: z.string().nullish(),
   reasoning: effort,
   output_config: effort,
+  thinking: z.looseObject({ type: z.string(), budget_tokens: budget }).nullish(),
 };
-const withMessages = z.looseObject({ ...common, messages: z.array(object) });
+const withMessages = z.looseObject({ ...common, messages: z.array(message) });
 const withInput = z.looseObject({
   ...common,
-  input: z.union([z.string(), z.array(object)]),
+  input: z.union([z.string(), z.array(message)]),
   instructions: z.string().nullish(),
 });
 
@@ -56,7 +61,29 @@ export type Body = JsonObject & {
   tools: JsonObject[];
 };
 
+function endOfString(text: string, start: number): number {
+  for (let end = text.indexOf('"', start + 1); end !== -1; end = text.indexOf('"', end + 1)) {
+    let escapes = 0;
+    while (text[end - 1 - escapes] === "\\") escapes++;
+    if (escapes % 2 === 0) return end;
+  }
+  return text.length;
+}
+
+/** Read from the text, since parsing megabytes of brackets would take the memory that the limit is there to save. */
+function checkNesting(text: string): void {
+  let depth = 0;
+  for (let index = 0; index < text.length; index++) {
+    const character = text[index];
+    if (character === '"') index = endOfString(text, index);
+    else if (character === "]" || character === "}") depth--;
+    else if ((character === "[" || character === "{") && ++depth > MAX_NESTING)
+      throw new InputError(`The request body nests deeper than ${MAX_NESTING} levels.`);
+  }
+}
+
 export function parseJson(text: string): unknown {
+  checkNesting(text);
   try {
     return JSON.parse(text);
   } catch (error) {
@@ -65,14 +92,7 @@ export function parseJson(text: string): unknown {
   }
 }
 
-function nestsDeeper(value: unknown, levels: number): boolean {
-  if (typeof value !== "object" || value === null) return false;
-  return levels === 0 || Object.values(value).some((inner) => nestsDeeper(inner, levels - 1));
-}
-
 export function parseBody(api: Api, value: unknown): Body {
-  if (nestsDeeper(value, MAX_NESTING))
-    throw new InputError(`The request body nests deeper than ${MAX_NESTING} levels.`);
   if (api !== "responses") {
     const body = parseInput(withMessages, value, "Invalid request");
     return { ...body, tools: body.tools ?? [] } as Body;
