@@ -1,3 +1,5 @@
+export type { Policy, PolicyAction, PolicyInput } from "./audit/what-if/policy.js";
+export { type PolicyCost, type WhatIf, whatIf } from "./audit/what-if/what-if.js";
 export { type BuiltInName, type BuiltInOptions, builtInCompactor } from "./compaction/built-in.js";
 export {
   type Compacted,

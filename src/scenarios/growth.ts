@@ -9,7 +9,7 @@ import { addSpend, type Spend } from "../models/spend.js";
 import type { FoldTrace } from "../probes/trace.js";
 import { measureFold } from "./measure-fold.js";
 import { withNonce } from "./nonce.js";
-import { resolveCompactor, type ScenarioOptions, withDefaults } from "./options.js";
+import { resolveCompactor, type ScenarioOptions, SMALL_SUMMARIES, withDefaults } from "./options.js";
 import { ARMS, type Arm, type FoldRow, type Judgement } from "./result.js";
 import type { Run } from "./run.js";
 import type { ConversationOptions, Script } from "./script.js";
@@ -28,7 +28,16 @@ export interface GrowthOptions extends ScenarioOptions, ConversationOptions {
 const SIZES = {
   full: { gens: 8, rounds: 12, resultBytes: 6000, probesPerClass: 2, window: 128_000, target: 12_000 },
   medium: { gens: 4, rounds: 3, resultBytes: 2000, probesPerClass: 1, window: 8000, target: 2100 },
-  small: { gens: 4, rounds: 1, resultBytes: 1100, probesPerClass: 1, window: 2400, target: 750 },
+  small: {
+    gens: 4,
+    rounds: 2,
+    resultBytes: 1100,
+    probesPerClass: 1,
+    window: 4000,
+    target: 1500,
+    tailTokens: 300,
+    ...SMALL_SUMMARIES,
+  },
 } satisfies Record<Scale, Partial<GrowthOptions>>;
 /** The share of the window at which a built-in compactor folds when it is left to trigger itself. */
 const SELF_TRIGGER_AT = 0.8;

@@ -24,6 +24,9 @@ export interface ScenarioOptions extends BuiltInOptions {
   compactorTimeoutMs?: number;
 }
 
+/** A small model ignores a word limit, so at the small scale even a slice's summary gets room for what it writes. */
+export const SMALL_SUMMARIES = { summaryTokens: 500, sliceSummaryTokens: 500 };
+
 const positive = z.int().positive().optional();
 const share = z.number().min(0).max(1).optional();
 const POSITIVE_OPTIONS =

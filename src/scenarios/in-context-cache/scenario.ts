@@ -1,7 +1,7 @@
 import { supportsShape } from "../../compaction/in-context.js";
 import type { Scale } from "../../models/lab.js";
 import { SHAPES, type Shape } from "../../models/profile.js";
-import { compactorName, resolveCompactor, type ScenarioOptions, withDefaults } from "../options.js";
+import { compactorName, resolveCompactor, type ScenarioOptions, SMALL_SUMMARIES, withDefaults } from "../options.js";
 import { ANSWER_TOKENS } from "../questioning.js";
 import { type Judgement, worstOf } from "../result.js";
 import { Run } from "../run.js";
@@ -26,7 +26,7 @@ export interface InContextCacheOptions extends ScenarioOptions {
 const SIZES = {
   full: { files: 8, lines: 90 },
   medium: { files: 8, lines: 90 },
-  small: { files: 4, lines: 30 },
+  small: { files: 4, lines: 30, ...SMALL_SUMMARIES },
 } satisfies Record<Scale, Partial<InContextCacheOptions>>;
 
 function judge(rows: readonly ShapeRow[]): Judgement {

@@ -9,7 +9,7 @@ import { retentionOf } from "../../probes/outcome.js";
 import { describeFold } from "../growth.js";
 import { type FoldSetup, type MeasuredFold, measureFold } from "../measure-fold.js";
 import { withNonce } from "../nonce.js";
-import { compactorName, resolveCompactor, type ScenarioOptions, withDefaults } from "../options.js";
+import { compactorName, resolveCompactor, type ScenarioOptions, SMALL_SUMMARIES, withDefaults } from "../options.js";
 import { Questioning, type QuestionOptions } from "../questioning.js";
 import type { Judgement } from "../result.js";
 import { Run, SMALL_MODEL_NOTE } from "../run.js";
@@ -24,7 +24,7 @@ export interface StrategiesOptions extends ScenarioOptions, ConversationOptions,
 const SIZES = {
   full: { transcript: "queue-migration", sliceTokens: 10_000, probesPerClass: 2, resultBytes: 6000 },
   medium: { transcript: "retry-bug", sliceTokens: 1500, probesPerClass: 1, resultBytes: 2000 },
-  small: { transcript: "retry-bug", sliceTokens: 800, probesPerClass: 1, resultBytes: 1100 },
+  small: { transcript: "retry-bug", sliceTokens: 1500, probesPerClass: 1, resultBytes: 1100, ...SMALL_SUMMARIES },
 } satisfies Record<Scale, object>;
 /** Probes are planted in three generations, which here are the thirds of the transcript. */
 const THIRDS = { gens: 3, rounds: 0 };
