@@ -13,8 +13,9 @@ function openings(blocks: readonly PlacedBlock[]): string[] {
 }
 
 function opensAlike(before: readonly PlacedBlock[], after: readonly PlacedBlock[]): boolean {
+  const alike = (a: string, b = ""): boolean => Math.min(likeness(a, b), likeness(b, a)) >= ALIKE;
   const old = openings(before);
-  return openings(after).some((text, index) => likeness(old[index] ?? "", text) >= ALIKE);
+  return openings(after).some((text, index) => alike(text, old[index]));
 }
 
 /**

@@ -102,7 +102,7 @@ export function createServeLog(passesThrough: boolean): ServeLog {
         ...(passesThrough ? [line(simulatedUpstream > 0 ? "Upstream (simulated)" : "Upstream", upstream)] : []),
         compared === 0
           ? "Cache breaks: unknown, since no request went on from an earlier one"
-          : `Cache breaks (predicted): ${broken} of the ${compared} requests that went on from an earlier one`,
+          : `Cache breaks (predicted): ${broken} of ${compared} compared with an earlier request`,
         ...[...breaks].map(([cause, ofCause]) => describeCause(cause, ofCause)),
       ].join("\n");
     },

@@ -59,7 +59,7 @@ describe("alone", () => {
     );
     expect(lines[1]).toMatch(/predicted: 1,5\d\d of 1,5\d\d tokens from cache$/);
     expect(lines[2]).toMatch(/system changed\n.*system\[0\].*\n.*10:00"\n.*10:05"\n.*Lost: 1,5\d\d tokens, \$0\.003/);
-    expect(log.summary()).toMatch(/Requests: 3, of which 0 failed.*1 of the 2 requests.*system changed: 1/s);
+    expect(log.summary()).toMatch(/Requests: 3, of which 0 failed.*1 of 2 compared.*system changed: 1/s);
   });
 
   test("names the clock too when it gets the request refused", async () => {
@@ -69,6 +69,12 @@ describe("alone", () => {
     const messages = [...first.messages, { role: "assistant", content }, { role: "user", content: "Go on." }];
     await post("/v1/messages", claude("At 10:05.", 0, { messages }));
     expect(lines[1]).toMatch(/^#2 400 .*bound to a different conversation.*\n.*request 1: system changed/);
+  });
+
+  test("takes a body that is sent in chunks", async () => {
+    const body = new Blob([JSON.stringify(claude("Hi.", 0))]).stream();
+    const response = await fetch(`${(await start()).origin}/v1/messages`, { method: "POST", body, duplex: "half" });
+    expect(await response.text()).toContain("simulated reply");
   });
 
   test("marks every response as simulated, takes unknown models and refuses past its limits", async () => {

@@ -1,9 +1,8 @@
 import { once } from "node:events";
-import { createServer } from "node:http";
+import { createServer, type IncomingMessage } from "node:http";
 import type { AddressInfo } from "node:net";
 import { getRequestListener, type HttpBindings } from "@hono/node-server";
-import { type Context, Hono } from "hono";
-import { bodyLimit } from "hono/body-limit";
+import type { Api } from "../conversation/message.js";
 import { InputError, messageOf } from "../errors.js";
 import { SIMULATED_HEADER } from "../models/model.js";
 import { redactKey } from "../models/redact.js";
@@ -17,7 +16,7 @@ import { forward, tap } from "./serve-upstream.js";
 import { type Reported, readReported } from "./serve-usage.js";
 
 /** Anthropic's own limit, and about eight windows of a million tokens. */
-const MAX_REQUEST_MIB = 32;
+const MAX_REQUEST_BYTES = 32 * 2 ** 20;
 const KEY_HEADERS = ["authorization", "x-api-key", "api-key"];
 const KEY_SHAPE = /(?:\b|(?<=\\n))sk-[\w-]{16,}/g;
 
@@ -72,60 +71,67 @@ function analyse(
   }
 }
 
-type Bound = { Bindings: HttpBindings };
+/** The body, or nothing if it is over the limit. The excess is read and dropped, so that the client sees the refusal. */
+async function readBody(incoming: IncomingMessage): Promise<Buffer | undefined> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of incoming as AsyncIterable<Buffer>) {
+    size += chunk.length;
+    if (size <= MAX_REQUEST_BYTES) chunks.push(chunk);
+  }
+  return size <= MAX_REQUEST_BYTES ? Buffer.concat(chunks) : undefined;
+}
 
-function routes({ upstream, now, onServed }: ServeOptions): Hono<Bound> {
+function handler({
+  upstream,
+  now,
+  onServed,
+}: ServeOptions): (request: Request, env: HttpBindings) => Promise<Response> {
   const simulator = createSimulator({ profileFor: profileOfName, now });
   const watcher = createWatcher();
   let count = 0;
 
-  function observe(
-    { req, env }: Context<Bound>,
-    response: Response,
-    found: Partial<Served> & { number: number },
-  ): Response {
-    const { method, url, headers } = req.raw;
-    const path = withoutKeys(new URL(url).pathname, headers);
+  async function answer(request: Request, api: Api, bytes: Buffer | undefined): Promise<Response> {
+    const { method, url, headers } = request;
+    const message = `foldcheck serve takes requests of up to ${MAX_REQUEST_BYTES / 2 ** 20} MiB.`;
+    if (!bytes) return encodeError(api, { status: 413, message });
+    if (upstream) return forward(upstream, request, bytes);
+    return simulator(new Request(url, { method, headers, body: method === "POST" ? bytes : undefined }));
+  }
+
+  return async (request, { incoming, outgoing }) => {
+    const { method, headers } = request;
+    const { pathname } = new URL(request.url);
+    const api = method === "POST" ? apiOfPath(pathname) : undefined;
+    const [number, at] = [++count, now()];
+    const bytes = await readBody(incoming);
+    const response = await answer(request, api ?? "chat", bytes);
     if (!upstream) response.headers.set(SIMULATED_HEADER, "1");
+
+    const sent = api && bytes && { api, number, at, text: withoutKeys(bytes.toString(), headers) };
+    const found = sent ? analyse(watcher, sent, response.ok) : {};
     const streamed = response.headers.get("content-type")?.includes("event-stream") ?? false;
     const simulated = response.headers.has(SIMULATED_HEADER);
     return tap(response, (text, whole) => {
-      const reported = readReported(apiOfPath(path) ?? "chat", withoutKeys(text, headers), streamed);
+      const reported = readReported(api ?? "chat", withoutKeys(text, headers), streamed);
       if (!whole) {
         reported.error ??= "The response was cut off.";
-        env.outgoing.destroy();
+        outgoing.destroy();
       }
-      onServed({ method, path, status: response.status, ...found, reported, simulated });
+      // The simulator also knows its own output, which DeepSeek stores. Print what the agent was told.
+      if (!upstream && found.prediction && reported.cacheRead !== undefined) Object.assign(found.prediction, reported);
+      const path = withoutKeys(pathname, headers);
+      onServed({ number, method, path, status: response.status, ...found, reported, simulated });
     });
-  }
-
-  function tooLarge(context: Context<Bound>): Response {
-    const message = `foldcheck serve takes requests of up to ${MAX_REQUEST_MIB} MiB.`;
-    return observe(context, encodeError(apiOfPath(context.req.path) ?? "chat", { status: 413, message }), {
-      number: ++count,
-    });
-  }
-
-  return new Hono<Bound>()
-    .use(bodyLimit({ maxSize: MAX_REQUEST_MIB * 2 ** 20, onError: tooLarge }))
-    .all("*", async (context) => {
-      const { req } = context;
-      const { method, url, headers } = req.raw;
-      const [number, at] = [++count, now()];
-      const bytes = Buffer.from(await req.arrayBuffer());
-      const response = await (upstream
-        ? forward(upstream, req.raw, bytes)
-        : simulator(new Request(url, { method, headers, body: method === "POST" ? bytes : undefined })));
-      const api = method === "POST" ? apiOfPath(req.path) : undefined;
-      const found =
-        api && analyse(watcher, { api, number, at, text: withoutKeys(bytes.toString(), headers) }, response.ok);
-      return observe(context, response, { number, ...found });
-    });
+  };
 }
 
 /** The simulator, or a pass-through to `upstream`, on a loopback port. */
 export async function serve(options: ServeOptions): Promise<{ origin: string; close(): void }> {
-  const listener = getRequestListener(routes(options).fetch, { overrideGlobalObjects: false });
+  const handle = handler(options);
+  const listener = getRequestListener((request, env) => handle(request, env as HttpBindings), {
+    overrideGlobalObjects: false,
+  });
   const server = createServer(listener).listen(options.port, "127.0.0.1");
   await once(server, "listening").catch((error: NodeJS.ErrnoException) => {
     throw new InputError(`Cannot listen on port ${options.port} (${error.code}). Choose another with --port.`);

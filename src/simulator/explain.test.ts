@@ -114,6 +114,22 @@ describe("with markers", () => {
     expect(marked([0])).toMatchObject([{ cause: "no-marker", lostTokens: countTokens(turns(1).slice(1)) }]);
   });
 
+  test("stating the default reasoning level is no change", () => {
+    const unstated = { ...body(turns(1)), thinking: undefined, output_config: undefined };
+    expect(explain(unstated, body(turns(2), { reasoning: "high" })).kept).toBe(true);
+  });
+
+  test("a sliding prune breaks the cache in every turn from its first, and a retry in none", () => {
+    const pruned = (count) =>
+      turns(count).map((message, index) =>
+        message.role === "tool" && index < 2 * count - 2 ? { ...message, content: "[pruned]" } : message,
+      );
+    const { breaks } = explain(...[1, 2, 2, 3, 4, 5, 5].map((count) => body(pruned(count))));
+    expect(breaks).toMatchObject(
+      [4, 5, 6].map((request) => ({ cause: "history-rewritten", request, previous: request - 1 })),
+    );
+  });
+
   test("an entry too far behind the marker is written again at the write price", () => {
     const { breaks } = explain(body(turns(1)), body(turns(11)));
     expect(breaks).toMatchObject([{ cause: "beyond-look-back" }]);

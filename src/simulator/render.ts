@@ -35,10 +35,16 @@ function settings(values: Record<string, Json | undefined>): Counted[] {
   );
 }
 
+/** The level of a request that names none. Stating it is no change. */
+export function defaultEffort({ reasoningStyle, reasoningLevels, dialect }: Profile): string {
+  if (reasoningStyle !== "effort" && reasoningLevels.includes("off")) return "none";
+  return dialect === "openai" ? "medium" : "high";
+}
+
 function withSettings(blocks: Counted[], body: Body, profile: Profile): Counted[] {
   const choice = toolChoiceOf(body);
   const none = choice === "none" && profile.toolChoiceNone === "breaks-cache";
-  const reasoning = effortOf(body);
+  const reasoning = effortOf(body) ?? defaultEffort(profile);
   if (profile.cacheRules !== "anthropic") {
     const first = settings({
       model: body.model,

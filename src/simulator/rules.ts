@@ -2,6 +2,7 @@ import type { Api } from "../conversation/message.js";
 import { findPairProblems, type PairProblem } from "../conversation/tool-pairs.js";
 import { checkAnthropic } from "./anthropic-rules.js";
 import { type Arrival, Refusal, refuseIf } from "./refusal.js";
+import { defaultEffort } from "./render.js";
 import { isReasonedCall } from "./signatures.js";
 import { isModelOutput } from "./wire/blocks.js";
 import { effortOf, fieldsOf, outputBudgetOf, toolChoiceOf } from "./wire/body.js";
@@ -28,9 +29,7 @@ const UNPAIRED: Record<Api, Partial<Record<PairProblem["kind"], string>>> = {
 
 /** Whether the model reasons: as asked, or else by its default. */
 export function reasons({ body, profile }: Arrival): boolean {
-  const effort = effortOf(body);
-  if (effort !== undefined) return effort !== "none";
-  return profile.reasoningStyle === "effort" || !profile.reasoningLevels.includes("off");
+  return (effortOf(body) ?? defaultEffort(profile)) !== "none";
 }
 
 /** The Responses API pairs by id alone, wherever the result stands. */
