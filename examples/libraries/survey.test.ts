@@ -1,0 +1,33 @@
+import { expect, test } from "vitest";
+import { SUBJECTS, survey } from "./survey.js";
+
+// When a newer version mends one of these, its line here goes, and the table in the docs is printed again.
+const EXPECTED = {
+  summarizationMiddleware: {
+    "keeps-system": /dropped/,
+    "keeps-task": /neither kept nor shown/,
+    "shows-everything": /user message 1;.*read [34],\d{3} tokens/,
+    "carries-forward": /fact-001/,
+    shrinks: /last tool result/,
+    "survives-failure": /answered 500.*Error generating summary/,
+  },
+  trimMessages: {
+    "valid-request": /tool result whose call is not right before it/,
+    "keeps-task": /neither kept nor shown/,
+    "shows-everything": /no summary and no placeholder/,
+  },
+  ClearToolUsesEdit: { shrinks: /last tool result/, "(observed)": /changes the message list/ },
+  compact: {
+    "shows-everything": /tool results .*past about 2,000 characters/,
+    "fits-window": /overflowed/,
+    shrinks: /last tool result/,
+    "survives-failure": /no text/,
+  },
+  pruneMessages: { "shows-everything": /no summary and no placeholder: tool results/, shrinks: /last tool result/ },
+};
+
+test.for(SUBJECTS)("the checks find the limits of $call", { timeout: 300_000 }, async (subject) => {
+  const seen = Object.fromEntries((await survey(subject)).map(({ check, seen }) => [check, seen]));
+  const expected = Object.entries(EXPECTED[subject.call]).map(([check, text]) => [check, expect.stringMatching(text)]);
+  expect(seen).toEqual(Object.fromEntries(expected));
+});

@@ -1,0 +1,65 @@
+"""A compactor that keeps state and decides for itself when to fold. Standard library only."""
+
+import json
+import os
+import sys
+import urllib.request
+
+HEADER = "Summary of the conversation so far:\n"
+INSTRUCTION = "Summarise the text above in three sentences. Keep the user's rules and open tasks."
+
+
+def estimate(messages):
+    return len(json.dumps(messages)) // 4
+
+
+def ask(text, budget):
+    body = {
+        "model": os.environ["FOLDCHECK_MODEL"],
+        "max_tokens": budget,
+        "messages": [{"role": "user", "content": f"{text}\n\n{INSTRUCTION}"}],
+    }
+    request = urllib.request.Request(
+        os.environ["OPENAI_BASE_URL"] + "/chat/completions",
+        data=json.dumps(body).encode(),
+        headers={"Authorization": "Bearer " + os.environ["OPENAI_API_KEY"], "Content-Type": "application/json"},
+    )
+    with urllib.request.urlopen(request) as response:
+        choice = json.load(response)["choices"][0]
+    summary = (choice["message"]["content"] or "").strip()
+    if choice["finish_reason"] != "stop" or not summary:
+        sys.exit(f"No usable summary (finish reason: {choice['finish_reason']}).")
+    return summary
+
+
+def render(message):
+    calls = [f"{call['function']['name']} {call['function']['arguments']}" for call in message.get("tool_calls", [])]
+    return "\n".join([f"{message['role']}: {message['content'] or ''}", *calls])
+
+
+def compact(messages, window, target, state):
+    if estimate(messages) < window * 0.6:
+        return {"messages": messages}
+
+    system, *rest = messages
+    summary = state["summary"] if state else ""
+    rest = [message for message in rest if message["content"] != HEADER + summary]
+
+    cut = len(rest)
+    while cut > 0 and estimate(rest[cut - 1 :]) < target // 2:
+        cut -= 1
+    while cut < len(rest) and rest[cut]["role"] == "tool":
+        cut += 1
+
+    history = "\n".join(render(message) for message in rest[:cut])
+    for start in range(0, len(history), window):
+        summary = ask(f"{summary}\n\n{history[start : start + window]}", min(2000, target // 4))
+    return {
+        "messages": [system, {"role": "user", "content": HEADER + summary}, *rest[cut:]],
+        "state": {"summary": summary},
+    }
+
+
+if __name__ == "__main__":
+    job = json.load(sys.stdin)
+    json.dump(compact(job["messages"], job["window"], job["target"], job["state"]), sys.stdout)
