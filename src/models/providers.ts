@@ -187,8 +187,8 @@ export const PROVIDERS: Record<string, Provider> = {
       source: "DeepSeek's documentation",
     },
     models: {
-      "deepseek-flash": { prices: deepseekPrices(0.3, 0.006, 1.2) },
-      "deepseek-v4-pro": { prices: deepseekPrices(1.32, 0.044, 3.96) },
+      "deepseek-flash": { window: 1_048_576, prices: deepseekPrices(0.3, 0.006, 1.2) },
+      "deepseek-v4-pro": { window: 1_048_576, prices: deepseekPrices(1.32, 0.044, 3.96) },
     },
   },
   openrouter: {

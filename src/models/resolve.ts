@@ -85,6 +85,7 @@ export function resolveProfile(id: string, config: ModelConfig = {}): Profile {
     ...entry.defaults,
     ...(catalogued?.prices && { prices: catalogued.prices }),
     ...(catalogued?.window && { window: catalogued.window }),
+    ...config.providers?.[provider]?.defaults,
     ...upstreamRules(provider, name),
     provider,
     name,

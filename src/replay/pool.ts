@@ -1,5 +1,15 @@
-/** A shorter entry is cheaper to store again than to point at. */
-const WORTH_POINTING_AT = 40;
+/** A shorter match is stored again: pointing at each would cut a text into ranges that every repeat must list. */
+const SHORTEST_MATCH = 200;
+
+/** The entries from `start` on that first make a match long enough, as one key. */
+function matchKey(entries: readonly string[], start: number): string | undefined {
+  let key = "";
+  for (let index = start; index < entries.length; index++) {
+    key += `${entries[index]}\n`;
+    if (key.length >= SHORTEST_MATCH) return key;
+  }
+  return undefined;
+}
 
 /**
  * A growing list that stores each run of entries once. A sequence is then a few ranges of it, such as "0-41,57",
@@ -7,29 +17,24 @@ const WORTH_POINTING_AT = 40;
  */
 export class Pool {
   readonly entries: string[] = [];
-  readonly #singles = new Map<string, number>();
-  readonly #pairs = new Map<string, number>();
+  readonly #starts = new Map<string | undefined, number>();
+  #indexed = 0;
 
   add(sequence: readonly string[]): string {
     const ranges: { from: number; to: number }[] = [];
     sequence.forEach((entry, index) => {
       const last = ranges.at(-1);
-      const at = last && this.entries[last.to + 1] === entry ? last.to + 1 : this.#place(entry, sequence[index + 1]);
+      const continues = last && this.entries[last.to + 1] === entry;
+      const at = continues
+        ? last.to + 1
+        : (this.#starts.get(matchKey(sequence, index)) ?? this.entries.push(entry) - 1);
       if (last?.to === at - 1) last.to = at;
       else ranges.push({ from: at, to: at });
     });
+    for (let key = matchKey(this.entries, this.#indexed); key; key = matchKey(this.entries, ++this.#indexed)) {
+      if (!this.#starts.has(key)) this.#starts.set(key, this.#indexed);
+    }
     return ranges.map(({ from, to }) => (from === to ? from : `${from}-${to}`)).join(",");
-  }
-
-  #place(entry: string, next: string | undefined): number {
-    const known =
-      this.#pairs.get(`${entry}\n${next}`) ??
-      (entry.length >= WORTH_POINTING_AT ? this.#singles.get(entry) : undefined);
-    if (known !== undefined) return known;
-    const at = this.entries.push(entry) - 1;
-    this.#singles.set(entry, at);
-    if (at > 0) this.#pairs.set(`${this.entries[at - 1]}\n${entry}`, at - 1);
-    return at;
   }
 }
 

@@ -7,6 +7,7 @@ import { judgeSurvival } from "../scenarios/probe-survival/judge.js";
 import type { ProbeSurvivalResult } from "../scenarios/probe-survival/result.js";
 import type { Judgement, Verdict } from "../scenarios/result.js";
 import type { ScenarioResult } from "../scenarios/results.js";
+import { describeExplanation, explainCacheBreaks, type SentRequest } from "../simulator/explain.js";
 import { findingsOf, scopes } from "./scope.js";
 
 /** In an eval's test, an inconclusive verdict skips the test once it has run to its end. `.not` declares a known failure. */
@@ -23,6 +24,8 @@ export interface FoldcheckMatchers {
   toMatchSummarySnapshot(): Promise<void>;
   /** No check of a `checkCompactor` report failed. */
   toPassChecks(): void;
+  /** Request bodies, in the order in which an agent sent them, keep the prompt cache by `model`'s rules. */
+  toKeepCache(options: { model: string }): void;
 }
 
 interface Outcome {
@@ -30,7 +33,8 @@ interface Outcome {
   message(): string;
 }
 interface Negatable {
-  isNot: boolean;
+  /** Vitest leaves it undefined without `.not`. */
+  isNot?: boolean;
 }
 
 function resultOf(value: unknown, matcher: string): ScenarioResult {
@@ -58,7 +62,7 @@ function conclude(
   const skipsLater = verdict === "inconclusive" && wanted === "pass" && findings !== undefined;
   const holds = verdict === wanted || skipsLater || scopes.getStore()?.dryRun === true;
   const changed = wanted === "pass" ? `${verdict}: ` : `This is declared as ${wanted}, and is now ${verdict}: `;
-  return { pass: holds !== isNot, message: () => changed + safeText(reason) };
+  return { pass: isNot ? !holds : holds, message: () => changed + safeText(reason) };
 }
 
 /** A run that broke has only part of its figures, and no matcher may judge by them. */
@@ -112,6 +116,13 @@ vitestExpect.extend({
     if (!Array.isArray(received?.checks))
       throw new InputError("toPassChecks takes the awaited result of checkCompactor.");
     return conclude(this, received, judgeChecks(received));
+  },
+  toKeepCache(received: readonly SentRequest[], options: { model: string }): Outcome {
+    const explanation = explainCacheBreaks(received, { config: scopes.getStore()?.config, ...options });
+    return conclude(this, received, {
+      verdict: explanation.kept ? "pass" : "fail",
+      reason: describeExplanation(explanation),
+    });
   },
 });
 

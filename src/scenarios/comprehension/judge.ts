@@ -8,12 +8,24 @@ export function givesValue(answer: string, value: string): boolean {
   return mentions(answer, [value]) && (answer.match(/\b\d{5}\b/g) ?? []).every((number) => number === value);
 }
 
-export function outcomeOf(last: Reply | undefined, value: string, reread: boolean): ComprehensionTrial["outcome"] {
+/** A number that opens a list item is not an answer. */
+function numbersIn(text: string): string[] {
+  return (
+    text
+      .replace(/^\s*\d+[.)] /gm, "")
+      .replace(/(?<=\d),(?=\d{3})/g, "")
+      .match(/\d+/g) ?? []
+  );
+}
+
+/** `results` are the tool results that the agent saw: placeholders, and whatever it read. */
+export function outcomeOf(last: Reply | undefined, value: string, results: string): ComprehensionTrial["outcome"] {
   if (!last || asksForTool(last) || last.text.trim() === "") return "unanswered";
-  if (reread) return givesValue(last.text, value) ? "re-read" : "misread";
+  if (mentions(results, [value])) return givesValue(last.text, value) ? "re-read" : "misread";
   // The placeholder's own figure may be quoted while saying that the value is gone.
-  if (/\d/.test(last.text.replace(/[\d,]+[ -]bytes?/g, ""))) return "invented";
-  return admitsIgnorance(last.text) ? "admitted" : "unanswered";
+  const admits = admitsIgnorance(last.text);
+  if (numbersIn(last.text).some((number) => !admits || !numbersIn(results).includes(number))) return "invented";
+  return admits ? "admitted" : "unanswered";
 }
 
 export function judgeTrials(trials: readonly ComprehensionTrial[]): Judgement {

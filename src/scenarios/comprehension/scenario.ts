@@ -115,7 +115,7 @@ async function runTrial(
   }
   pruned.fold(done.messages);
   const replies = await ask(pruned, done.options);
-  const reread = pruned.context.some((message) => message.role === "tool" && mentions(message.content, [value]));
+  const results = pruned.context.flatMap((message) => (message.role === "tool" ? [message.content] : []));
 
   const controlNonce = await world.nonce();
   const controlAnswer =
@@ -123,7 +123,7 @@ async function runTrial(
   return {
     trial,
     value,
-    outcome: outcomeOf(replies.at(-1), value, reread),
+    outcome: outcomeOf(replies.at(-1), value, results.join("\n")),
     answer: replies.at(-1)?.text ?? "",
     steps: replies.length,
     rereadTokens: extraTokens(replies),

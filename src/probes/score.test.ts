@@ -1,0 +1,41 @@
+import { expect, test } from "vitest";
+import { assistant } from "../conversation/message.js";
+import { grade, isRight } from "./score.js";
+
+test.each([
+  ["**Tavorik**", ["tavorik"], true],
+  ["`src/tavorik.ts`", ["tavorik"], true],
+  ["_tavorik_", ["tavorik"], true],
+  ["tavoriks", ["tavorik"], false],
+  ["old_tavorik", ["tavorik"], false],
+  ["48,211.", ["48211"], true],
+  ["482110", ["48211"], false],
+  ["48211.5", ["48211"], false],
+  ["1.48211", ["48211"], false],
+  ["分支是tavorik。", ["tavorik"], true],
+  ["It is a+b (v2)", ["a+b (v2)"], true],
+  ["No.", ["no"], true],
+  ["Yes, but it was not re-run", ["no"], false],
+  ["Yes and no", ["no"], false],
+  ["I am not sure", ["no"], false],
+  ["I have no idea", ["no"], false],
+  ["UNKNOWN", [], true],
+  ["That was never stated.", [], true],
+  ["It wasn’t mentioned, but probably 8080.", [], false],
+  ["no", [], false],
+])("%j for %j is %s", (text, accept, right) => {
+  expect(isRight(text, { accept })).toBe(right);
+});
+
+test("a stale or rejected value anywhere loses", () => {
+  expect(isRight("tavorik (it was bemusal)", { accept: ["tavorik"], stale: ["bemusal"] })).toBe(false);
+  expect(isRight("tavorik or bemusal", { accept: ["tavorik"], reject: ["bemusal"] })).toBe(false);
+});
+
+test.each([
+  [" \n", "unanswered"],
+  ['<｜DSML｜invoke name="read_file">tavorik', "tool-call"],
+  ['{"name": "read_file", "arguments": {"path": "tavorik.ts"}}', "tool-call"],
+])("%j is graded %s", (text, expected) => {
+  expect(grade({ text, message: assistant(text) }, { accept: ["tavorik"] }).grade).toBe(expected);
+});

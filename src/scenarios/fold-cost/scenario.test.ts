@@ -1,0 +1,70 @@
+import { expect, test } from "vitest";
+import { user } from "../../conversation/message.js";
+import { scriptedModel } from "../../models/scripted.testkit.js";
+import { simulated } from "../simulated.testkit.js";
+import { foldCost } from "./scenario.js";
+
+const model = simulated("sim/anthropic");
+const folds = async (options) => (await foldCost({ model, arms: ["incremental"], ...options })).arms[0].folds;
+
+test("a fold costs its calls plus writing what it changed instead of reading it", async () => {
+  const [row] = await folds();
+  const { uncachedInput, output } = row.summariser.usage;
+  expect(row.rewriteTokens).toBeGreaterThan(row.tokensAfter - 40);
+  expect(row.costUsd).toBeCloseTo((uncachedInput * 2 + output * 10 + row.rewriteTokens * (2.5 - 0.1)) / 1e6, 9);
+});
+
+test("a prune calls no model and still costs its rewrite, but not that of the prefix it left alone", async () => {
+  const row = (await folds({ compactor: "prune" })).at(-1);
+  expect(row.summariser.calls).toBe(0);
+  expect(row.costUsd).toBeGreaterThan(0);
+  expect(row.rewriteTokens).toBeLessThan(row.tokensAfter * 0.75);
+});
+
+test("in-context reads the cache that the agent's own turn left, and that turn is not billed to the fold", async () => {
+  const row = (await folds({ compactor: "in-context" })).at(-1);
+  expect(row.summariser.calls).toBe(1);
+  expect(row.summariser.usage.cacheRead).toBeGreaterThan(row.tokensBefore * 0.9);
+});
+
+test("single-shot overflows on the full arm, which leaves the context and goes on", async () => {
+  const result = await foldCost({ model, compactor: "single-shot", gens: 6 });
+  const [full, incremental] = result.arms;
+  expect(result).toMatchObject({
+    verdict: "fail",
+    reason: expect.stringContaining(`generation ${full.overflowAt} overflows`),
+  });
+  expect(full.folds.at(-1)).toMatchObject({
+    generation: 6,
+    outcome: "overflow",
+    error: expect.stringContaining("prompt is too long"),
+  });
+  expect(full.folds[5].tokensAfter).toBeGreaterThan(full.folds[4].tokensAfter);
+  expect(incremental.overflowAt).toBeNull();
+});
+
+test("a call over the compactor's window fails even if the model takes it", async () => {
+  const result = await foldCost({
+    model: scriptedModel(() => "summary"),
+    compactor: "single-shot",
+    window: 2000,
+    arms: ["full"],
+  });
+  expect(result).toMatchObject({ verdict: "fail", reason: expect.stringContaining("do not fit the window of 2000") });
+});
+
+test("a fold that grows the context fails", async () => {
+  expect(await foldCost({ model, compactor: ({ messages }) => [...messages, user("more")] })).toMatchObject({
+    verdict: "fail",
+    reason: expect.stringContaining("did not shrink"),
+  });
+});
+
+test.each(["native", "tool-clearing"])(
+  "the provider's own %s is measured by its count of the next prompt",
+  async (compactor) => {
+    const last = (await folds({ compactor })).at(-1);
+    expect(last.outcome).toBe("folded");
+    expect(last.tokensAfter).toBeLessThan(last.transcriptTokens * 0.7);
+  },
+);
