@@ -82,7 +82,17 @@ test("a response format is not dropped in silence", async () => {
   expect(warnings).toEqual([expect.stringContaining("no response format")]);
 });
 
+test("a chunked request, which has no length, is answered", async () => {
+  const chunked = summariseWith(async (to) => {
+    const body = new Blob([JSON.stringify(chat(to))]).stream();
+    const init = { method: "POST", headers: { "x-api-key": to.apiKey }, body, duplex: "half" };
+    return (await (await fetch(`${to.openaiBaseUrl}/chat/completions`, init)).json()).choices[0].message.content;
+  });
+  expect((await foldOnce(chunked)).messages).toEqual([user("The summary.")]);
+});
+
 test.for([
+  ["a request over the limit", (to) => openai(to).responses.create({ input: "x".repeat(2 ** 25) }), "32 MiB"],
   ["another key", (to) => CLIENTS.chat({ ...to, apiKey: "other" }), "401"],
   ["another route", (to) => openai(to).models.list(), "It serves POST"],
   [

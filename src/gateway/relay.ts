@@ -6,7 +6,7 @@ import { countTokens } from "../conversation/tokens.js";
 import { messageOf } from "../errors.js";
 import type { ModelRequest } from "../models/model.js";
 import { ModelError, type ModelErrorKind } from "../models/model-error.js";
-import { type Body, fieldsOf, outputBudgetOf, toolChoiceOf } from "../simulator/wire/body.js";
+import { type Body, fieldsOf, outputBudgetOf, parseJson, toolChoiceOf } from "../simulator/wire/body.js";
 import { type DecodedRequest, decodeRequest } from "../simulator/wire/decode.js";
 import { encodeError, encodeReply, type WireError } from "../simulator/wire/encode.js";
 import { restoreOriginals } from "./restore.js";
@@ -62,7 +62,7 @@ function constrainsReply(body: Body): boolean {
 export async function relay(api: Api, text: string, input: CompactorInput): Promise<Response> {
   let decoded: DecodedRequest;
   try {
-    decoded = decodeRequest(api, JSON.parse(text));
+    decoded = decodeRequest(api, parseJson(text));
   } catch (error) {
     return refuse(api, { status: 400, message: messageOf(error) });
   }

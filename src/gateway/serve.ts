@@ -1,7 +1,4 @@
-import { once } from "node:events";
-import { createServer, type IncomingMessage } from "node:http";
-import type { AddressInfo } from "node:net";
-import { getRequestListener, type HttpBindings } from "@hono/node-server";
+import type { HttpBindings } from "@hono/node-server";
 import type { Api } from "../conversation/message.js";
 import { InputError, messageOf } from "../errors.js";
 import { SIMULATED_HEADER } from "../models/model.js";
@@ -11,12 +8,11 @@ import { createSimulator } from "../simulator/simulator.js";
 import { createWatcher, type Prediction, type WatchedRequest, type Watcher } from "../simulator/watcher.js";
 import { apiOfPath, parseBody, parseJson } from "../simulator/wire/body.js";
 import { encodeError } from "../simulator/wire/encode.js";
+import { type Loopback, listen, MAX_REQUEST_MIB, readBody } from "./loopback.js";
 import { profileOfName } from "./serve-profile.js";
 import { forward, tap } from "./serve-upstream.js";
 import { type Reported, readReported } from "./serve-usage.js";
 
-/** Anthropic's own limit, and about eight windows of a million tokens. */
-const MAX_REQUEST_BYTES = 32 * 2 ** 20;
 const KEY_HEADERS = ["authorization", "x-api-key", "api-key"];
 const KEY_SHAPE = /(?:\b|(?<=\\n))sk-[\w-]{16,}/g;
 
@@ -71,17 +67,6 @@ function analyse(
   }
 }
 
-/** The body, or nothing if it is over the limit. The excess is read and dropped, so that the client sees the refusal. */
-async function readBody(incoming: IncomingMessage): Promise<Buffer | undefined> {
-  const chunks: Buffer[] = [];
-  let size = 0;
-  for await (const chunk of incoming as AsyncIterable<Buffer>) {
-    size += chunk.length;
-    if (size <= MAX_REQUEST_BYTES) chunks.push(chunk);
-  }
-  return size <= MAX_REQUEST_BYTES ? Buffer.concat(chunks) : undefined;
-}
-
 function handler({
   upstream,
   now,
@@ -93,7 +78,7 @@ function handler({
 
   async function answer(request: Request, api: Api, bytes: Buffer | undefined): Promise<Response> {
     const { method, url, headers } = request;
-    const message = `foldcheck serve takes requests of up to ${MAX_REQUEST_BYTES / 2 ** 20} MiB.`;
+    const message = `foldcheck serve takes requests of up to ${MAX_REQUEST_MIB} MiB.`;
     if (!bytes) return encodeError(api, { status: 413, message });
     if (upstream) return forward(upstream, request, bytes);
     return simulator(new Request(url, { method, headers, body: method === "POST" ? bytes : undefined }));
@@ -127,17 +112,8 @@ function handler({
 }
 
 /** The simulator, or a pass-through to `upstream`, on a loopback port. */
-export async function serve(options: ServeOptions): Promise<{ origin: string; close(): void }> {
-  const handle = handler(options);
-  const listener = getRequestListener((request, env) => handle(request, env as HttpBindings), {
-    overrideGlobalObjects: false,
-  });
-  const server = createServer(listener).listen(options.port, "127.0.0.1");
-  await once(server, "listening").catch((error: NodeJS.ErrnoException) => {
+export function serve(options: ServeOptions): Promise<Loopback> {
+  return listen(options.port, handler(options)).catch((error: NodeJS.ErrnoException) => {
     throw new InputError(`Cannot listen on port ${options.port} (${error.code}). Choose another with --port.`);
   });
-  return {
-    origin: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
-    close: () => server.close().closeAllConnections(),
-  };
 }
