@@ -60,7 +60,7 @@ test.for([
   ["echo no disk >&2; exit 3", /status 3\.\nIts error output:\nno disk$/],
   ["no-such-program", /status 127.*not found/s],
   ["true", /wrote nothing/],
-  ["echo starting; cat", /not JSON.*"starting/],
+  ["echo starting; cat", /output is not valid JSON.*"starting/],
   ["echo []", /is not \{ "messages"/],
   [`echo '{"messages":[{"role":"robot"}]}'`, /Not a list of OpenAI Chat messages: 0\.role/],
   [`node -p '"[".repeat(1e5) + "]".repeat(1e5)'`, /nests deeper/],
