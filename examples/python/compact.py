@@ -5,6 +5,7 @@ import os
 import sys
 import urllib.request
 
+SUMMARY_TOKENS = 500
 HEADER = "Summary of the conversation so far:\n"
 INSTRUCTION = "Summarise the text above in three sentences. Keep the user's rules and open tasks."
 
@@ -53,7 +54,7 @@ def compact(messages, window, target, state):
 
     history = "\n".join(render(message) for message in rest[:cut])
     for start in range(0, len(history), window):
-        summary = ask(f"{summary}\n\n{history[start : start + window]}", min(2000, target // 4))
+        summary = ask(f"{summary}\n\n{history[start : start + window]}", SUMMARY_TOKENS)
     return {
         "messages": [system, {"role": "user", "content": HEADER + summary}, *rest[cut:]],
         "state": {"summary": summary},
