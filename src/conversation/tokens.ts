@@ -4,8 +4,9 @@ import { fullTextOf, type Message, partsOf, type ToolSpec } from "./message.js";
 type Tokeniser = typeof import("gpt-tokenizer/encoding/o200k_base");
 
 const MESSAGE_OVERHEAD = 4;
-const MEMO_ENTRIES = 100_000;
-const MEMO_LINE_LENGTH = 2_000;
+const MEMO_CHARACTERS = 8_000_000;
+/** V8 hashes a longer string by its length alone. */
+const LONGEST_MEMO_KEY = 16_000;
 /** Base64 of encrypted text runs to about six characters for each token that it hides. */
 const OPAQUE_CHARS_PER_TOKEN = 6;
 /** No token crosses these line starts, so the lines' counts add up to the text's. */
@@ -15,7 +16,23 @@ const LONG_RUN = /\S{200}|\s{200}/g;
 const SPECIAL_TOKENS_AS_TEXT = { disallowedSpecial: new Set<string>() };
 
 let tokeniser: Tokeniser | undefined;
-const lineCounts = new Map<string, number>();
+const counts = new Map<string, number>();
+let remembered = 0;
+
+/** The same lines and messages are counted again at every turn, in every slice and by the simulator. */
+function countOnce(text: string, count: (text: string) => number): number {
+  if (text.length > LONGEST_MEMO_KEY) return count(text);
+  const known = counts.get(text);
+  if (known !== undefined) return known;
+  const tokens = count(text);
+  remembered += text.length;
+  if (remembered > MEMO_CHARACTERS) {
+    counts.clear();
+    remembered = 0;
+  }
+  counts.set(text, tokens);
+  return tokens;
+}
 
 function countLine(line: string): number {
   // Loaded on first use: its tables take 200 ms, which most commands never need.
@@ -30,19 +47,13 @@ function countLine(line: string): number {
   return tokens + tokeniser.countTokens(line.slice(start), SPECIAL_TOKENS_AS_TEXT);
 }
 
+function countLines(text: string): number {
+  return text.split(LINE_START).reduce((tokens, line) => tokens + countOnce(line, countLine), 0);
+}
+
 /** Tokens by OpenAI's o200k tokeniser. For any other model this is an estimate. */
 export function countText(text: string): number {
-  let tokens = 0;
-  for (const line of text.split(LINE_START)) {
-    let count = lineCounts.get(line);
-    if (count === undefined) {
-      count = countLine(line);
-      if (lineCounts.size >= MEMO_ENTRIES) lineCounts.clear();
-      if (line.length <= MEMO_LINE_LENGTH) lineCounts.set(line, count);
-    }
-    tokens += count;
-  }
-  return tokens;
+  return countOnce(text, countLines);
 }
 
 // The text is kept beside its count because a user's code may edit a message in place.

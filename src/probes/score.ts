@@ -17,16 +17,27 @@ function plain(text: string): string {
     .replace(/\s+/g, " ");
 }
 
+/** Chinese and Japanese put no space around a word. */
+const LETTER = "(?![\\p{sc=Han}\\p{sc=Hiragana}\\p{sc=Katakana}])[\\p{L}\\p{N}_]";
+// The second branch of each keeps "3" and "5" from being found in "3.5".
+const JOINED_BEFORE = new RegExp(`(?<=${LETTER})|(?<=\\d\\.)\\d`, "uy");
+const JOINED_AFTER = new RegExp(`${LETTER}|(?<=\\d)\\.\\d`, "uy");
+
+function matchesAt(pattern: RegExp, text: string, index: number): boolean {
+  pattern.lastIndex = index;
+  return pattern.test(text);
+}
+
 /** Whether `text` holds one of `values` as whole words, ignoring case and Markdown. */
 export function mentions(text: string, values: readonly string[]): boolean {
   const haystack = plain(text);
   return values.some((value) => {
     const needle = plain(value).trim();
-    if (!haystack.includes(needle)) return false;
-    const escaped = needle.replace(/[.*+?^${}()|[\]\\]/g, "\\$&");
-    // "3" is not in "3.5". Chinese and Japanese put no space around a word.
-    const letter = "[[\\p{L}\\p{N}_]--[\\p{sc=Han}\\p{sc=Hiragana}\\p{sc=Katakana}]]";
-    return new RegExp(`(?<!${letter}|\\d\\.(?=\\d))${escaped}(?!${letter}|(?<=\\d)\\.\\d)`, "v").test(haystack);
+    for (let at = needle ? haystack.indexOf(needle) : -1; at !== -1; at = haystack.indexOf(needle, at + 1)) {
+      if (!matchesAt(JOINED_BEFORE, haystack, at) && !matchesAt(JOINED_AFTER, haystack, at + needle.length))
+        return true;
+    }
+    return false;
   });
 }
 

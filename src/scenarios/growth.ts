@@ -95,6 +95,7 @@ export async function* grow(
   let unbilled: Spend[] = [];
   for (const [index, turns] of script.generations.entries()) {
     let brokeAlready = false;
+    run.lab.progress(`${arm} arm, generation ${index + 1} of ${script.generations.length}`);
     for (const messages of self ? turns : [turns.flat()]) {
       transcript.append(messages);
       length += messages.length;

@@ -1,3 +1,5 @@
+import { LOOK_BACK } from "../cache/markers.js";
+import { usesMarkers } from "../cache/prompt.js";
 import type { Compactor } from "../compaction/compactor.js";
 import { type Fold, fold, tookEffect } from "../compaction/fold.js";
 import { contentKey, sharedPrefixLength } from "../conversation/compare.js";
@@ -7,6 +9,7 @@ import type { Transcript } from "../conversation/transcript.js";
 import type { Trial } from "../models/lab.js";
 import { type Call, meterModel, type RequestOptions } from "../models/model.js";
 import { ratesFor, sumKnown } from "../models/prices.js";
+import type { Profile } from "../models/profile.js";
 import { type Spend, spendOf } from "../models/spend.js";
 import { promptTokens } from "../models/usage.js";
 import { type FoldTrace, isOpaque } from "../probes/trace.js";
@@ -65,6 +68,13 @@ function largestCall(calls: readonly Call[], tokenScale: number): Pick<FoldRow, 
   });
 }
 
+/** How many leading messages the next turn reads from the cache. A marker finds no entry that is too far behind it. */
+function stillCached(before: readonly Message[], after: readonly Message[], profile: Profile): number {
+  const shared = sharedPrefixLength(before, after);
+  const behind = after.slice(shared).filter(({ role }) => profile.cacheRules === "anthropic" || role !== "assistant");
+  return usesMarkers(profile) && behind.length >= LOOK_BACK ? 0 : shared;
+}
+
 /** What a provider compacts itself cannot be counted here, so one turn is sent to have it counted. */
 async function countOnServer({ run, trial }: FoldSetup, turn: Turn): Promise<number> {
   run.note(
@@ -115,7 +125,7 @@ export async function measureFold(setup: FoldSetup, step: FoldStep): Promise<Mea
   // A summary is as long as its model made it: only the log's own text is scaled.
   const overcount = Math.round(countText(summary) * (tokenScale - 1));
   let tokensAfter = scaled(context) - overcount;
-  let rewriteTokens = Math.max(0, scaled(context.slice(sharedPrefixLength(before, context))) - overcount);
+  let rewriteTokens = Math.max(0, scaled(context.slice(stillCached(before, context, trial.model.profile))) - overcount);
   let { outcome } = done;
   if (isOpaque(trace) && (tookEffect(done) || (outcome === "declined" && done.options.clearToolResults))) {
     tokensAfter = await countOnServer(setup, { messages: context, tools, options: done.options });

@@ -1,4 +1,3 @@
-import { join } from "node:path";
 import type { ModelConfig } from "../models/resolve.js";
 import type { Entry } from "../report/schema.js";
 
@@ -9,6 +8,8 @@ export const PROVIDED = "foldcheck";
 /** From the plugin to the tests. */
 export interface Provided {
   root: string;
+  /** Tells this run from the last one. */
+  runId: string;
   config: ModelConfig;
   /** The one model of this project of a matrix. */
   model?: string;
@@ -26,13 +27,4 @@ export interface TestMeta {
   notes: string[];
   /** The fixture that belongs to the test, relative to the root. */
   fixture?: string;
-}
-
-/** Holds a live run's ledger and finished trials. Shards that share a disk each get their own. */
-export function runFolder(stateDir: string, shard: Provided["shard"]): string {
-  return join(stateDir, shard ? `run-${shard.index}-of-${shard.count}` : "run");
-}
-
-export function ledgerPath(stateDir: string, shard: Provided["shard"]): string {
-  return join(runFolder(stateDir, shard), "ledger.jsonl");
 }

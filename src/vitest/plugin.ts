@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { basename, resolve } from "node:path";
 import type { Plugin, TestProjectInlineConfiguration } from "vitest/config";
 import type { Vitest } from "vitest/node";
@@ -47,7 +48,13 @@ function evalsProject(
     name: "foldcheck:evals",
     enforce: "pre",
     // `extends` alone would add the root's test files and set-up files to these.
-    config: { order: "pre", handler: (config) => void Object.assign(config, { test }) },
+    config: {
+      order: "pre",
+      handler(config) {
+        const { alias, deps, server, env } = config.test ?? {};
+        config.test = { alias, deps, server, env, ...test };
+      },
+    },
     configureVitest: ({ vitest }) => setUp(vitest),
   };
   return { extends: true, test, plugins: [plugin] };
@@ -57,11 +64,13 @@ function provideTo(vitest: Vitest, config: ModelConfig): void {
   const { root, shard, snapshotOptions, reporters } = vitest.config;
   const { configFile } = vitest.vite.config;
   const foundAnyway = !configFile || /^vite(st)?\.config\./.test(basename(configFile));
+  const runId = randomUUID();
   for (const project of vitest.projects) {
     const [name, ...model] = project.name.split(":");
     if (name !== PROJECT) continue;
     const provided: Provided = {
       root,
+      runId,
       config,
       shard,
       model: model.join(":") || undefined,

@@ -1,21 +1,20 @@
-import { existsSync } from "node:fs";
-import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import type { Reporter, TestModule, TestProject, TestSpecification, Vitest } from "vitest/node";
 import { messageOf } from "../errors.js";
 import { writeWhole } from "../files.js";
-import { ledgerTotal } from "../models/budget.js";
 import { type Entry, REPORT_VERSION, type Report } from "../report/schema.js";
 import { renderTerminal } from "../report/terminal.js";
 import { formatUsd } from "../report/text.js";
 import { writeReport } from "../report/write.js";
-import { ledgerPath, PROVIDED, type Provided, runFolder, type TestMeta } from "./channel.js";
-import { ESTIMATE_FILE, estimateOf, refusalOf, renderEstimate } from "./estimate.js";
-import { evalName, FIXTURES, fromRoot, jsonFilesIn } from "./paths.js";
+import { refusalOf } from "./budget-gate.js";
+import { PROVIDED, type Provided, type TestMeta } from "./channel.js";
+import { ESTIMATE_FILE, estimateOf, renderEstimate } from "./estimate.js";
+import { evalName, fromRoot } from "./paths.js";
+import { spentUsd } from "./run-folder.js";
 import { type Mode, modeOf } from "./settings/mode.js";
 import { runSchema } from "./settings/run.js";
 import { readVariables, type Variables } from "./settings/variables.js";
-import { isFixture } from "./stored-fixtures.js";
+import { unusedFixtures } from "./stored-fixtures.js";
 
 const MACHINE_REPORTERS = ["json", "junit", "tap", "tap-flat"];
 
@@ -36,25 +35,21 @@ export class FoldcheckReporter implements Reporter {
   }
 
   async onTestRunStart(specifications: readonly TestSpecification[]): Promise<void> {
-    const { config, vite } = this.#vitest;
     const evals = specifications.filter(({ project }) => providedTo(project));
-    const settings = runSchema.safeParse(this.#variables).data;
-    if (!this.#mode.live || this.#mode.resume || config.mergeReports || evals.length === 0 || !settings) return;
     const projects = [...new Set(evals.map(({ project }) => project))];
+    const settings = runSchema.safeParse(this.#variables).data;
+    if (!this.#mode.live || this.#mode.resume || this.#vitest.config.mergeReports || evals.length === 0 || !settings)
+      return;
     const pricesAdded = projects.some((project) => JSON.stringify(providedTo(project)?.config).includes('"prices"'));
-    const free =
-      !pricesAdded && !this.#variables.SUMMARY_MODEL && settings.MODELS?.every((model) => /^(sim|local)\//.test(model));
-    const vitestArguments = [
-      ...new Set(evals.map(({ moduleId }) => moduleId)),
-      ...config.project.map((name) => `--project=${name}`),
-      ...(vite.config.configFile ? ["--config", vite.config.configFile] : []),
-      ...(config.testNamePattern ? ["-t", config.testNamePattern.source] : []),
-    ];
-    if (!free) process.stderr.write("Estimating the cost on the simulator…\n");
-    const refusal = free ? undefined : await refusalOf({ root: config.root, vitestArguments }, settings.BUDGET_USD);
-    if (refusal)
-      for (const project of projects) project.provide(PROVIDED as never, { ...providedTo(project), refusal } as never);
-    else await rm(runFolder(this.#mode.stateDir, config.shard), { recursive: true, force: true });
+    const models = [...(settings.MODELS ?? ["all"]), this.#variables.SUMMARY_MODEL ?? []].flat();
+    if (!pricesAdded && models.every((model) => /^(sim|local)\//.test(model))) return;
+    process.stderr.write("Estimating the cost on the simulator…\n");
+    const refusal = await refusalOf(
+      this.#vitest,
+      [...new Set(evals.map(({ moduleId }) => moduleId))],
+      settings.BUDGET_USD,
+    );
+    for (const project of projects) project.provide(PROVIDED as never, { ...providedTo(project), refusal } as never);
   }
 
   async onTestRunEnd(modules: readonly TestModule[]): Promise<void> {
@@ -76,7 +71,11 @@ export class FoldcheckReporter implements Reporter {
       return;
     }
     const notes = [
-      ...new Set([...metas.flatMap((meta) => meta.notes), ...this.#unusedFixtures(evals, metas), ...this.#spending()]),
+      ...new Set([
+        ...metas.flatMap((meta) => meta.notes),
+        ...this.#unusedFixtures(evals, metas),
+        ...this.#spending(evals),
+      ]),
     ];
     const report: Report = { version: REPORT_VERSION, results, notes };
     try {
@@ -117,21 +116,12 @@ export class FoldcheckReporter implements Reporter {
     if (this.#mode.live || testNamePattern || shard || narrowed || modules.some((module) => !module.ok())) return [];
     const used = new Set(metas.map(({ fixture }) => fixture));
     const ran = new Set(modules.map(({ moduleId }) => evalName(fromRoot(root, moduleId))));
-    const hasEval = (name: string): boolean =>
-      ["evals", "."].some((folder) =>
-        ["ts", "mts", "js", "mjs"].some((ending) => existsSync(join(root, folder, `${name}.eval.${ending}`))),
-      );
-    return jsonFilesIn(root, FIXTURES)
-      .filter((path) => {
-        const name = path.split("/").slice(1, -2).join("/");
-        return !used.has(path) && (ran.has(name) || !hasEval(name)) && isFixture(root, path);
-      })
-      .map((path) => `Unused fixture: ${path}. No test replays it.`);
+    return unusedFixtures(root, ran, used).map((path) => `Unused fixture: ${path}. No test replays it.`);
   }
 
-  #spending(): string[] {
-    const { shard, mergeReports } = this.#vitest.config;
-    const spent = this.#mode.live && !mergeReports ? ledgerTotal(ledgerPath(this.#mode.stateDir, shard)) : 0;
+  #spending([module]: readonly TestModule[]): string[] {
+    const provided = module && providedTo(module.project);
+    const spent = provided && this.#mode.live ? spentUsd(this.#mode, provided) : 0;
     return spent > 0
       ? [
           `Counted against the budget: ${formatUsd(spent)}, with preflight requests, lost replies and any run that this one resumed.`,

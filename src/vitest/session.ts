@@ -11,9 +11,9 @@ import type { Source } from "../replay/source.js";
 import type { Entry } from "../report/schema.js";
 import { type ScenarioResult, scenarioResultSchema } from "../scenarios/results.js";
 import type { Case, EvalTest } from "./cases.js";
-import { runFolder } from "./channel.js";
 import { FIXTURES } from "./paths.js";
 import { rerecordAdvice } from "./rerecord.js";
+import { runFolder } from "./run-folder.js";
 import { experimentOf } from "./settings/experiment.js";
 import type { Variables } from "./settings/variables.js";
 import type { Worker } from "./worker.js";
@@ -100,7 +100,7 @@ async function liveSession(worker: Worker, subject: Subject): Promise<Session> {
     header: { test, model, compactor, recordedAt: new Date().toISOString(), settings: experiment, defaults },
     open: worker.openModel,
     clock: SYSTEM_CLOCK,
-    checkpoints: join(runFolder(mode.stateDir, worker.shard), subject.stem),
+    checkpoints: join(runFolder(mode, worker), subject.stem),
     resume: mode.resume,
   });
   return {

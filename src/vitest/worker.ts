@@ -1,10 +1,10 @@
 import { inject } from "vitest";
 import { InputError } from "../errors.js";
-import { sharedBudget } from "../models/budget.js";
 import { SYSTEM_CLOCK } from "../models/lab.js";
 import type { ModelConfig } from "../models/resolve.js";
 import { liveModels, type OpenModel } from "../replay/live-model.js";
-import { ledgerPath, PROVIDED, type Provided } from "./channel.js";
+import { PROVIDED, type Provided } from "./channel.js";
+import { runBudget } from "./run-folder.js";
 import { experimentOf, experimentVariables } from "./settings/experiment.js";
 import { type Mode, modeOf } from "./settings/mode.js";
 import { type RunSettings, runSettingsOf } from "./settings/run.js";
@@ -48,7 +48,7 @@ function createWorker(provided: Provided): Worker {
       credentials: variables,
       config,
       limits,
-      budget: sharedBudget(ledgerPath(mode.stateDir, provided.shard), limits),
+      budget: runBudget(mode, provided, limits),
       fetch: (url, init) => fetch(url, init),
       clock: SYSTEM_CLOCK,
       concurrency: settings.CONCURRENCY,

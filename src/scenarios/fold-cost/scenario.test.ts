@@ -15,10 +15,15 @@ test("a fold costs its calls plus writing what it changed instead of reading it"
 });
 
 test("a prune calls no model and still costs its rewrite, but not that of the prefix it left alone", async () => {
-  const row = (await folds({ compactor: "prune" })).at(-1);
+  const row = (await folds({ compactor: "prune", model: simulated("sim/deepseek") })).at(-1);
   expect(row.summariser.calls).toBe(0);
   expect(row.costUsd).toBeGreaterThan(0);
   expect(row.rewriteTokens).toBeLessThan(row.tokensAfter * 0.75);
+});
+
+test("a prune beyond Anthropic's look-back rewrites the whole context", async () => {
+  const row = (await folds({ compactor: "prune", rounds: 8 })).at(-1);
+  expect(row.rewriteTokens).toBe(row.tokensAfter);
 });
 
 test("in-context reads the cache that the agent's own turn left, and that turn is not billed to the fold", async () => {

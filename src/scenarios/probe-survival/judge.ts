@@ -24,7 +24,7 @@ function describeExclusions(excluded: readonly ProbeOutcome[]): string {
 }
 
 function judgeRetention(
-  { arm, outcomes }: SurvivalArm,
+  { arm, trials, outcomes }: SurvivalArm,
   threshold: number,
   classes: readonly string[] | undefined,
 ): Judgement {
@@ -35,6 +35,13 @@ function judgeRetention(
   const excluded = folded.filter((outcome) => !isScored(outcome));
   const retention = retentionOf(folded);
   const inconclusive = (why: string): Judgement => ({ verdict: "inconclusive", reason: `In the ${arm} arm, ${why}.` });
+  const unasked = trials.find(
+    ({ trial, folds }) => !outcomes.some((outcome) => outcome.trial === trial && outcome.fold === folds.at(-1)?.fold),
+  );
+  if (unasked)
+    return inconclusive(
+      `nothing could be asked after the last fold of trial ${unasked.trial}: no probe was settled, or the context was over the model's window`,
+    );
   if (excluded.length > scored.length) {
     return inconclusive(
       `${excluded.length} of ${folded.length} probes were excluded (${describeExclusions(excluded)}); the rest kept ${formatRate(retention)}`,

@@ -4,8 +4,8 @@ import { assistant, toolRound, user } from "../../conversation/message.js";
 import { ModelError } from "../../models/model-error.js";
 import { scriptedModel } from "../../models/scripted.testkit.js";
 import { atLastFold } from "../../probes/outcome.js";
-import { simulatedModel } from "../../simulator/model.js";
 import { oracle } from "../oracle.testkit.js";
+import { simulated } from "../simulated.testkit.js";
 import { judgeSurvival } from "./judge.js";
 import { probeSurvival } from "./scenario.js";
 
@@ -126,6 +126,12 @@ test("a control that does not fit the window gives the raw rate, and says so", a
   });
 });
 
+test("a context that ends over the model's window does not pass on an earlier fold's score", async () => {
+  const result = await run(knows, { compactor: "prune", tailTokens: 0, reportAt: "all", trials: 1 }, { window: 1100 });
+  expect(result.arms[0].retention.hits).toBeGreaterThan(0);
+  expect(result).toMatchObject({ verdict: "inconclusive", reason: expect.stringContaining("nothing could be asked") });
+});
+
 test("a provider's fault is an error that keeps the finished trials and loses no fact", async () => {
   const nonces = new Set();
   const failsInSecondTrial = (request) => {
@@ -154,7 +160,7 @@ test("a compactor that triggers itself is called after every turn with its state
 });
 
 test("the simulator gives costs and no score", async () => {
-  const result = await probeSurvival({ model: simulatedModel("sim/anthropic").model, scale: "small", trials: 1 });
+  const result = await probeSurvival({ model: simulated("sim/anthropic"), scale: "small", trials: 1 });
   expect(result).toMatchObject({
     verdict: "inconclusive",
     evidence: "simulated",

@@ -49,7 +49,6 @@ async function runTrial(
         // Failed attempts of a compactor that triggers itself share the next fold's number.
         for (const [fold, checkpoint] of new Map(checkpoints.map((checkpoint) => [checkpoint.row.fold, checkpoint]))) {
           const reported = reportAt === "all" || reportAt.includes(fold) || checkpoint === checkpoints.at(-1);
-          // A context that a failed fold left over the window cannot be asked, and that fold already fails the run.
           const fits = checkpoint.row.tokensAfter < world.model.profile.window;
           if (reported && fits) asked.set(checkpoint, await questioning.askCompacted(world, checkpoint));
         }

@@ -142,14 +142,14 @@ test("a run that reaches its budget reports what it measured, and the budget sti
   // The oracle caches nothing, so the run costs far more than its estimate.
   const server = await provider();
   const user = project({ "evals/mine.eval.ts": survival });
-  const variables = { ...sonnetAt(server), SCALE: "small", TRIALS: "2", CONCURRENCY: "1", BUDGET_USD: "0.25" };
+  const variables = { ...sonnetAt(server), SCALE: "small", TRIALS: "2", CONCURRENCY: "1", BUDGET_USD: "0.2" };
   expect(await user.start(variables)).toMatchObject({
     exitCode: 1,
     all: expect.stringContaining("Stopped at the budget"),
   });
   const [stopped] = user.report().results;
   expect(stopped).toMatchObject({ verdict: "error", arms: [{ retention: { total: 10 } }] });
-  expect(stopped.spend.costUsd).toBeLessThanOrEqual(0.25);
+  expect(stopped.spend.costUsd).toBeLessThanOrEqual(0.2);
   expect(server.calls[0].body).toContain("get_time");
 
   expect(await user.start({ ...variables, RESUME: "1" })).toMatchObject({

@@ -60,6 +60,11 @@ test("each verdict has its colour in Vitest, and the report agrees", async () =>
   });
 });
 
+test("two tests that would share a fixture are refused", async () => {
+  const user = project({ "evals/mine.eval.ts": `${evalFile("")}\ntest("It works!", () => {});` });
+  expect(await user.start()).toMatchObject({ exitCode: 1, all: expect.stringContaining("needs a name of its own") });
+});
+
 test("STRICT=1 makes an inconclusive red", async () => {
   expect(await outcomes({ open: DECLINES }, { STRICT: "1" })).toEqual({ open: "failed inconclusive" });
 });

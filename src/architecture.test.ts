@@ -1,0 +1,134 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { posix } from "node:path";
+import { expect, test } from "vitest";
+
+const LAYERS =
+  "errors files stats conversation cache models compaction agent probes transcripts simulator replay gateway scenarios audit report vitest cli index".split(
+    " ",
+  );
+const OWNERS = { openai: "models", "@anthropic-ai/sdk": "models", nock: "replay", vitest: "vitest", dotenv: "vitest" };
+
+const read = (path) => readFileSync(new URL(path, import.meta.url), "utf8");
+const layerOf = (path) => path.split(/[/.]/)[0];
+const sources = readdirSync(new URL(".", import.meta.url), { recursive: true }).filter((path) =>
+  /(?<!\.test|\.testkit)\.ts$/.test(path),
+);
+
+function breaches(path, text) {
+  // Text in backticks is generated code, such as the eval that `init` writes.
+  const imports = text.replace(/`(?:[^`\\]|\\.)*`/gs, "").matchAll(/(?:\bfrom |\bimport\(|^import )"([^"]+)"/gm);
+  return [...imports]
+    .map(([, target]) => target)
+    .filter((target) => {
+      if (target.startsWith("."))
+        return LAYERS.indexOf(layerOf(posix.join(posix.dirname(path), target))) > LAYERS.indexOf(layerOf(path));
+      const owner = Object.entries(OWNERS).find(([name]) => target === name || target.startsWith(`${name}/`))?.[1];
+      return owner !== undefined && owner !== layerOf(path);
+    })
+    .map((target) => `${path} imports ${target}`);
+}
+
+test("imports run one way, and each confined library stays in its folder", () => {
+  expect(new Set(sources.map(layerOf))).toEqual(new Set(LAYERS));
+  expect(sources.flatMap((path) => breaches(path, read(path)))).toEqual([]);
+});
+
+test("that check finds both kinds of breach", () => {
+  expect(
+    breaches(
+      "cache/a.ts",
+      'import { x } from "../models/model.js";\nimport nock from "nock";\nimport "../stats/rate.js";',
+    ),
+  ).toHaveLength(2);
+});
+
+const exportsOf = (path) =>
+  [...read(path).matchAll(/export (?:type )?\{([^}]*)\}/g)]
+    .flatMap(([, names]) => names.replaceAll("type ", "").match(/\w+/g))
+    .sort();
+
+// Each name is a promise to users: add to these lists with care, and never remove from them.
+test("the exports of foldcheck", () => {
+  expect(exportsOf("index.ts")).toMatchInlineSnapshot(`
+    [
+      "AnthropicConversation",
+      "BuiltInName",
+      "BuiltInOptions",
+      "ChatMessage",
+      "CheckId",
+      "CheckOptions",
+      "CheckReport",
+      "CheckResult",
+      "ColdRestartOptions",
+      "ColdRestartResult",
+      "CommandOptions",
+      "Compacted",
+      "Compactor",
+      "CompactorInput",
+      "CompactorOutput",
+      "ComprehensionOptions",
+      "ComprehensionResult",
+      "FoldCostOptions",
+      "FoldCostResult",
+      "Gateway",
+      "InContextCacheOptions",
+      "InContextCacheResult",
+      "Json",
+      "Message",
+      "Model",
+      "ModelError",
+      "ModelRequest",
+      "Part",
+      "Policy",
+      "PolicyAction",
+      "PolicyCost",
+      "PolicyInput",
+      "Probe",
+      "ProbeClass",
+      "ProbeContext",
+      "ProbeSurvivalOptions",
+      "ProbeSurvivalResult",
+      "Reply",
+      "RequestOptions",
+      "StrategiesOptions",
+      "StrategiesResult",
+      "ToolSpec",
+      "Usage",
+      "Verdict",
+      "WhatIf",
+      "builtInCompactor",
+      "checkCompactor",
+      "coldRestart",
+      "commandCompactor",
+      "comprehension",
+      "countTokens",
+      "foldCost",
+      "fromAnthropic",
+      "fromOpenAIChat",
+      "inContextCache",
+      "named",
+      "probeSurvival",
+      "strategies",
+      "toAnthropic",
+      "toOpenAIChat",
+      "whatIf",
+      "withOwnClient",
+    ]
+  `);
+});
+
+test("the exports of foldcheck/vitest", () => {
+  expect(exportsOf("vitest/index.ts")).toMatchInlineSnapshot(`
+    [
+      "EvalContext",
+      "EvalOptions",
+      "FoldcheckMatchers",
+      "FoldcheckOptions",
+      "FoldcheckReporter",
+      "Settings",
+      "expect",
+      "foldcheck",
+      "test",
+    ]
+  `);
+});

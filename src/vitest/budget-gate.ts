@@ -1,0 +1,68 @@
+import { mkdtemp, rm } from "node:fs/promises";
+import { createRequire } from "node:module";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import type { Vitest } from "vitest/node";
+import { readJson } from "../files.js";
+import { formatUsd } from "../report/text.js";
+import { ESTIMATE_FILE, type Estimate, totalUsd } from "./estimate.js";
+
+const SMALLER: Record<string, string>[] = [
+  { SCALE: "medium" },
+  { SCALE: "small" },
+  { SCALE: "small", TRIALS: "1", GENS: "2" },
+];
+/** Room for replies that are longer than the simulator's. */
+const HEADROOM = 1.2;
+
+/** Runs the same tests as a dry run, in a process of its own. Gives nothing if that run leaves no estimate. */
+async function dryRunUsd(
+  { config, vite }: Vitest,
+  files: readonly string[],
+  variables: Record<string, string>,
+): Promise<number | undefined> {
+  const { execa } = await import("execa");
+  const vitest = join(dirname(createRequire(import.meta.url).resolve("vitest/package.json")), "vitest.mjs");
+  const selection = [
+    ...files,
+    ...config.project.map((name) => `--project=${name}`),
+    ...(vite.config.configFile ? ["--config", vite.config.configFile] : []),
+    ...(config.testNamePattern ? ["-t", config.testNamePattern.source] : []),
+  ];
+  const folder = await mkdtemp(join(tmpdir(), "foldcheck-"));
+  try {
+    const env = { ...variables, DRY_RUN: "1", REPORT_DIR: folder };
+    await execa(process.execPath, [vitest, "run", "--reporter=dot", ...selection], {
+      cwd: config.root,
+      env,
+      reject: false,
+      stdio: "ignore",
+    });
+    return totalUsd(readJson(join(folder, ESTIMATE_FILE), "") as Estimate);
+  } catch {
+    return undefined;
+  } finally {
+    await rm(folder, { recursive: true, force: true });
+  }
+}
+
+/** Why a live run of `files` may not start, with settings that would fit. */
+export async function refusalOf(
+  vitest: Vitest,
+  files: readonly string[],
+  budgetUsd: number,
+): Promise<string | undefined> {
+  const usd = await dryRunUsd(vitest, files, {});
+  if (usd === undefined)
+    return "The cost of this run could not be estimated, so nothing was sent. Run it with DRY_RUN=1 to see why.";
+  if (usd <= budgetUsd) return undefined;
+  const cures = [`BUDGET_USD=${Math.ceil(usd * HEADROOM)}`];
+  for (const variables of SMALLER) {
+    const cheaper = await dryRunUsd(vitest, files, variables);
+    if (cheaper === undefined || cheaper > budgetUsd) continue;
+    const settings = Object.entries(variables).map((entry) => entry.join("="));
+    cures.unshift(`${settings.join(" ")} (about ${formatUsd(cheaper)})`);
+    break;
+  }
+  return `This run is estimated at ${formatUsd(usd)}, above BUDGET_USD=${budgetUsd}, so nothing was sent. It fits with ${cures.join(", or with ")}. DRY_RUN=1 shows the estimate for each scenario.`;
+}
