@@ -39,11 +39,11 @@ function judge(before: Entry | undefined, after: Entry, change: Change | null): 
   const now = `${verdictLabel(after)}: ${after.reason}`;
   const worse = before && VERDICTS.indexOf(after.verdict) > VERDICTS.indexOf(before.verdict);
   if (isRed(after) && (!before || !isRed(before) || worse))
-    return { verdict: "fail", reason: `The test is now ${now}` };
+    return { verdict: "fail", reason: `The test's verdict is now ${now}` };
   if (change?.survival?.verdict === "fail") return { verdict: "fail", reason: change.survival.reason };
   if (change?.unpaired) return open(change.unpaired);
-  if (isRed(after)) return open(`The test is still ${now}`);
-  if (worse) return open(`The test is now ${now}`);
+  if (isRed(after)) return open(`The test's verdict is still ${now}`);
+  if (worse) return open(`The test's verdict is now ${now}`);
   if (!before) return { verdict: "pass", reason: "It has no counterpart in the old report." };
   if (hasResult(before) && !hasResult(after)) return open("The new run has no figures to compare.");
   if (!change?.survival) return { verdict: "pass", reason: "The test's verdict is no worse." };

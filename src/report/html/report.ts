@@ -16,7 +16,7 @@ import { tradeOffCharts } from "./trade-offs.js";
 const SHORT_REASON = 150;
 
 function verdictRow(entry: Entry, anchor: string): (string | Html)[] {
-  const short = oneLine(entry.reason, SHORT_REASON);
+  const short = oneLine(entry.reason.split("\n")[0] ?? "", SHORT_REASON);
   const why =
     short === oneLine(entry.reason)
       ? short

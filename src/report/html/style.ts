@@ -33,7 +33,8 @@ table { border-collapse: collapse; width: 100%; font-size: 13.5px; font-variant-
 th, td { padding: 5px 10px; border-bottom: 1px solid var(--line); text-align: left; vertical-align: top; }
 th { color: var(--muted); font-weight: 600; vertical-align: bottom; }
 .right { text-align: right; }
-td.right, .nowrap { white-space: nowrap; }
+.right + :not(.right) { padding-left: 24px; }
+td.right, #verdicts th, .nowrap { white-space: nowrap; }
 pre { background: var(--page); border: 1px solid var(--line); border-radius: 6px; margin: 6px 0; padding: 8px 10px;
   font: 12.5px/1.5 ui-monospace, monospace; white-space: pre-wrap; overflow-wrap: anywhere; }
 ins, del { display: block; text-decoration: none; }
@@ -59,6 +60,7 @@ dialog { width: min(920px, 94vw); padding: 20px 24px; color: inherit; background
   border: 1px solid var(--line); border-radius: 10px; }
 dialog::backdrop { background: rgb(0 0 0 / 55%); }
 dialog form { float: right; }
+dialog pre { max-height: 340px; overflow-y: auto; }
 dialog h3 { margin-top: 0; }
 dialog article { border-top: 1px solid var(--line); margin-top: 14px; }
 dl { display: grid; grid-template-columns: max-content minmax(0, 1fr); gap: 3px 16px; margin: 8px 0; font-size: 14px; }

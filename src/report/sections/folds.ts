@@ -44,7 +44,7 @@ function foldRemarks(place: string, folds: readonly FoldRow[]): string[] {
   const dropped = sum(folds.map(({ reasoningDropped }) => reasoningDropped));
   return [
     ...[...failures].map(([outcome, rows]) => {
-      const generations = distinct(rows.map(({ generation }) => generation));
+      const generations = distinct(rows.map(({ generation }) => generation)).sort((a, b) => a - b);
       return `${place}: ${outcome} at generation ${generations.join(", ")}: ${oneLine(rows[0].error ?? "", 300)}`;
     }),
     ...(dropped > 0 ? [`${place}: ${plural(dropped, "reasoning block")} dropped.`] : []),
@@ -64,13 +64,13 @@ function foldCells(rows: readonly FoldRow[]): string[] {
     formatTime(average(({ summariser }) => summariser.seconds)),
     formatTokens(average(({ rewriteTokens }) => rewriteTokens)),
     formatUsd(average(({ costUsd }) => costUsd)),
-    tally(rows.map(({ outcome }) => outcome)),
+    tally(rows.map(({ outcome }) => outcome).sort()),
   ];
 }
 
 export function foldTable(label: string, window: number, arms: readonly ArmFolds[]): Block[] {
   const trials = Math.max(0, ...arms.map((arm) => arm.trials.length));
-  const title = `Cost per fold${trials > 1 ? `, mean of ${trials} trials` : ""}, window ${formatTokens(window)}`;
+  const title = `Cost per fold${trials > 1 ? `, mean of ${trials} trials (largest call: maximum)` : ""}, window ${formatTokens(window)}`;
   const columns = ["Fold", "Gen", "Transcript", "Calls", "Input", "Largest call", "Context after", "Time", "Rewrite"];
   return [
     ...table(
