@@ -147,6 +147,17 @@ test("a local server that cuts the prompt in silence is an overflow", async () =
   });
 });
 
+test("a long stream arrives whole, wherever its pieces cut a character", async () => {
+  const deltas = Array.from({ length: 2000 }, (_, index) => `压缩😀${index}`);
+  const { model } = connect("local/m", () =>
+    sse(...deltas.map((content) => ({ choices: [{ delta: { content } }] })), {
+      choices: [{ delta: {}, finish_reason: "stop" }],
+      usage: { prompt_tokens: 9, completion_tokens: 2000 },
+    }),
+  );
+  expect((await model.complete(hello)).text).toBe(deltas.join(""));
+});
+
 test("tool calls without an index, and usage on the choice, are read", async () => {
   const piece = (call, more) => ({ choices: [{ delta: { tool_calls: [call] }, ...more }] });
   const usage = { prompt_tokens: 9, completion_tokens: 2, cached_tokens: 4 };

@@ -40,6 +40,7 @@ export const TIMING_HEADER = "x-foldcheck-timing";
 const ENDPOINT = /(?:chat\/completions|responses(?:\/compact)?|messages)$/;
 const LONE_SURROGATE = /(?<!\\)((?:\\\\)*)\\ud[89a-f][0-9a-f]{2}/g;
 const RETRY_HEADERS = ["retry-after", "retry-after-ms", "x-should-retry"];
+const PIECE_BYTES = 4096;
 
 export function endpointIn(url: string): string {
   return ENDPOINT.exec(url)?.[0] ?? "";
@@ -57,6 +58,18 @@ export interface Attempt {
 function isSpentQuota({ status, response }: Exchange, headers: Headers, profile: Profile): boolean {
   const capped = profile.dialect === "anthropic" && status === 429 && !RETRY_HEADERS.some((name) => headers.has(name));
   return capped || classifyError(status, response) === "quota";
+}
+
+/** After each event the SDKs copy the rest of the piece that it came in, so a long stream in one piece is quadratic. */
+function inPieces(text: string): string | ReadableStream<Uint8Array> | null {
+  if (text.length <= PIECE_BYTES) return text || null;
+  const bytes = Buffer.from(text);
+  return new ReadableStream({
+    start(controller) {
+      for (let at = 0; at < bytes.length; at += PIECE_BYTES) controller.enqueue(bytes.subarray(at, at + PIECE_BYTES));
+      controller.close();
+    },
+  });
 }
 
 /**
@@ -115,7 +128,7 @@ export function transportFor(
     ) {
       passed.set("x-should-retry", "false");
     }
-    return new Response(attempt.exchange.response || null, { status, headers: passed });
+    return new Response(inPieces(attempt.exchange.response), { status, headers: passed });
   }
 
   return async (url, init = {}) => {

@@ -8,11 +8,16 @@ const MOST = 1.5;
 /** Near the window, any count clearly below the estimate is taken as a cut. */
 const FEWEST_NEAR_WINDOW = 0.9;
 const SLACK_TOKENS = 256;
-const CHARS_PER_TOKEN_AT_LEAST = 2;
+const BYTES_PER_TOKEN_AT_LEAST = 2;
 
 function withoutReasoning(message: Message): Message {
   if (message.role !== "assistant" || message.content.every((part) => part.type !== "reasoning")) return message;
   return { ...message, content: message.content.filter((part) => part.type !== "reasoning") };
+}
+
+/** The lowest count that a server would give for a whole prompt of this estimated size. */
+function fewestFor(estimate: number, { window }: Profile): number {
+  return estimate * (estimate * MOST > window ? FEWEST_NEAR_WINDOW : FEWEST);
 }
 
 /**
@@ -25,10 +30,10 @@ export function describeTruncation(
   profile: Profile,
 ): string | undefined {
   if (profile.dialect !== "local") return undefined;
-  const characters = messages.reduce((sum, message) => sum + fullTextOf(message).length, 0);
-  if (characters < reported * CHARS_PER_TOKEN_AT_LEAST) return undefined;
+  // A count that is high enough for the densest text spares tokenising.
+  const bytes = messages.reduce((sum, message) => sum + Buffer.byteLength(fullTextOf(message)), 0);
+  if (reported >= fewestFor(bytes / BYTES_PER_TOKEN_AT_LEAST, profile)) return undefined;
   const estimate = countTokens(messages.map(withoutReasoning));
-  const fewest = estimate * (estimate * MOST > profile.window ? FEWEST_NEAR_WINDOW : FEWEST);
-  if (reported >= fewest || estimate - reported < SLACK_TOKENS) return undefined;
+  if (reported >= fewestFor(estimate, profile) || estimate - reported < SLACK_TOKENS) return undefined;
   return `the server cut the prompt without saying so: it counted ${reported} tokens of about ${estimate}. Raise its context length (OLLAMA_CONTEXT_LENGTH) and LOCAL_WINDOW.`;
 }

@@ -44,9 +44,6 @@ export interface Adapter {
   authHeaders(apiKey: string, profile: Profile): Record<string, string>;
 }
 
-/** The SDKs never see the real key: the transport writes every header itself. */
-export const SDK_DEFAULTS = { apiKey: "unused", logLevel: "off" } as const;
-
 export function levelOf(request: ModelRequest, profile: Profile): ReasoningLevel {
   return supportedLevel(profile, request.reasoning ?? "low");
 }

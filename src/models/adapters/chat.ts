@@ -112,9 +112,10 @@ export const chatAdapter: Adapter = {
   complete: {
     build: buildChatRequest,
     async send(body, options, signal) {
-      const client = await openAIClient(options);
+      const { client, fetchOptions } = await openAIClient(options);
       const reply = await client.chat.completions.create(body as unknown as OpenAI.ChatCompletionCreateParams, {
         signal,
+        fetchOptions,
       });
       return toReply(await whole(reply, collect));
     },

@@ -4,8 +4,9 @@ import { fromAnthropicBlock } from "../../conversation/anthropic-format.js";
 import { type JsonObject, jsonObjectSchema } from "../../conversation/message.js";
 import type { StopReason } from "../model.js";
 import { ModelError } from "../model-error.js";
-import { type Adapter, parseReply, SDK_DEFAULTS, type SdkOptions, type WireReply, whole } from "./adapter.js";
+import { type Adapter, parseReply, type SdkOptions, type WireReply, whole } from "./adapter.js";
 import { buildMessagesRequest } from "./messages-request.js";
+import { sharedClients } from "./shared-clients.js";
 
 const passSchema = z.object({
   input_tokens: z.number(),
@@ -103,20 +104,19 @@ function toReply(value: unknown): WireReply {
   };
 }
 
-let sdk: Promise<typeof import("@anthropic-ai/sdk")> | undefined;
-
-async function send(body: JsonObject, options: SdkOptions, signal: AbortSignal | undefined): Promise<WireReply> {
-  sdk ??= import("@anthropic-ai/sdk");
+const anthropicClient = sharedClients(async (options): Promise<Anthropic> => {
+  const sdk = await import("@anthropic-ai/sdk");
   // This SDK adds "/v1" itself.
   const baseURL = options.baseURL.replace(/\/v1\/?$/, "");
-  const client = new (await sdk).Anthropic({
-    ...SDK_DEFAULTS,
-    ...options,
-    baseURL,
-    authToken: null,
-    openTelemetry: false,
+  return new sdk.Anthropic({ ...options, baseURL, authToken: null, openTelemetry: false });
+});
+
+async function send(body: JsonObject, options: SdkOptions, signal: AbortSignal | undefined): Promise<WireReply> {
+  const { client, fetchOptions } = await anthropicClient(options);
+  const reply = await client.messages.create(body as unknown as Anthropic.MessageCreateParams, {
+    signal,
+    fetchOptions,
   });
-  const reply = await client.messages.create(body as unknown as Anthropic.MessageCreateParams, { signal });
   return toReply(await whole(reply, collect));
 }
 

@@ -2,14 +2,11 @@ import type { OpenAI } from "openai";
 import type { JsonObject } from "../../conversation/message.js";
 import type { ModelRequest } from "../model.js";
 import type { Profile } from "../profile.js";
-import { SDK_DEFAULTS, type SdkOptions } from "./adapter.js";
+import { type ClientFor, sharedClients } from "./shared-clients.js";
 
-let sdk: Promise<typeof import("openai")> | undefined;
-
-export async function openAIClient(options: SdkOptions): Promise<OpenAI> {
-  sdk ??= import("openai");
-  return new (await sdk).OpenAI({ ...SDK_DEFAULTS, ...options });
-}
+export const openAIClient: ClientFor<OpenAI> = sharedClients(
+  async (options) => new (await import("openai")).OpenAI(options),
+);
 
 export function bearer(apiKey: string): Record<string, string> {
   return { authorization: `Bearer ${apiKey}` };

@@ -106,18 +106,21 @@ export const responsesAdapter: Adapter = {
   complete: {
     build,
     async send(body, options, signal) {
-      const client = await openAIClient(options);
+      const { client, fetchOptions } = await openAIClient(options);
       // Not `responses.create`, which throws a TypeError on a failed response that has no output.
-      const reply = await client.post("/responses", { body, stream: body.stream === true, signal });
+      const reply = await client.post("/responses", { body, stream: body.stream === true, signal, fetchOptions });
       return toReply(await whole(reply, collect), body.max_output_tokens);
     },
   },
   compact: {
     build: (request, profile) => ({ body: promptFields(request, profile), maxOutputTokens: request.maxOutputTokens }),
     async send(body, options, signal) {
-      const client = await openAIClient(options);
+      const { client, fetchOptions } = await openAIClient(options);
       return toReply(
-        await client.responses.compact(body as unknown as OpenAI.Responses.ResponseCompactParams, { signal }),
+        await client.responses.compact(body as unknown as OpenAI.Responses.ResponseCompactParams, {
+          signal,
+          fetchOptions,
+        }),
         null,
       );
     },
