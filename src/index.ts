@@ -19,6 +19,7 @@ export type { Model, ModelRequest, Reply, RequestOptions } from "./models/model.
 export { ModelError } from "./models/model-error.js";
 export type { Usage } from "./models/usage.js";
 export type { Probe, ProbeClass, ProbeContext } from "./probes/probe.js";
+export type { CompareOptions } from "./report/compare.js";
 export {
   type CheckId,
   type CheckOptions,
@@ -39,3 +40,4 @@ export { type ProbeSurvivalOptions, probeSurvival } from "./scenarios/probe-surv
 export type { Verdict } from "./scenarios/result.js";
 export type { StrategiesResult } from "./scenarios/strategies/result.js";
 export { type StrategiesOptions, strategies } from "./scenarios/strategies/scenario.js";
+export type { SentRequest } from "./simulator/explain.js";

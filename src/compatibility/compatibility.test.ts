@@ -1,0 +1,60 @@
+import { readFileSync } from "node:fs";
+import { fileURLToPath } from "node:url";
+import { describe, expect, test } from "vitest";
+import { user } from "../conversation/message.js";
+import { Transcript } from "../conversation/transcript.js";
+import { ledgerTotal } from "../models/budget.js";
+import { readProbeFile } from "../probes/probe-file.js";
+import { readFixture } from "../replay/fixture.js";
+import { offline } from "../replay/offline.js";
+import { replaySource } from "../replay/replay-source.js";
+import { readReport } from "../report/read.js";
+import { loadSeed } from "../scenarios/cold-restart/state.js";
+import { inContextCache } from "../scenarios/in-context-cache/scenario.js";
+import { snapshotDifference } from "../vitest/snapshots.js";
+
+describe("what version 1 stored", () => {
+  const path = (name) => fileURLToPath(new URL(`v1/${name}`, import.meta.url));
+  const text = (name) => readFileSync(path(name), "utf8");
+
+  test("a fixture replays every call, to the recorded figures and summary snapshot", async () => {
+    const fixture = readFixture(path("fixture.json"));
+    const source = replaySource(fixture, "fixture.json", "");
+    const lab = { ...source, progress() {}, finished() {} };
+    const result = await offline(() =>
+      source.trial("test", ({ model }) => inContextCache({ model: { ...model, lab } })),
+    );
+
+    expect(result).toMatchObject({ ...fixture.results[0], evidence: "recorded" });
+    expect(source.unusedCalls()).toBe(0);
+    expect(snapshotDifference(path(""), "snapshot.md", result)).toBeUndefined();
+  });
+
+  test("a report opens whole", () => {
+    expect(readReport(path("report.json"))).toMatchObject({ results: JSON.parse(text("report.json")).results });
+  });
+
+  test("a transcript opens whole", async () => {
+    const transcript = await Transcript.load(path("cold-restart/pruned.jsonl"));
+    const lines = text("cold-restart/pruned.jsonl").trimEnd().split("\n").slice(1);
+    expect(transcript.messages).toEqual(lines.map((line) => JSON.parse(line).message));
+  });
+
+  test("cold-restart state opens, and idle time counts from its resume", async () => {
+    expect(await loadSeed(path("cold-restart"))).toMatchObject({
+      pruned: { nonce: "764938845893", lastRequestAt: 1798221919363 },
+      control: { nonce: "751597045870", lastRequestAt: 1798221955648 },
+    });
+  });
+
+  test("a file of probes opens", () => {
+    const messages = [user("The logic moved from backoff.ts to retry.ts.")];
+    expect(readProbeFile(path("probes.json"), messages, new Set(messages))).toMatchObject([
+      { accept: ["retry.ts"], stale: ["backoff.ts"], valueAt: 0 },
+    ]);
+  });
+
+  test("a budget's ledger adds up", () => {
+    expect(ledgerTotal(path("ledger.jsonl"))).toBeCloseTo(0.25);
+  });
+});
