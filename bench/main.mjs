@@ -1,5 +1,5 @@
 // Measures each figure beside its baseline. Usage: npm run bench [-- offline calls growth audit]
-import { mkdtempSync, readdirSync, rmSync, statSync } from "node:fs";
+import { cpSync, mkdtempSync, readdirSync, rmSync, statSync } from "node:fs";
 import { cpus, tmpdir } from "node:os";
 import { join } from "node:path";
 import { execa } from "execa";
@@ -18,7 +18,7 @@ const LIVE = { LIVE: "1", MODELS: "local/instant", LOCAL_BASE_URL: url, LOCAL_WI
 const seconds = (value) => `${value.toFixed(2)} s`;
 const times = (ours, baseline) => `${(ours / baseline).toFixed(2)}×`;
 const timed = (work) =>
-  `const start = performance.now(); ${work}; console.log("work took", (performance.now() - start) / 1000);`;
+  `const start = performance.now(); ${work}; console.log("work took " + (performance.now() - start) / 1000);`;
 const evalOf = (
   body,
 ) => `import * as foldcheck from "foldcheck"; import { expect, test } from "foldcheck/vitest"; import pMap from "p-map";
@@ -31,19 +31,21 @@ const callLoop = (call) =>
 
 async function offline() {
   write(root, "empty.test.js", 'import { test } from "vitest"; test("nothing", () => {});');
-  const [ours, empty] = await medians([
+  for (const folder of ["evals", "fixtures", "__snapshots__"])
+    cpSync(join(CHECKOUT, folder), join(root, folder), { recursive: true });
+  const [source, installed, empty] = await medians([
     () => vitest(CHECKOUT, ["--project", "evals"], { REPORT_DIR: join(root, "reports") }),
+    () => vitest(root, ["evals/"]),
     () => vitest(root, ["--config", "plain.config.js", "empty"]),
   ]);
-  return [
-    [
-      "The six evals offline",
-      `${seconds(ours.seconds)}, ${Math.round(ours.peakRssMb)} MB`,
-      `an empty Vitest run: ${seconds(empty.seconds)}`,
-      times(ours.seconds, empty.seconds),
-      "8×, 500 MB",
-    ],
+  const row = (work, ours) => [
+    work,
+    `${seconds(ours.seconds)}, ${Math.round(ours.peakRssMb)} MB`,
+    `an empty Vitest run: ${seconds(empty.seconds)}, ${Math.round(empty.peakRssMb)} MB`,
+    times(ours.seconds, empty.seconds),
+    "8×, 500 MB",
   ];
+  return [row("The six evals offline, in this checkout", source), row("The same on the installed package", installed)];
 }
 
 async function calls() {
@@ -143,16 +145,16 @@ async function growth() {
 }
 
 function audit() {
-  const { ours, baseline, peakRssMb } = benchAudit({ megabytes: 1000, files: 500 });
-  return [
-    [
-      "`audit` of 1 GB in 500 files",
+  return [500, 1].map((files) => {
+    const { ours, baseline, peakRssMb } = benchAudit({ megabytes: 1000, files });
+    return [
+      `\`audit\` of 1 GB in ${files === 1 ? "one file" : `${files} files`}`,
       `${seconds(ours)}, ${Math.round(peakRssMb)} MB`,
       `reading and \`JSON.parse\`: ${seconds(baseline)}`,
       times(ours, baseline),
       "2×, 300 MB",
-    ],
-  ];
+    ];
+  });
 }
 
 try {
