@@ -13,7 +13,7 @@ export function countsLine(entries: readonly Entry[]): string {
   return [
     plural(count("pass"), "pass", "passes"),
     plural(expected, "expected failure"),
-    plural(count("inconclusive"), "inconclusive"),
+    `${count("inconclusive")} inconclusive`,
     plural(count("fail") - expected, "failure"),
     plural(count("error"), "error"),
   ].join(", ");
