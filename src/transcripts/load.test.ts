@@ -40,6 +40,20 @@ test("warns when most of the prompt is not in the log", async () => {
   expect(warnings).toEqual([expect.stringContaining("about 5 of the 90000 tokens")]);
 });
 
+test.each([
+  [1.5, 1.5],
+  [0.5, 1],
+  [9, 2],
+])("a prefix that the log lacks does not stretch it: growth of %s scales by %s", async (growth, tokenScale) => {
+  const [ask, more] = [pi.user("a"), pi.user("word ".repeat(1000))];
+  const loaded = async (...lines) => loadConversation(save([pi.header, ...lines]));
+  const sizeOf = async (...lines) => countTokens((await loaded(...lines)).messages);
+  const first = pi.turn({ text: "A", input: 90_000 });
+  const added = (await sizeOf(ask, first, more)) - (await sizeOf(ask));
+  const conversation = await loaded(ask, first, more, pi.turn({ text: "B", input: 90_000 + added * growth }));
+  expect(conversation.tokenScale).toBeCloseTo(tokenScale);
+});
+
 test("warns of a message whose role it does not know", async () => {
   const { warnings } = await loadConversation(
     save([

@@ -21,7 +21,7 @@ export interface Conversation {
   repairs: string[];
   /** What could not be read, or is missing from the log. */
   warnings: string[];
-  /** The provider's tokens for each one that `countTokens` finds, on the log's largest request. 1 without usage. */
+  /** The provider's tokens for each one that `countTokens` finds, going by the log's usage. 1 without usage. */
   tokenScale: number;
 }
 
@@ -36,13 +36,25 @@ function repaired(context: readonly Said[]): ReturnType<typeof repair> {
   );
 }
 
-/** The largest request by the log's usage or, where it has none, by the length of its text. */
-function largestRequest(entries: readonly Entry[]): { context: Said[]; recordedTokens: number } {
+function recordedTokens(entry: Entry | undefined): number {
+  return entry?.kind === "turn" && entry.request ? promptTokens(entry.request.usage) : 0;
+}
+
+function isFold(entry: Entry): boolean {
+  return entry.kind === "compaction" || entry.kind === "prune";
+}
+
+function sentAt(entries: readonly Entry[], turn: number): ReturnType<typeof repair> {
+  return repaired(contextAfter(entries.slice(0, turn)));
+}
+
+/** The index of the largest request, by the log's usage or, where it has none, by the length of its text. */
+function largestRequest(entries: readonly Entry[]): number {
   let largest = { end: entries.length, tokens: 0, chars: 0 };
   let chars = 0;
   entries.forEach((entry, end) => {
     if (entry.kind === "turn") {
-      const tokens = entry.request ? promptTokens(entry.request.usage) : 0;
+      const tokens = recordedTokens(entry);
       if (tokens > largest.tokens || (tokens === largest.tokens && chars > largest.chars)) {
         largest = { end, tokens, chars };
       }
@@ -50,7 +62,16 @@ function largestRequest(entries: readonly Entry[]): { context: Said[]; recordedT
     if (entry.kind === "compaction") chars = entry.context.reduce((sum, kept) => sum + kept.chars, 0);
     else if (isSaid(entry)) chars += entry.chars;
   });
-  return { context: contextAfter(entries.slice(0, largest.end)), recordedTokens: largest.tokens };
+  return largest.end;
+}
+
+/** The scale of what was added up to a turn since the last fold, in which a prefix that the log lacks cancels out. */
+function scaleOfGrowth(entries: readonly Entry[], turn: number, counted: number): number {
+  const fold = entries.findLastIndex((entry, index) => index < turn && isFold(entry));
+  const first = entries.findIndex((entry, index) => index > fold && recordedTokens(entry) > 0);
+  const added = counted - countTokens(sentAt(entries, first).messages);
+  const scale = added > 0 ? (recordedTokens(entries[turn]) - recordedTokens(entries[first])) / added : 1;
+  return Math.min(Math.max(scale, 1), PLAUSIBLE_SCALE);
 }
 
 /**
@@ -66,19 +87,20 @@ export async function loadConversation(
   for (const [type, count] of Object.entries(unknownEntries)) {
     warnings.push(`entries of the unknown type ${JSON.stringify(type)} are left out: ${count}`);
   }
-  const { context, recordedTokens } = largestRequest(entries);
-  const sent = repaired(context);
-  const maintained = entries.some((entry) => entry.kind === "compaction" || entry.kind === "prune");
-  const chosen = maintained && options.history !== "whole" ? sent : repaired(entries.filter(isSaid));
+  const largest = largestRequest(entries);
+  const sent = sentAt(entries, largest);
+  const chosen = entries.some(isFold) && options.history !== "whole" ? sent : repaired(entries.filter(isSaid));
   if (chosen.messages.every((message) => message.role === "system")) {
     throw new InputError(`${path}: the transcript holds no conversation.`);
   }
-  const counted = recordedTokens > 0 ? countTokens(sent.messages) : 0;
-  const tokenScale = counted > 0 ? recordedTokens / counted : 1;
+  const recorded = recordedTokens(entries[largest]);
+  const counted = recorded > 0 ? countTokens(sent.messages) : 0;
+  let tokenScale = counted > 0 ? recorded / counted : 1;
   if (tokenScale > PLAUSIBLE_SCALE) {
+    tokenScale = scaleOfGrowth(entries, largest, counted);
     warnings.push(
-      `the log holds about ${counted} of the ${recordedTokens} tokens of its largest prompt: ` +
-        "the system prompt, the tools or earlier history are not in it",
+      `the log holds about ${Math.round(counted * tokenScale)} of the ${recorded} tokens of its largest prompt. ` +
+        "The rest (system prompt, tools or earlier history) is left out of these sizes and costs",
     );
   }
   return { name: parse(path).name, sample, ...chosen, warnings, tokenScale };
