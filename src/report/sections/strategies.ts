@@ -33,7 +33,7 @@ function remarksOn(rows: readonly StrategyRow[]): string[] {
 export function strategyTable(entry: StrategiesEntry, rows: readonly StrategyRow[] = entry.strategies): Block[] {
   const { transcript, window } = entry;
   const label = strategiesLabel(entry);
-  const size = `${plural(transcript.messages, "message")}, an estimated ${formatTokens(transcript.tokens)} tokens`;
+  const size = `${plural(transcript.messages, "message")}, an estimated ${formatTokens(transcript.tokens)} tokens with the probes`;
   const figures = right("Calls", "Input", "Cached", "Output", "Time", "Cost", "Summary", "Context after", "Survival");
   return [
     ...table(
