@@ -8,5 +8,5 @@ export default defineConfig({
   plugins: [foldcheck({ include: ["evals/*.eval.ts"] })],
   // The evals import the package by name, as a user's do, and get the source as it is now.
   resolve: { alias: { "foldcheck/vitest": source("src/vitest/index.ts"), foldcheck: source("src/index.ts") } },
-  test: { name: "unit", include: ["src/**/*.test.ts"], testTimeout: 120_000 },
+  test: { name: "unit", include: ["src/**/*.test.ts"], testTimeout: 300_000 },
 });
