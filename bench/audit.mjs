@@ -1,5 +1,5 @@
 // Times `foldcheck audit` against reading the same lines and calling JSON.parse. Run `npm run build` first.
-// Usage: node bench/audit.mjs [MEGABYTES] [FILES]
+// Usage: node bench/audit.mjs [MEGABYTES] [FILES] [claude-code | pi | codex]
 import { spawnSync } from "node:child_process";
 import { closeSync, mkdtempSync, openSync, readFileSync, rmSync, writeSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -106,14 +106,14 @@ function codexRound({ id, at, text, output, read }) {
   ];
 }
 
-const FORMATS = [
-  [() => [], claudeCodeRound],
-  [piHeader, piRound],
-  [codexHeader, codexRound],
-];
+const FORMATS = {
+  "claude-code": [() => [], claudeCodeRound],
+  pi: [piHeader, piRound],
+  codex: [codexHeader, codexRound],
+};
 
 /** Files in each format by turns, with the sample's tool output, and a cache miss on every 25th turn. */
-function generate(folder, megabytes, files) {
+function generate(folder, megabytes, files, formats) {
   const messages = readFileSync(SAMPLE, "utf8")
     .trim()
     .split("\n")
@@ -126,7 +126,7 @@ function generate(folder, megabytes, files) {
   const pick = (list, index) => list[index % list.length];
   let turns = 0;
   for (let file = 0; file < files; file++) {
-    const [header, round] = pick(FORMATS, file);
+    const [header, round] = FORMATS[pick(formats, file)];
     const descriptor = openSync(join(folder, `${file}.jsonl`), "w");
     const write = (records) => writeSync(descriptor, records.map((record) => `${JSON.stringify(record)}\n`).join(""));
     for (let id = 1, bytes = write(header()); bytes < (megabytes * 1e6) / files; id++, turns++) {
@@ -153,10 +153,10 @@ function measure(args) {
 }
 
 /** `ours` and `baseline` are seconds of wall time, start-up included. */
-export function benchAudit({ megabytes = 1000, files = Math.ceil(megabytes / 2) } = {}) {
+export function benchAudit({ megabytes = 1000, files = Math.ceil(megabytes / 2), format } = {}) {
   const folder = mkdtempSync(join(tmpdir(), "foldcheck-bench-"));
   try {
-    const turns = generate(folder, megabytes, files);
+    const turns = generate(folder, megabytes, files, format ? [format] : Object.keys(FORMATS));
     const baseline = measure(["--input-type=module", "--eval", BASELINE, folder]);
     const ours = measure([CLI, "audit", folder, "--json"]);
     const audited = JSON.parse(ours.stdout).files.reduce((sum, file) => sum + file.assistantTurns, 0);
@@ -175,5 +175,5 @@ export function benchAudit({ megabytes = 1000, files = Math.ceil(megabytes / 2) 
 
 if (process.argv[1] === fileURLToPath(import.meta.url)) {
   const [megabytes, files] = process.argv.slice(2).map(Number);
-  console.log(benchAudit({ megabytes, files }));
+  console.log(benchAudit({ megabytes, files, format: process.argv[4] }));
 }

@@ -145,10 +145,10 @@ async function growth() {
 }
 
 function audit() {
-  return [500, 1].map((files) => {
-    const { ours, baseline, peakRssMb } = benchAudit({ megabytes: 1000, files });
+  return [undefined, "claude-code", "pi", "codex"].map((format) => {
+    const { ours, baseline, peakRssMb } = benchAudit({ megabytes: 1000, files: format ? 1 : 500, format });
     return [
-      `\`audit\` of 1 GB in ${files === 1 ? "one file" : `${files} files`}`,
+      `\`audit\` of 1 GB in ${format ? `one ${format} file` : "500 files"}`,
       `${seconds(ours)}, ${Math.round(peakRssMb)} MB`,
       `reading and \`JSON.parse\`: ${seconds(baseline)}`,
       times(ours, baseline),
