@@ -9,6 +9,7 @@ import { fromRoot } from "./paths.js";
 import { FoldcheckReporter } from "./reporter.js";
 import { modeOf } from "./settings/mode.js";
 import { readVariables } from "./settings/variables.js";
+import { makeShardsAgree } from "./shards.js";
 
 export interface FoldcheckOptions extends ModelConfig {
   /** The eval files. Default every `*.eval.ts`. */
@@ -93,7 +94,10 @@ export function foldcheck({
   ...models
 }: FoldcheckOptions = {}): Plugin {
   const config = parseInput(modelConfigSchema, models, "Bad option for the foldcheck plugin");
-  const setUp = (vitest: Vitest): void => provideTo(vitest, config);
+  const setUp = (vitest: Vitest): void => {
+    provideTo(vitest, config);
+    if (matrix && vitest.config.shard) makeShardsAgree(vitest);
+  };
   const projectsFor = (root: string): TestProjectInlineConfiguration[] => {
     const names = matrix && !readVariables(root).MODELS ? matrix.map((model) => `${PROJECT}:${model}`) : [PROJECT];
     return names.map((name) => evalsProject(name, include, isLive(root), setUp));

@@ -100,6 +100,14 @@ test("three shards of a matrix, merged, give the report of one run", async () =>
   const user = project(files, { matrix: ["sim/anthropic", "sim/openai", "sim/deepseek"] });
   await user.start();
   const whole = user.texts("reports");
+  // Projects list their files in a race. Here one shard sees it end the other way.
+  const race = `{ name: "race", configureVitest({ vitest: { specifications, config } }) {
+    const glob = specifications.globTestSpecifications.bind(specifications);
+    const order = config.shard?.index === 2 ? -1 : 1;
+    specifications.globTestSpecifications = async (filters) =>
+      (await glob(filters)).sort((a, b) => order * a.project.name.localeCompare(b.project.name));
+  } }`;
+  user.write("vitest.config.ts", user.read("vitest.config.ts").replace("plugins: [", `plugins: [${race}, `));
   expect(user.report().results).toHaveLength(6);
   for (const shard of [1, 2, 3]) await user.start({}, ["run", `--shard=${shard}/3`, "--reporter=blob"]);
   expect(user.report().results).toHaveLength(2);
