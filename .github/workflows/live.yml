@@ -42,7 +42,11 @@ jobs:
           OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
           DEEPSEEK_API_KEY: ${{ secrets.DEEPSEEK_API_KEY }}
           SHARD: ${{ matrix.shard }}/${{ strategy.job-total }}
-        run: env -u GITHUB_STEP_SUMMARY npx vitest run --project 'evals*' --shard "$SHARD" --reporter default --reporter blob
+          # Named, since Vitest 4 and 5 have different defaults.
+          BLOB: .vitest-reports/${{ matrix.shard }}.json
+        run: >-
+          env -u GITHUB_STEP_SUMMARY npx vitest run --project 'evals*' --shard "$SHARD"
+          --reporter default --reporter blob --outputFile.blob "$BLOB"
       - uses: actions/upload-artifact@v6
         if: ${{ !cancelled() }}
         with:
@@ -70,7 +74,7 @@ jobs:
           pattern: shard-*
           path: .vitest-reports
           merge-multiple: true
-      - run: npx vitest run --merge-reports
+      - run: npx vitest run --merge-reports=.vitest-reports
       - uses: actions/upload-artifact@v6
         if: ${{ !cancelled() }}
         with:
