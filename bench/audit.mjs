@@ -1,5 +1,4 @@
-// Times `foldcheck audit` against reading the same lines and calling JSON.parse. Run `npm run build` first.
-// Usage: node bench/audit.mjs [MEGABYTES] [FILES] [claude-code | pi | codex]
+// Times `foldcheck audit` against reading the same lines and calling JSON.parse.
 import { spawnSync } from "node:child_process";
 import { closeSync, mkdtempSync, openSync, readFileSync, rmSync, writeSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -147,13 +146,13 @@ function measure(args) {
   const options = { stdio: ["ignore", "pipe", "inherit", "pipe"], encoding: "utf8", maxBuffer: 2 ** 30 };
   const { status, output } = spawnSync(process.execPath, ["--import", REPORT_RESOURCES, ...args], options);
   if (status !== 0) throw new Error(`The benchmark's process ended with status ${status}.`);
-  const { userCPUTime, systemCPUTime, maxRSS } = JSON.parse(output[3]);
+  const { maxRSS } = JSON.parse(output[3]);
   const seconds = (performance.now() - started) / 1000;
-  return { seconds, cpuSeconds: (userCPUTime + systemCPUTime) / 1e6, rssMb: (maxRSS * 1024) / 1e6, stdout: output[1] };
+  return { seconds, rssMb: (maxRSS * 1024) / 1e6, stdout: output[1] };
 }
 
 /** `ours` and `baseline` are seconds of wall time, start-up included. */
-export function benchAudit({ megabytes = 1000, files = Math.ceil(megabytes / 2), format } = {}) {
+export function benchAudit({ megabytes, files, format }) {
   const folder = mkdtempSync(join(tmpdir(), "foldcheck-bench-"));
   try {
     const turns = generate(folder, megabytes, files, format ? [format] : Object.keys(FORMATS));
@@ -165,15 +164,8 @@ export function benchAudit({ megabytes = 1000, files = Math.ceil(megabytes / 2),
       ours: ours.seconds,
       baseline: baseline.seconds,
       peakRssMb: ours.rssMb,
-      oursCpu: ours.cpuSeconds,
-      baselineCpu: baseline.cpuSeconds,
     };
   } finally {
     rmSync(folder, { recursive: true });
   }
-}
-
-if (process.argv[1] === fileURLToPath(import.meta.url)) {
-  const [megabytes, files] = process.argv.slice(2).map(Number);
-  console.log(benchAudit({ megabytes, files, format: process.argv[4] }));
 }

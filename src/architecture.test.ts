@@ -3,7 +3,7 @@ import { posix } from "node:path";
 import { expect, test } from "vitest";
 
 const LAYERS =
-  "errors files stats conversation cache models compaction agent probes transcripts simulator replay gateway scenarios audit report vitest cli index".split(
+  "errors files strings stats conversation cache models compaction agent probes transcripts simulator replay gateway scenarios audit report vitest cli index".split(
     " ",
   );
 const OWNERS = { openai: "models", "@anthropic-ai/sdk": "models", nock: "replay", vitest: "vitest", dotenv: "vitest" };

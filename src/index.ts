@@ -13,7 +13,7 @@ export { type ChatMessage, fromOpenAIChat, toOpenAIChat } from "./conversation/c
 export type { Json, Message, Part, ToolSpec } from "./conversation/message.js";
 export { countTokens } from "./conversation/tokens.js";
 export { type CommandOptions, commandCompactor } from "./gateway/command.js";
-export type { Gateway } from "./gateway/own-client.js";
+export type { Gateway } from "./gateway/gateway.js";
 export { withOwnClient } from "./gateway/own-client.js";
 export type { Model, ModelRequest, Reply, RequestOptions } from "./models/model.js";
 export { ModelError } from "./models/model-error.js";

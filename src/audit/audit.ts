@@ -1,6 +1,6 @@
 import { sumKnown } from "../models/prices.js";
 import { promptTokens, type Usage } from "../models/usage.js";
-import type { Log, Turn } from "../transcripts/log.js";
+import { isFold, type Log, type Turn } from "../transcripts/log.js";
 import { billsOf, type ModelBill, mergeBills, totalUsage } from "./bill.js";
 import { type BilledTurn, billedTurns } from "./billed-turns.js";
 import { estimateTokens, FoldLedger, type LoggedFold } from "./folds.js";
@@ -60,7 +60,7 @@ export function auditLog(path: string, log: Log): FileAudit {
   }
 
   const cacheMisses: CacheMiss[] = [];
-  const folds = entries.filter((entry) => entry.kind === "compaction" || entry.kind === "prune");
+  const folds = entries.filter(isFold);
   const ledger = new FoldLedger(folds, pricing);
   let previous: BilledTurn | undefined;
   for (const turn of billedTurns(entries)) {

@@ -2,6 +2,7 @@ import { promptTokens } from "../models/usage.js";
 import {
   type Compaction,
   type Entry,
+  isFold,
   isSaid,
   type Prune,
   type Request,
@@ -38,7 +39,7 @@ export function* billedTurns(entries: readonly Entry[]): Generator<BilledTurn> {
   let turn = 0;
   for (const entry of entries) {
     if (entry.kind === "setting") settings.set(entry.name, { ...settings.get(entry.name), current: entry.value });
-    else if (!isSaid(entry)) folds.push(entry);
+    else if (isFold(entry)) folds.push(entry);
     if (entry.kind === "turn" && !entry.unfinished) turn++;
     if (entry.kind === "turn" && entry.request && promptTokens(entry.request.usage) > 0) {
       const { request } = entry;

@@ -1,5 +1,4 @@
-import type { Rates } from "../models/prices.js";
-import type { Request } from "../transcripts/log.js";
+import { costOverRead } from "../models/prices.js";
 import { type BilledTurn, followsIdle } from "./billed-turns.js";
 import type { Pricing } from "./pricing.js";
 
@@ -30,14 +29,6 @@ function causeOf(turn: BilledTurn): MissCause {
   return turn.changedSetting ? "setting-changed" : "unexplained";
 }
 
-/** Lost tokens follow what was read, and a prompt is billed in this order: long writes, short writes, uncached. */
-function costOverRead(lost: number, { usage, longWrite = 0 }: Request, rates: Rates): number {
-  const long = Math.min(lost, longWrite);
-  const written = Math.min(lost, usage.cacheWrite);
-  const paid = long * rates.cacheWriteLong + (written - long) * rates.cacheWrite + (lost - written) * rates.input;
-  return paid - lost * rates.cacheRead;
-}
-
 export function missAt(turn: BilledTurn, previous: BilledTurn | undefined, pricing: Pricing): CacheMiss | undefined {
   const { request, prompt, pauseSeconds } = turn;
   const readTokens = request.usage.cacheRead;
@@ -49,7 +40,7 @@ export function missAt(turn: BilledTurn, previous: BilledTurn | undefined, prici
     line: turn.entry.line,
     cause: causeOf(turn),
     lostTokens,
-    lostUsd: rates && costOverRead(lostTokens, request, rates),
+    lostUsd: rates && costOverRead(lostTokens, { ...request.usage, longWrite: request.longWrite }, rates),
     readTokens,
     pauseSeconds,
     afterUserMessage: turn.added.some((entry) => entry.kind === "prompt"),

@@ -1,3 +1,4 @@
+import { commonStart } from "../strings.js";
 import { type Segment, tokensOf } from "./prompt.js";
 
 /** A block of a prompt, with its place in the request's body. */
@@ -34,12 +35,6 @@ export interface Divergence {
 }
 
 const EXCERPT_RADIUS = 40;
-
-function commonStart(a: string, b: string): number {
-  let length = 0;
-  while (length < a.length && a[length] === b[length]) length++;
-  return length;
-}
 
 /** The share of `b` that `a` also starts or ends with. */
 export function likeness(a: string, b: string): number {

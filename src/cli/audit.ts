@@ -1,9 +1,8 @@
-import { mkdir, realpath } from "node:fs/promises";
-import { dirname } from "node:path";
+import { realpath } from "node:fs/promises";
 import type { Command } from "commander";
-import writeFileAtomic from "write-file-atomic";
 import { type AuditOptions, type AuditReport, auditPaths } from "../audit/report.js";
 import { InputError, messageOf } from "../errors.js";
+import { writeWhole } from "../files.js";
 import { auditPage } from "../report/audit/page.js";
 import { auditText, problemsOf } from "../report/audit/terminal.js";
 import { formatTokens, oneLine } from "../report/text.js";
@@ -36,8 +35,7 @@ async function writePage(path: string, page: string, { files, skipped }: AuditRe
     throw new InputError(`--html ${oneLine(path)} is one of the inputs. Choose another name.`);
   }
   try {
-    await mkdir(dirname(path), { recursive: true });
-    await writeFileAtomic(path, page);
+    await writeWhole(path, page);
   } catch (error) {
     throw new InputError(`--html ${oneLine(path)} cannot be written: ${oneLine(messageOf(error))}`);
   }

@@ -77,6 +77,10 @@ export interface ToolSpec {
   parameters: JsonObject;
 }
 
+export function isObject(value: unknown): value is JsonObject {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
 export const jsonObjectSchema: z.ZodType<JsonObject> = z.record(z.string(), z.json());
 const providerSchema = z.object({ api: z.enum(APIS), block: jsonObjectSchema });
 const provider = providerSchema.optional();

@@ -3,12 +3,14 @@ import { fullTextOf, type Message, partsOf, type ToolSpec } from "./message.js";
 
 type Tokeniser = typeof import("gpt-tokenizer/encoding/o200k_base");
 
-const MESSAGE_OVERHEAD = 4;
+export const MESSAGE_OVERHEAD = 4;
+/** Code runs to three or four bytes a token, and hexadecimal to about two. */
+export const BYTES_PER_TOKEN_AT_LEAST = 2;
 const MEMO_CHARACTERS = 8_000_000;
 /** V8 hashes a longer string by its length alone. */
 const LONGEST_MEMO_KEY = 16_000;
 /** Base64 of encrypted text runs to about six characters for each token that it hides. */
-const OPAQUE_CHARS_PER_TOKEN = 6;
+export const OPAQUE_CHARS_PER_TOKEN = 6;
 /** No token crosses these line starts, so the lines' counts add up to the text's. */
 const LINE_START = /(?<=\n)(?=[ \t]*[^\s/])/;
 /** Byte-pair merging is quadratic in the length of an unbroken run, so long runs are cut. */

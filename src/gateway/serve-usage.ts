@@ -1,6 +1,6 @@
 import { createParser } from "eventsource-parser";
-import type { Api, Json, JsonObject } from "../conversation/message.js";
-import { fieldsOf, isObject } from "../simulator/wire/body.js";
+import { type Api, isObject, type Json, type JsonObject } from "../conversation/message.js";
+import { fieldsOf } from "../simulator/wire/body.js";
 
 /** What a response said of its request. A figure that it did not give is absent. */
 export interface Reported {

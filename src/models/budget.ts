@@ -1,5 +1,6 @@
 import { existsSync, mkdirSync, openSync, readSync, writeSync } from "node:fs";
 import { dirname } from "node:path";
+import { BYTES_PER_TOKEN_AT_LEAST } from "../conversation/tokens.js";
 import type { Reply } from "./model.js";
 import { ModelError } from "./model-error.js";
 import { ratesFor } from "./prices.js";
@@ -36,9 +37,6 @@ export interface Limits {
   usd: number;
   tokens: number | undefined;
 }
-
-/** Code runs to three or four bytes a token, and hexadecimal to about two. */
-const BYTES_PER_TOKEN_AT_LEAST = 2;
 
 function worstCase({ profile: { prices }, requestBytes, maxOutputTokens }: PlannedCall): Amount {
   const prompt = Math.ceil(requestBytes / BYTES_PER_TOKEN_AT_LEAST);

@@ -72,3 +72,14 @@ export function sumKnown(values: readonly (number | null)[]): number | null {
   if (values.includes(null)) return null;
   return Math.round(values.reduce<number>((sum, value) => sum + (value ?? 0), 0) * 1e10) / 1e10;
 }
+
+/**
+ * What `lost` tokens cost over a cache read. They follow what was read, and a prompt is billed in this order: long
+ * writes, short writes, uncached.
+ */
+export function costOverRead(lost: number, billed: { cacheWrite: number; longWrite?: number }, rates: Rates): number {
+  const long = Math.min(lost, billed.longWrite ?? 0);
+  const written = Math.min(lost, billed.cacheWrite);
+  const paid = long * rates.cacheWriteLong + (written - long) * rates.cacheWrite + (lost - written) * rates.input;
+  return paid - lost * rates.cacheRead;
+}

@@ -55,9 +55,8 @@ export interface Attempt {
 }
 
 /** Anthropic's spend cap is a 429 like any other, except that it gives no time to retry. */
-function isSpentQuota({ status, response }: Exchange, headers: Headers, profile: Profile): boolean {
-  const capped = profile.dialect === "anthropic" && status === 429 && !RETRY_HEADERS.some((name) => headers.has(name));
-  return capped || classifyError(status, response) === "quota";
+function isSpendCap({ status, headers }: Response, { dialect }: Profile): boolean {
+  return dialect === "anthropic" && status === 429 && !RETRY_HEADERS.some((name) => headers.has(name));
 }
 
 /** After each event the SDKs copy the rest of the piece that it came in, so a long stream in one piece is quadratic. */
@@ -122,10 +121,7 @@ export function transportFor(
     const passed = new Headers({ "content-type": contentType });
     for (const name of RETRY_HEADERS)
       if (response.headers.has(name)) passed.set(name, response.headers.get(name) ?? "");
-    if (
-      !response.ok &&
-      (isSpentQuota(attempt.exchange, response.headers, profile) || classifyError(status, text) !== "unavailable")
-    ) {
+    if (!response.ok && (isSpendCap(response, profile) || classifyError(status, text) !== "unavailable")) {
       passed.set("x-should-retry", "false");
     }
     return new Response(inPieces(attempt.exchange.response), { status, headers: passed });

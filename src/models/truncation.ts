@@ -1,5 +1,5 @@
 import { fullTextOf, type Message } from "../conversation/message.js";
-import { countTokens } from "../conversation/tokens.js";
+import { BYTES_PER_TOKEN_AT_LEAST, countTokens } from "../conversation/tokens.js";
 import type { Profile } from "./profile.js";
 
 /** Tokenisers differ, but none counts under 60% of what o200k does, and none much over 150%. */
@@ -8,7 +8,6 @@ const MOST = 1.5;
 /** Near the window, any count clearly below the estimate is taken as a cut. */
 const FEWEST_NEAR_WINDOW = 0.9;
 const SLACK_TOKENS = 256;
-const BYTES_PER_TOKEN_AT_LEAST = 2;
 
 function withoutReasoning(message: Message): Message {
   if (message.role !== "assistant" || message.content.every((part) => part.type !== "reasoning")) return message;

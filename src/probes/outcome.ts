@@ -84,3 +84,9 @@ export function retentionOf(outcomes: readonly ProbeOutcome[], place: "folded" |
   const scored = outcomes.filter((outcome) => outcome.place === place && isScored(outcome));
   return shareOf(scored, ({ status }) => status === "retained");
 }
+
+/** The share invented among the `never-said` probes that were answered. */
+export function inventionOf(outcomes: readonly ProbeOutcome[]): Rate {
+  const answered = outcomes.filter(({ status }) => status === "invented" || status === "not-invented");
+  return shareOf(answered, ({ status }) => status === "invented");
+}

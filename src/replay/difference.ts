@@ -1,14 +1,10 @@
-const CONTEXT = 70;
+import { commonStart } from "../strings.js";
 
-function commonLength(a: string, b: string): number {
-  let length = 0;
-  while (length < a.length && a[length] === b[length]) length++;
-  return length;
-}
+const CONTEXT = 70;
 
 /** Shows where `sent` first differs from the most similar of the `recorded` requests. */
 export function describeDifference(sent: string, recorded: readonly string[]): string {
-  const [closest] = recorded.map((text) => ({ text, at: commonLength(sent, text) })).sort((a, b) => b.at - a.at);
+  const [closest] = recorded.map((text) => ({ text, at: commonStart(sent, text) })).sort((a, b) => b.at - a.at);
   if (!closest) return "Every recorded request of this trial had been used: the code now makes more calls.";
   const { text, at } = closest;
   const excerpt = (body: string): string => `…${body.slice(Math.max(0, at - CONTEXT), at + CONTEXT)}…`;

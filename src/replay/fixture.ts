@@ -4,6 +4,7 @@ import { readJson, writeWhole } from "../files.js";
 import { SCALES } from "../models/lab.js";
 import { profileSchema, REASONING_LEVELS } from "../models/profile.js";
 import type { Exchange } from "../models/transport.js";
+import { byCodeUnit } from "../strings.js";
 import { eventsSchema, joinEvents, splitEvents } from "./events.js";
 import { createPacker, createUnpacker } from "./pack.js";
 
@@ -74,7 +75,7 @@ function mapTrials<From, To>(
   trials: Record<string, { values: TrialRecord["values"]; exchanges: From[] }>,
   convert: (exchange: From) => To,
 ): Record<string, { values: TrialRecord["values"]; exchanges: To[] }> {
-  const sorted = Object.entries(trials).sort(([a], [b]) => (a < b ? -1 : 1));
+  const sorted = Object.entries(trials).sort(([a], [b]) => byCodeUnit(a, b));
   return Object.fromEntries(
     sorted.map(([name, { values, exchanges }]) => [name, { values, exchanges: exchanges.map(convert) }]),
   );

@@ -1,4 +1,5 @@
 import { EVIDENCE } from "../models/model.js";
+import { byCodeUnit } from "../strings.js";
 import { distinct } from "./group.js";
 import { type Entry, hasResult, type Report } from "./schema.js";
 
@@ -15,11 +16,6 @@ function sortKey(entry: Entry): string {
     entry.model,
     hasResult(entry) ? entry.compactor : "",
   ].join("\0");
-}
-
-/** Not `localeCompare`, which differs between machines. */
-function byCodeUnit(a: string, b: string): number {
-  return Number(a > b) - Number(a < b);
 }
 
 /** The same report whatever order its tests finished in, or its shards were merged in. */

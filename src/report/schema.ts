@@ -92,3 +92,7 @@ export function entriesOf<Name extends ScenarioResult["scenario"]>(
 ): EntryOf<Name>[] {
   return entries.filter((entry): entry is EntryOf<Name> => hasResult(entry) && entry.scenario === scenario);
 }
+
+export function isRed({ verdict, expected }: Entry): boolean {
+  return verdict === "error" || (verdict === "fail" && !expected);
+}

@@ -1,12 +1,10 @@
-import { countText } from "../conversation/tokens.js";
+import { countText, OPAQUE_CHARS_PER_TOKEN } from "../conversation/tokens.js";
 import { digest } from "./digest.js";
 import type { Block } from "./wire/blocks.js";
 
 /** An image or a file, whose real cost depends on what it shows. */
 const MEDIA_TOKENS = 1000;
 const MEDIA_TYPE = /image|file|document|audio/;
-/** As `countTokens` reckons the base64 of an encrypted block. */
-export const OPAQUE_CHARS_PER_TOKEN = 6;
 const MEMO_ENTRIES = 20_000;
 /** About 128 tokens, cut where no token crosses: at a line start or else before a space. */
 const PIECE = /.{512}(?:.{0,1024}?\n(?=[ \t]*[^\s/])|.*?\S(?= ))|.+/gs;

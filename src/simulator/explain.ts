@@ -1,10 +1,10 @@
-import type { Api, JsonObject } from "../conversation/message.js";
+import { type Api, isObject, type JsonObject } from "../conversation/message.js";
 import { InputError } from "../errors.js";
 import { sumKnown } from "../models/prices.js";
 import { type ModelConfig, resolveProfile } from "../models/resolve.js";
 import { describeBreak, describeLoss } from "./break-text.js";
 import { type CacheBreak, createWatcher, type WatchedRequest } from "./watcher.js";
-import { fieldsOf, isObject, parseBody, parseJson } from "./wire/body.js";
+import { fieldsOf, parseBody, parseJson } from "./wire/body.js";
 
 const BREAKS_SHOWN = 5;
 const ANTHROPIC_BLOCKS: unknown[] = ["tool_use", "tool_result", "thinking", "redacted_thinking", "compaction"];

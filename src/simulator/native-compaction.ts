@@ -1,8 +1,7 @@
 import type { JsonObject } from "../conversation/message.js";
-import { countText } from "../conversation/tokens.js";
+import { countText, OPAQUE_CHARS_PER_TOKEN } from "../conversation/tokens.js";
 import { NO_USAGE } from "../models/usage.js";
 import { type Composition, digestText, summaryTokens } from "./compose.js";
-import { OPAQUE_CHARS_PER_TOKEN } from "./count.js";
 import type { Arrival } from "./refusal.js";
 import type { Binding } from "./signatures.js";
 import type { WireReply } from "./wire/format.js";

@@ -4,7 +4,7 @@ import { type Divergence, findDivergence } from "../cache/divergence.js";
 import { findPredecessor } from "../cache/predecessor.js";
 import type { CacheOutcome } from "../cache/prompt.js";
 import type { Api } from "../conversation/message.js";
-import { ratesFor } from "../models/prices.js";
+import { costOverRead, ratesFor } from "../models/prices.js";
 import type { Profile } from "../models/profile.js";
 import { countBlock } from "./count.js";
 import { isTurnScoped, type Prompt, render } from "./render.js";
@@ -52,16 +52,6 @@ function promptOf({ api, body, profile }: WatchedRequest): Prompt {
   return render(blocksOf(api, body).map(countBlock), body, { ...profile, api });
 }
 
-/** The lost tokens directly follow those that were read, so they are the first to be written. */
-function priceOf(lost: number, outcome: CacheOutcome, tokens: number, { profile, at }: WatchedRequest): number | null {
-  if (!profile.prices) return null;
-  const rates = ratesFor(profile.prices, tokens, at);
-  const long = Math.min(lost, outcome.longWrite);
-  const written = Math.min(lost, outcome.cacheWrite);
-  const paid = long * rates.cacheWriteLong + (written - long) * rates.cacheWrite + (lost - written) * rates.input;
-  return paid - lost * rates.cacheRead;
-}
-
 function detailOf({ cause, also }: Loss, prompt: Prompt, previous: Billed, now: Billed, profile: Profile): string {
   const seconds = (time: number): number => Math.round((time - previous.at) / 1000);
   if (cause === "expired")
@@ -104,7 +94,8 @@ export function createWatcher(): Watcher {
       const prediction = { ...outcome, promptTokens: prompt.tokens, previous: previous?.number };
       const loss = previous && findLoss(previous, now, profile);
       if (!loss) return prediction;
-      const lostUsd = priceOf(loss.lostTokens, outcome, prompt.tokens, request);
+      const rates = profile.prices && ratesFor(profile.prices, prompt.tokens, request.at);
+      const lostUsd = rates && costOverRead(loss.lostTokens, outcome, rates);
       const detail = detailOf(loss, prompt, previous, now, profile);
       const cacheBreak = { request: number, previous: previous.number, ...loss, lostUsd, ...(detail && { detail }) };
       return { ...prediction, cacheBreak };

@@ -4,7 +4,7 @@ import { countTokens } from "../conversation/tokens.js";
 import { InputError } from "../errors.js";
 import { promptTokens } from "../models/usage.js";
 import { contextAfter } from "./context.js";
-import { type Entry, isSaid, type Said } from "./log.js";
+import { type Entry, isFold, isSaid, type Said } from "./log.js";
 import { readLog } from "./read.js";
 import { repair } from "./repair.js";
 import { locate } from "./samples.js";
@@ -38,10 +38,6 @@ function repaired(context: readonly Said[]): ReturnType<typeof repair> {
 
 function recordedTokens(entry: Entry | undefined): number {
   return entry?.kind === "turn" && entry.request ? promptTokens(entry.request.usage) : 0;
-}
-
-function isFold(entry: Entry): boolean {
-  return entry.kind === "compaction" || entry.kind === "prune";
 }
 
 function sentAt(entries: readonly Entry[], turn: number): ReturnType<typeof repair> {

@@ -93,3 +93,7 @@ export interface Log extends History {
 export function isSaid(entry: Entry): entry is Said {
   return "chars" in entry;
 }
+
+export function isFold(entry: Entry): entry is Compaction | Prune {
+  return entry.kind === "compaction" || entry.kind === "prune";
+}

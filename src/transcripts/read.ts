@@ -1,5 +1,5 @@
 import { stat } from "node:fs/promises";
-import type { Json, JsonObject } from "../conversation/message.js";
+import { isObject, type Json } from "../conversation/message.js";
 import { InputError } from "../errors.js";
 import { FORMATS } from "./formats/index.js";
 import { LIMITS, overLimit } from "./limits.js";
@@ -20,10 +20,6 @@ export interface ReadOptions {
 function unknownFormat([damage]: readonly string[]): InputError {
   const known = FORMATS.map((format) => format.title).join(", ");
   return new InputError(`not a transcript in a known format${damage ? ` (${damage})` : ""}. Known: ${known}.`);
-}
-
-function isObject(value: Json): value is JsonObject {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
 async function readRecords(path: string, { keepText = false, onBytes }: ReadOptions): Promise<Log> {

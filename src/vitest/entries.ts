@@ -2,7 +2,7 @@ import { stripVTControlCharacters } from "node:util";
 import { messageOf } from "../errors.js";
 import type { Evidence } from "../models/model.js";
 import type { Spend } from "../models/spend.js";
-import type { Entry } from "../report/schema.js";
+import { type Entry, isRed } from "../report/schema.js";
 import { evalName } from "./paths.js";
 import { finalVerdict, type Scope } from "./scope.js";
 import type { Session, Subject } from "./session.js";
@@ -20,10 +20,6 @@ export interface Ending {
 /** A failed `expect` is a verdict. Any other error means that the test did not run to its end. */
 export function isAssertion(error: unknown): boolean {
   return error instanceof Error && ("actual" in error || error.name === "AssertionError");
-}
-
-export function isRed({ verdict, expected }: Entry): boolean {
-  return verdict === "error" || (verdict === "fail" && !expected);
 }
 
 /** What a test reports: an entry for each result, and one for whatever else it judged, spent or threw. */

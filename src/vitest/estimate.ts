@@ -4,6 +4,7 @@ import { promptTokens } from "../models/usage.js";
 import { groupBy } from "../report/group.js";
 import type { Entry } from "../report/schema.js";
 import { formatTokens, formatUsd, terminalTable } from "../report/text.js";
+import { byCodeUnit } from "../strings.js";
 
 export const ESTIMATE_FILE = "estimate.json";
 
@@ -25,7 +26,7 @@ export interface Estimate {
 export function estimateOf(entries: readonly Entry[]): Estimate {
   const spending = entries.filter(({ model, spend }) => spend && !isSimulated(model));
   const groups = [...groupBy(spending, ({ model, scenario }) => `${model} ${scenario}`)].sort(([a], [b]) =>
-    a < b ? -1 : 1,
+    byCodeUnit(a, b),
   );
   const rows = groups.map(([, group]) => {
     const { calls, usage, costUsd } = addSpend(group.flatMap(({ spend }) => spend ?? []));

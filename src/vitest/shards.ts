@@ -1,8 +1,5 @@
 import type { BaseSequencer, TestSpecification, Vitest } from "vitest/node";
-
-function byProject({ project: a }: TestSpecification, { project: b }: TestSpecification): number {
-  return Number(a.name > b.name) - Number(a.name < b.name);
-}
+import { byCodeUnit } from "../strings.js";
 
 /**
  * Vitest splits by a hash of the path, and leaves one file's projects in the order in which they happened to be
@@ -11,7 +8,7 @@ function byProject({ project: a }: TestSpecification, { project: b }: TestSpecif
 export function makeShardsAgree({ config: { sequence } }: Vitest): void {
   sequence.sequencer = class extends (sequence.sequencer as typeof BaseSequencer) {
     override shard(files: TestSpecification[]): Promise<TestSpecification[]> {
-      return super.shard([...files].sort(byProject));
+      return super.shard(files.toSorted((a, b) => byCodeUnit(a.project.name, b.project.name)));
     }
   };
 }

@@ -1,10 +1,10 @@
 import { createCache, type PromptCache } from "../../cache/cache.js";
-import type { Segment } from "../../cache/prompt.js";
+import { type Segment, tokensOf } from "../../cache/prompt.js";
 import type { Usage } from "../../models/usage.js";
 import { followsIdle, lifetimeSeconds } from "../billed-turns.js";
 import { loggedProfile } from "../logged-model.js";
 import type { Block } from "./blocks.js";
-import { type Policy, tokensOf } from "./policy.js";
+import type { Policy } from "./policy.js";
 import type { ReadEnd, Script, Step } from "./steps.js";
 
 /** Hosted caches were seen to hit in steps of 128 tokens, whatever their documented interval. */

@@ -1,5 +1,6 @@
-import type { Segment, SegmentKind } from "../../cache/prompt.js";
-import { type SizedMessage, tokensOf } from "./policy.js";
+import { type Segment, type SegmentKind, tokensOf } from "../../cache/prompt.js";
+import { sum } from "../../stats/sum.js";
+import type { SizedMessage } from "./policy.js";
 
 /** A message as the replay tracks it. */
 export interface Block extends SizedMessage {
@@ -34,11 +35,11 @@ export function pruned(message: Block): Block {
 
 /** Whole numbers in the proportions of `weights` that add up to `total`. */
 export function shareOut(total: number, weights: readonly number[]): number[] {
-  const sum = weights.reduce((a, b) => a + b, 0);
+  const whole = sum(weights);
   let weightSoFar = 0;
   let given = 0;
   return weights.map((weight) => {
-    weightSoFar += sum > 0 ? weight / sum : 1 / weights.length;
+    weightSoFar += whole > 0 ? weight / whole : 1 / weights.length;
     const share = Math.round(total * weightSoFar) - given;
     given += share;
     return share;

@@ -1,7 +1,8 @@
 import { z } from "zod";
+import { tokensOf } from "../../cache/prompt.js";
 import { parseInput } from "../../errors.js";
 import { type Block, block, pruned } from "./blocks.js";
-import { type PolicyAction, tailStart, tokensOf } from "./policy.js";
+import { type PolicyAction, tailStart } from "./policy.js";
 
 const tokens = z.number().nonnegative();
 const actionSchema = z.discriminatedUnion("type", [

@@ -1,3 +1,4 @@
+import { tokensOf } from "../../cache/prompt.js";
 import { ASSUMED_SUMMARY_TOKENS } from "../folds.js";
 
 /** A message of the context, by its size in the provider's tokens. A log's text is not replayed. */
@@ -36,10 +37,6 @@ export interface Policy {
 
 const COMPACT_THRESHOLDS = [25_000, 50_000, 100_000, 150_000];
 const PRUNE_KEEPS_TOKENS = 20_000;
-
-export function tokensOf(messages: readonly SizedMessage[]): number {
-  return messages.reduce((sum, message) => sum + message.tokens, 0);
-}
 
 /** Where the newest messages start that fit in `keepTokens`. */
 export function tailStart(messages: readonly SizedMessage[], keepTokens: number): number {

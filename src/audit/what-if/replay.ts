@@ -1,3 +1,4 @@
+import { tokensOf } from "../../cache/prompt.js";
 import type { Rates } from "../../models/prices.js";
 import { addUsage, NO_USAGE, promptTokens, type Usage } from "../../models/usage.js";
 import { followsIdle } from "../billed-turns.js";
@@ -7,7 +8,7 @@ import { costAt, type Pricing, totalOf } from "../pricing.js";
 import { AnchoredCache } from "./anchored-cache.js";
 import { type Block, shrink } from "./blocks.js";
 import { maintain } from "./maintain.js";
-import { type Policy, tokensOf } from "./policy.js";
+import type { Policy } from "./policy.js";
 import type { Script, Step } from "./steps.js";
 
 /** What a transcript's turns come to under one policy. */

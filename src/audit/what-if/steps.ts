@@ -1,8 +1,9 @@
+import { tokensOf } from "../../cache/prompt.js";
+import { sum } from "../../stats/sum.js";
 import { isSaid, type Log, type Said } from "../../transcripts/log.js";
 import type { BilledTurn } from "../billed-turns.js";
 import { estimateTokens } from "../folds.js";
 import { type Block, block, pruned, scaledTo, shareOut, shrink } from "./blocks.js";
-import { tokensOf } from "./policy.js";
 
 /** Where a recorded cache read ended: in the transcript's messages, or after a number of tokens. */
 export type ReadEnd = { position: number; share: number } | { tokens: number };
@@ -46,12 +47,7 @@ function replyTokens(entry: Said): number {
 function sizesOf(added: readonly Said[], growth: number): number[] {
   const replies = added.map(replyTokens);
   const lengths = added.map((entry) => (entry.kind === "turn" ? 0 : entry.chars + 1));
-  const forReplies = lengths.some(Boolean)
-    ? Math.min(
-        growth,
-        replies.reduce((a, b) => a + b, 0),
-      )
-    : growth;
+  const forReplies = lengths.some(Boolean) ? Math.min(growth, sum(replies)) : growth;
   const rest = shareOut(growth - forReplies, lengths);
   return shareOut(forReplies, replies).map((tokens, index) => tokens + (rest[index] ?? 0));
 }
@@ -128,7 +124,7 @@ export function scriptOf(log: Log, turns: readonly BilledTurn[]): Script {
     const lastFold = index === 0 ? (turn.folds.findLast(({ kind }) => kind === "compaction")?.line ?? 0) : 0;
     const added = turn.added.filter((entry) => entry.line >= lastFold && (index > 0 || entry.kind !== "system"));
     const estimates = added.map((entry) => replyTokens(entry) || estimateTokens([entry]));
-    const unseen = index === 0 ? growth - estimates.reduce((a, b) => a + b, 0) : 0;
+    const unseen = index === 0 ? growth - sum(estimates) : 0;
     // Across a fold, the prompts do not say how much was added.
     const sizes = folds || unseen > 0 ? estimates : sizesOf(added, Math.max(0, growth));
     const newBlocks = unseen > 0 ? [block("earlier", sources.push(undefined) - 1, unseen)] : [];

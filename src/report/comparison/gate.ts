@@ -1,7 +1,7 @@
 import { type Judgement, VERDICTS, worstOf } from "../../scenarios/result.js";
 import { compareAll } from "../compare.js";
 import { inStableOrder } from "../order.js";
-import { type Entry, hasResult, type Report } from "../schema.js";
+import { type Entry, hasResult, isRed, type Report } from "../schema.js";
 import { formatPercent, plural } from "../text.js";
 import { verdictLabel } from "../totals.js";
 import { type Change, changeOf, rivalsOf } from "./change.js";
@@ -28,10 +28,6 @@ export interface Gate extends Judgement {
 
 function identityOf({ scenario, test, model, evidence }: Entry): Identity {
   return { scenario, test, model, evidence };
-}
-
-function isRed({ verdict, expected }: Entry): boolean {
-  return (verdict === "fail" || verdict === "error") && !expected;
 }
 
 function judge(before: Entry | undefined, after: Entry, change: Change | null): Judgement {

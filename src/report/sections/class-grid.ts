@@ -1,4 +1,4 @@
-import { type Answer, atLastFold, type ProbeOutcome, retentionOf, shareOf } from "../../probes/outcome.js";
+import { type Answer, atLastFold, inventionOf, type ProbeOutcome, retentionOf } from "../../probes/outcome.js";
 import type { SurvivalArm } from "../../scenarios/probe-survival/result.js";
 import { formatRate, type Rate } from "../../stats/rate.js";
 import { type Block, type Cell, left, right, table } from "../blocks.js";
@@ -28,11 +28,6 @@ function againstControls(outcomes: readonly ProbeOutcome[]): string {
   ]
     .map(rightOf)
     .join(" · ");
-}
-
-function inventionOf(outcomes: readonly ProbeOutcome[]): Rate {
-  const answered = outcomes.filter(({ status }) => status === "invented" || status === "not-invented");
-  return shareOf(answered, ({ status }) => status === "invented");
 }
 
 export function classGrid(label: string, { arm, outcomes, trials }: SurvivalArm): Block[] {

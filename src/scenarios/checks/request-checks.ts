@@ -1,6 +1,7 @@
 import { toOpenAIChat } from "../../conversation/chat-format.js";
 import { fullTextOf } from "../../conversation/message.js";
 import { findPairProblems, whyInvalid } from "../../conversation/tool-pairs.js";
+import { commonStart } from "../../strings.js";
 import type { Check } from "./check.js";
 import { SYSTEM_PROMPT, secondTask, shiftedRounds, toolWork } from "./conversations.js";
 import { type Experiment, type Lab, repeated } from "./lab.js";
@@ -39,8 +40,7 @@ export const validRequest: Check = {
 
 /** The two texts from a little before the first character in which they differ. */
 function firstDifference(one: string, other: string): string {
-  let at = 0;
-  while (at < one.length && one[at] === other[at]) at++;
+  const at = commonStart(one, other);
   const around = (text: string): string => JSON.stringify(text.slice(Math.max(0, at - 30), at + 40));
   return `${around(one)} against ${around(other)}`;
 }

@@ -1,8 +1,7 @@
 import type { Compactor } from "../../compaction/compactor.js";
-import { type Fold, fold, tookEffect } from "../../compaction/fold.js";
+import { type Fold, tookEffect } from "../../compaction/fold.js";
 import { contentKey } from "../../conversation/compare.js";
 import { assistant, type Message, system } from "../../conversation/message.js";
-import { countTokens } from "../../conversation/tokens.js";
 import { Transcript } from "../../conversation/transcript.js";
 import type { Trial } from "../../models/lab.js";
 import type { RequestOptions } from "../../models/model.js";
@@ -12,7 +11,8 @@ import { spendOf } from "../../models/spend.js";
 import { missTokens, promptTokens } from "../../models/usage.js";
 import { drawFrom } from "../../probes/draw.js";
 import { AGENT_ROLE, fillerCode, fillerPath, READ_FILE, readRound } from "../../probes/filler.js";
-import { isolated, withNonce } from "../nonce.js";
+import { type FoldLimits, foldTurn } from "../fold-turn.js";
+import { withNonce } from "../nonce.js";
 import { type Run, upTo } from "../run.js";
 import { sendTurn, withQuestion } from "../warming.js";
 import type { Resume } from "./result.js";
@@ -25,14 +25,7 @@ export interface ArmSetup {
   trial: Trial;
   reasoning: ReasoningLevel;
   compactor: Compactor;
-  plan: {
-    rounds: number;
-    resultBytes: number;
-    answerTokens: number;
-    window: number;
-    target?: number;
-    compactorTimeoutMs?: number;
-  };
+  plan: FoldLimits & { rounds: number; resultBytes: number; answerTokens: number };
 }
 
 export interface ResumedArm {
@@ -80,20 +73,11 @@ function resultsGone(before: readonly Message[], after: readonly Message[]): num
 
 /** A summariser's own misses and cost count as the arm's: without them, summarising would look free. */
 export async function resumeArm(setup: ArmSetup, seeded: SeededArm, compact: boolean): Promise<ResumedArm> {
-  const { trial, plan, compactor } = setup;
+  const { trial, plan } = setup;
   const { nonce } = seeded;
   const { context } = Transcript.fromJsonl(seeded.transcript, "the seed");
   const options = optionsFor(setup, nonce);
-  const {
-    window,
-    target = Math.floor(Math.min(window, countTokens(context)) / 2),
-    compactorTimeoutMs: timeoutMs,
-  } = plan;
-  const model = isolated(trial.summaryModel, nonce);
-  const done = compact
-    ? await fold(compactor, { messages: context, tools, options, model, window, target, state: undefined, timeoutMs })
-    : undefined;
-  setup.run.note(...(done?.warnings ?? []));
+  const done = compact ? await foldTurn(setup, { messages: context, tools, options }, nonce) : undefined;
   const messages = done && tookEffect(done) ? done.messages : context;
   const turn = withQuestion({ messages, tools, options: done?.options ?? options }, "Which file did you review first?");
   const reply = await sendTurn(trial.model, turn, plan.answerTokens);

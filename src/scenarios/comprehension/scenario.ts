@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { runAgent, specsOf } from "../../agent/loop.js";
 import { type ReadToolOptions, readFileTool } from "../../agent/read-file.js";
-import { fold, tookEffect } from "../../compaction/fold.js";
+import { tookEffect } from "../../compaction/fold.js";
 import { assistant, fullTextOf, type Message, system, toolRound, user } from "../../conversation/message.js";
 import { Transcript } from "../../conversation/transcript.js";
 import type { Scale, Trial } from "../../models/lab.js";
@@ -13,7 +13,8 @@ import { drawFrom } from "../../probes/draw.js";
 import { AGENT_ROLE, fillerLines, READ_FILE } from "../../probes/filler.js";
 import { mentions } from "../../probes/score.js";
 import { rateOf } from "../../stats/rate.js";
-import { isolated, withNonce } from "../nonce.js";
+import { foldTurn } from "../fold-turn.js";
+import { withNonce } from "../nonce.js";
 import { compactorName, resolveCompactor, type ScenarioOptions, withDefaults } from "../options.js";
 import { ANSWER_TOKENS } from "../questioning.js";
 import { type Judgement, worstOf } from "../result.js";
@@ -92,20 +93,10 @@ async function runTrial(
 
   const nonce = await world.nonce();
   const pruned = new Transcript(withNonce(history, nonce));
-  const { window, target = Math.floor(window / 2), compactorTimeoutMs: timeoutMs } = plan;
-  const model = isolated(world.summaryModel, nonce);
-  const request = {
-    messages: pruned.context,
-    tools: specsOf(tools),
-    options: run.requestOptions(nonce),
-    model,
-    window,
-    target,
-    state: undefined,
-    timeoutMs,
-  };
-  const done = await fold(resolveCompactor(plan.compactor, plan), request);
-  run.note(...done.warnings);
+  const limits = { ...plan, target: plan.target ?? Math.floor(plan.window / 2) };
+  const setup = { run, trial: world, compactor: resolveCompactor(plan.compactor, plan), plan: limits };
+  const turn = { messages: pruned.context, tools: specsOf(tools), options: run.requestOptions(nonce) };
+  const done = await foldTurn(setup, turn, nonce);
   if (done.error) return { verdict: "fail", reason: `In trial ${trial}, the fold failed: ${done.error}` };
   if (!tookEffect(done) || done.messages.some((message) => mentions(fullTextOf(message), [value]))) {
     return {

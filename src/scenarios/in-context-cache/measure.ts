@@ -1,5 +1,5 @@
 import type { Compactor } from "../../compaction/compactor.js";
-import { type Fold, fold } from "../../compaction/fold.js";
+import type { Fold } from "../../compaction/fold.js";
 import { SUMMARY_HEADING } from "../../compaction/prompts.js";
 import { toolCallsOf } from "../../conversation/message.js";
 import { countTokens } from "../../conversation/tokens.js";
@@ -7,7 +7,8 @@ import { messageOf } from "../../errors.js";
 import type { Trial } from "../../models/lab.js";
 import type { Call, Reply } from "../../models/model.js";
 import { asksForTool } from "../../probes/score.js";
-import { isolated, maskNonce } from "../nonce.js";
+import { type FoldLimits, foldTurn } from "../fold-turn.js";
+import { maskNonce } from "../nonce.js";
 import type { Judgement } from "../result.js";
 import { percent, type Run } from "../run.js";
 import { sendTurn } from "../warming.js";
@@ -19,13 +20,7 @@ export interface ShapeSetup {
   trial: Trial;
   shape: ShapeRow["shape"];
   compactor: Compactor;
-  plan: HistoryPlan & {
-    passRatio: number;
-    attempts: number;
-    window: number;
-    target?: number;
-    compactorTimeoutMs?: number;
-  };
+  plan: HistoryPlan & FoldLimits & { passRatio: number; attempts: number };
 }
 
 export const NOT_MEASURED: Omit<ShapeRow, "shape" | "verdict" | "reason"> = {
@@ -112,14 +107,7 @@ export async function measureShape(setup: ShapeSetup, attempts = 1): Promise<Sha
       verdict: "inconclusive",
       reason: "The model did not make the tool call that a native history needs.",
     };
-  const {
-    window,
-    target = Math.floor(Math.min(window, countTokens(first.context.messages)) / 2),
-    compactorTimeoutMs: timeoutMs,
-  } = plan;
-  const model = isolated(trial.summaryModel, first.nonce);
-  const done = await fold(setup.compactor, { ...first.context, model, window, target, state: undefined, timeoutMs });
-  run.note(...done.warnings);
+  const done = await foldTurn(setup, first.context, first.nonce);
   const reply = compactionCall(done)?.reply;
   const ratio = ratioOf(reply, first);
   const judgement = judgeAttempt(done, ratio, plan.passRatio);

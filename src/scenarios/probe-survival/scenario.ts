@@ -1,5 +1,5 @@
 import type { Scale } from "../../models/lab.js";
-import { atLastFold, isScored, type ProbeOutcome, retentionOf, shareOf } from "../../probes/outcome.js";
+import { atLastFold, inventionOf, isScored, type ProbeOutcome, retentionOf } from "../../probes/outcome.js";
 import { type Checkpoint, type GrowthOptions, type GrowthPlan, grow, planGrowth } from "../growth.js";
 import { compactorName } from "../options.js";
 import { type Answers, Questioning, type QuestionOptions } from "../questioning.js";
@@ -76,14 +76,13 @@ async function runTrial(
 function summariseArm(arm: Arm, trials: readonly ArmTrial[]): SurvivalArm {
   const outcomes = trials.flatMap((trial) => trial.outcomes);
   const last = atLastFold(outcomes);
-  const neverSaid = last.filter(({ status }) => status === "invented" || status === "not-invented");
   return {
     arm,
     trials: trials.map(({ trial, folds }) => ({ trial, folds })),
     outcomes,
     retention: retentionOf(last),
     tail: retentionOf(last, "tail"),
-    invention: shareOf(neverSaid, ({ status }) => status === "invented"),
+    invention: inventionOf(last),
     excluded: last.filter((outcome) => outcome.place === "folded" && !isScored(outcome)).length,
     unanswered: outcomes.filter(({ status }) => status === "unanswered").length,
   };

@@ -1,6 +1,6 @@
 import type { Lifetime, SegmentKind } from "../../cache/prompt.js";
-import type { Api, Json, JsonObject, ToolSpec } from "../../conversation/message.js";
-import { type Body, fieldsOf, isObject } from "./body.js";
+import { type Api, isObject, type Json, type JsonObject, type ToolSpec } from "../../conversation/message.js";
+import { type Body, fieldsOf } from "./body.js";
 
 /** One block of a request as it was sent. The converters merge these, and lose their places and markers. */
 export interface Block {

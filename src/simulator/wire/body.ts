@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { type Api, type Json, type JsonObject, jsonObjectSchema } from "../../conversation/message.js";
+import { type Api, isObject, type Json, type JsonObject, jsonObjectSchema } from "../../conversation/message.js";
 import { InputError, messageOf, parseInput } from "../../errors.js";
 
 const MAX_NESTING = 100;
@@ -17,10 +17,6 @@ export function apiOfPath(path: string): Api | undefined {
 
 export function isCompactPath(path: string): boolean {
   return path.endsWith("/responses/compact");
-}
-
-export function isObject(value: unknown): value is JsonObject {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
 /** The fields of a value, or none if it is not an object. */
