@@ -33,10 +33,14 @@ function replay(file) {
     .slice(1);
 }
 
+const agreement = (requests) =>
+  `${requests.filter(({ predicted, reported }) => predicted === reported).length} of ${requests.length} agree`;
+
 describe.skipIf(!folder)("the cache model against hosted providers' traffic", () => {
-  test("hit or miss, in every recorded sequence", () => {
+  test("hit or miss, in every recorded sequence", async ({ annotate }) => {
     const files = readdirSync(join(folder, "wire"), { recursive: true }).filter((file) => file.endsWith(".json"));
     const requests = files.flatMap(replay);
+    await annotate(agreement(requests));
     expect(requests).toHaveLength(19);
     expect(requests.filter(({ reported }) => reported)).toHaveLength(9);
     // Identical requests that OpenAI's best-effort cache missed after it had hit.
@@ -46,7 +50,7 @@ describe.skipIf(!folder)("the cache model against hosted providers' traffic", ()
     ]);
   });
 
-  test("the exact hit, in a DeepSeek agent's run", () => {
+  test("the exact hit, in a DeepSeek agent's run", async ({ annotate }) => {
     const { messages } = load("transcripts/openai-messages/mini-swe-agent-deepseek.traj.json");
     const cache = createCache(resolveProfile("deepseek/deepseek-flash"));
     const segments = [];
@@ -62,6 +66,7 @@ describe.skipIf(!folder)("the cache model against hosted providers' traffic", ()
         return { request: index + 1, predicted: cacheRead, reported: usage.prompt_cache_hit_tokens };
       })
       .slice(1);
+    await annotate(agreement(turns));
     expect(turns).toHaveLength(63);
     // Both read more than the run had sent so far, so something outside it had warmed the cache.
     expect(turns.filter(({ predicted, reported }) => predicted !== reported)).toEqual([
