@@ -3,10 +3,10 @@ import { posix } from "node:path";
 import { expect, test } from "vitest";
 
 const LAYERS =
-  "errors files strings stats conversation cache models compaction agent probes transcripts simulator replay gateway scenarios audit report vitest cli index".split(
+  "errors files strings group verdict text stats conversation cache models wire compaction agent transcripts probes simulator trials subjects checks serve scenarios audit results compare report run vitest cli index".split(
     " ",
   );
-const OWNERS = { openai: "models", "@anthropic-ai/sdk": "models", nock: "replay", vitest: "vitest", dotenv: "vitest" };
+const OWNERS = { openai: "models", "@anthropic-ai/sdk": "models", nock: "trials", vitest: "vitest", dotenv: "run" };
 
 const read = (path) => readFileSync(new URL(path, import.meta.url), "utf8");
 const layerOf = (path) => path.split(/[/.]/)[0];

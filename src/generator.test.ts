@@ -5,7 +5,7 @@ import { coldRestart, comprehension, foldCost, inContextCache, probeSurvival, st
 import { createModel } from "./models/client.js";
 import { resolveProfile } from "./models/resolve.js";
 import { NO_USAGE } from "./models/usage.js";
-import { encodeReply } from "./simulator/wire/encode.js";
+import { encodeReply } from "./wire/encode.js";
 
 async function hashOfRequests(id, scale) {
   const profile = resolveProfile(id);

@@ -1,5 +1,12 @@
 export type { Policy, PolicyAction, PolicyInput } from "./audit/what-if/policy.js";
 export { type PolicyCost, type WhatIf, whatIf } from "./audit/what-if/what-if.js";
+export {
+  type CheckId,
+  type CheckOptions,
+  type CheckReport,
+  type CheckResult,
+  checkCompactor,
+} from "./checks/index.js";
 export { type BuiltInName, type BuiltInOptions, builtInCompactor } from "./compaction/built-in.js";
 export {
   type Compacted,
@@ -8,25 +15,15 @@ export {
   type CompactorOutput,
   named,
 } from "./compaction/compactor.js";
+export type { CompareOptions } from "./compare/compare.js";
 export { type AnthropicConversation, fromAnthropic, toAnthropic } from "./conversation/anthropic-format.js";
 export { type ChatMessage, fromOpenAIChat, toOpenAIChat } from "./conversation/chat-format.js";
 export type { Json, Message, Part, ToolSpec } from "./conversation/message.js";
 export { countTokens } from "./conversation/tokens.js";
-export { type CommandOptions, commandCompactor } from "./gateway/command.js";
-export type { Gateway } from "./gateway/gateway.js";
-export { withOwnClient } from "./gateway/own-client.js";
 export type { Model, ModelRequest, Reply, RequestOptions } from "./models/model.js";
 export { ModelError } from "./models/model-error.js";
 export type { Usage } from "./models/usage.js";
 export type { Probe, ProbeClass, ProbeContext } from "./probes/probe.js";
-export type { CompareOptions } from "./report/compare.js";
-export {
-  type CheckId,
-  type CheckOptions,
-  type CheckReport,
-  type CheckResult,
-  checkCompactor,
-} from "./scenarios/checks/index.js";
 export type { ColdRestartResult } from "./scenarios/cold-restart/result.js";
 export { type ColdRestartOptions, coldRestart } from "./scenarios/cold-restart/scenario.js";
 export type { ComprehensionResult } from "./scenarios/comprehension/result.js";
@@ -37,7 +34,10 @@ export type { InContextCacheResult } from "./scenarios/in-context-cache/result.j
 export { type InContextCacheOptions, inContextCache } from "./scenarios/in-context-cache/scenario.js";
 export type { ProbeSurvivalResult } from "./scenarios/probe-survival/result.js";
 export { type ProbeSurvivalOptions, probeSurvival } from "./scenarios/probe-survival/scenario.js";
-export type { Verdict } from "./scenarios/result.js";
 export type { StrategiesResult } from "./scenarios/strategies/result.js";
 export { type StrategiesOptions, strategies } from "./scenarios/strategies/scenario.js";
-export type { SentRequest } from "./simulator/explain.js";
+export type { SentRequest } from "./serve/explain.js";
+export { type CommandOptions, commandCompactor } from "./subjects/command.js";
+export type { Gateway } from "./subjects/gateway.js";
+export { withOwnClient } from "./subjects/own-client.js";
+export type { Verdict } from "./verdict.js";

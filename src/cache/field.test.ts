@@ -1,13 +1,13 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { profileOfName } from "../gateway/serve-profile.js";
 import { resolveProfile } from "../models/resolve.js";
 import { promptTokens } from "../models/usage.js";
+import { profileOfName } from "../serve/profile.js";
 import { countBlock } from "../simulator/count.js";
 import { render } from "../simulator/render.js";
-import { blocksOf } from "../simulator/wire/blocks.js";
-import { apiOfPath, parseBody } from "../simulator/wire/body.js";
+import { blocksOf } from "../wire/blocks.js";
+import { apiOfPath, parseBody } from "../wire/body.js";
 import { createCache } from "./cache.js";
 
 const folder = process.env.FIELD_DATA ?? "";

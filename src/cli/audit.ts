@@ -5,7 +5,7 @@ import { InputError, messageOf } from "../errors.js";
 import { writeWhole } from "../files.js";
 import { auditPage } from "../report/audit/page.js";
 import { auditText, problemsOf } from "../report/audit/terminal.js";
-import { formatTokens, oneLine } from "../report/text.js";
+import { formatTokens, oneLine } from "../text/format.js";
 
 interface Flags {
   json?: boolean;

@@ -3,7 +3,7 @@ import { Command } from "commander";
 import { afterEach, expect, test, vi } from "vitest";
 import { register } from "./check.js";
 
-const SAMPLE = `node "${fileURLToPath(new URL("../scenarios/checks/sample.testkit.mjs", import.meta.url))}"`;
+const SAMPLE = `node "${fileURLToPath(new URL("../checks/sample.testkit.mjs", import.meta.url))}"`;
 
 afterEach(() => {
   process.exitCode = undefined;

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
-import { commandCompactor } from "../gateway/command.js";
-import { type CheckId, checkCompactor, judgeChecks } from "../scenarios/checks/index.js";
+import { type CheckId, checkCompactor, judgeChecks } from "../checks/index.js";
+import { commandCompactor } from "../subjects/command.js";
 
 interface Flags {
   command: string;

@@ -1,8 +1,8 @@
 import { type Command, InvalidArgumentError } from "commander";
-import { DEFAULT_MARGIN } from "../report/compare.js";
+import { DEFAULT_MARGIN } from "../compare/compare.js";
+import { gateReports } from "../compare/gate.js";
 import { renderComment } from "../report/comparison/comment.js";
-import { gateReports } from "../report/comparison/gate.js";
-import { readReport } from "../report/read.js";
+import { readReport } from "../results/read.js";
 
 function parseMargin(text: string): number {
   if (/^(0|0?\.\d+)$/.test(text)) return Number(text);

@@ -1,8 +1,8 @@
 import { type Command, InvalidArgumentError } from "commander";
 import { InputError } from "../errors.js";
-import { serve } from "../gateway/serve.js";
-import { createServeLog } from "../gateway/serve-log.js";
-import { safeText } from "../report/text.js";
+import { createServeLog } from "../serve/log.js";
+import { serve } from "../serve/serve.js";
+import { safeText } from "../text/format.js";
 
 const DEFAULT_PORT = 8484;
 const SIGNALS = ["SIGINT", "SIGTERM"] as const;

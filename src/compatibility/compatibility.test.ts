@@ -5,13 +5,13 @@ import { user } from "../conversation/message.js";
 import { Transcript } from "../conversation/transcript.js";
 import { ledgerTotal } from "../models/budget.js";
 import { readProbeFile } from "../probes/probe-file.js";
-import { readFixture } from "../replay/fixture.js";
-import { offline } from "../replay/offline.js";
-import { replaySource } from "../replay/replay-source.js";
-import { readReport } from "../report/read.js";
+import { readReport } from "../results/read.js";
+import { snapshotDifference } from "../run/snapshots.js";
 import { loadSeed } from "../scenarios/cold-restart/state.js";
 import { inContextCache } from "../scenarios/in-context-cache/scenario.js";
-import { snapshotDifference } from "../vitest/snapshots.js";
+import { readFixture } from "../trials/fixture.js";
+import { offline } from "../trials/offline.js";
+import { replaySource } from "../trials/replay-source.js";
 
 describe("what version 1 stored", () => {
   const path = (name) => fileURLToPath(new URL(`v1/${name}`, import.meta.url));

@@ -1,8 +1,8 @@
-import { type Block, heading, left, list, paragraph, plainTable, right, table } from "./blocks.js";
-import { hasResult, type Report } from "./schema.js";
+import { hasResult, type Report } from "../results/schema.js";
+import { costLine, countsLine, verdictLabel } from "../results/totals.js";
+import { type Block, heading, left, list, paragraph, plainTable, right, table } from "../scenarios/blocks.js";
+import { formatUsd, markdownCode, markdownTable, markdownText, oneLine } from "../text/format.js";
 import { sectionsOf } from "./sections/sections.js";
-import { formatUsd, markdownCode, markdownTable, markdownText, oneLine } from "./text.js";
-import { costLine, countsLine, verdictLabel } from "./totals.js";
 
 function render(block: Block): string {
   switch (block.type) {

@@ -1,9 +1,9 @@
+import { distinct } from "../group.js";
 import type { Spend } from "../models/spend.js";
 import { atLastFold, type ProbeOutcome, retentionOf } from "../probes/outcome.js";
+import type { BareEntry, Entry, EntryOf, Report, ScenarioEntry } from "../results/schema.js";
 import type { FoldRow } from "../scenarios/result.js";
 import { rateOf } from "../stats/rate.js";
-import { distinct } from "./group.js";
-import type { BareEntry, Entry, EntryOf, Report, ScenarioEntry } from "./schema.js";
 
 // Invented results, for testing the views alone. None is a measurement.
 

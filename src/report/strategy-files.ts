@@ -1,10 +1,10 @@
 import { join } from "node:path";
-import { type Block, heading, list, paragraph } from "./blocks.js";
+import { type Entry, entriesOf } from "../results/schema.js";
+import { verdictLabel } from "../results/totals.js";
+import { type Block, heading, list, paragraph } from "../scenarios/blocks.js";
 import { renderBlocks } from "./markdown.js";
-import { type Entry, entriesOf } from "./schema.js";
 import { lossTable } from "./sections/losses.js";
 import { strategiesBlocks, strategiesLabel, strategyTable, summaryBlock } from "./sections/strategies.js";
-import { verdictLabel } from "./totals.js";
 
 /** Names come from users, so none may leave the folder, and two may not meet on a disk that ignores case. */
 function slug(name: string): string {

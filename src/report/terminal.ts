@@ -1,10 +1,10 @@
-import { type Block, plainTable } from "./blocks.js";
-import { groupBy } from "./group.js";
-import { inStableOrder } from "./order.js";
-import { type Entry, hasResult, type Report } from "./schema.js";
+import { groupBy } from "../group.js";
+import { inStableOrder } from "../results/order.js";
+import { type Entry, hasResult, type Report } from "../results/schema.js";
+import { costLine, countsLine, verdictLabel } from "../results/totals.js";
+import { type Block, plainTable } from "../scenarios/blocks.js";
+import { oneLine, plural, safeText, terminalTable } from "../text/format.js";
 import { sectionsOf } from "./sections/sections.js";
-import { oneLine, plural, safeText, terminalTable } from "./text.js";
-import { costLine, countsLine, verdictLabel } from "./totals.js";
 
 const WIDTH = 120;
 

@@ -2,7 +2,7 @@ import { mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { readReport } from "./read.js";
+import { readReport } from "../results/read.js";
 import { bare, reportOf, strategies, wholeReport } from "./results.testkit.js";
 import { writeReport } from "./write.js";
 

@@ -2,10 +2,10 @@ import { appendFileSync, mkdirSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import writeFileAtomic from "write-file-atomic";
 import { InputError, messageOf } from "../errors.js";
+import { inStableOrder } from "../results/order.js";
+import type { Report } from "../results/schema.js";
 import { renderHtml } from "./html/report.js";
 import { renderBlocks, reportBlocks } from "./markdown.js";
-import { inStableOrder } from "./order.js";
-import type { Report } from "./schema.js";
 import { strategyFiles } from "./strategy-files.js";
 
 /** GitHub drops a step's whole summary when it is larger. */

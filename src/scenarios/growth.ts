@@ -7,10 +7,11 @@ import type { Scale, Trial } from "../models/lab.js";
 import { sumKnown } from "../models/prices.js";
 import { addSpend, type Spend } from "../models/spend.js";
 import type { FoldTrace } from "../probes/trace.js";
+import type { Judgement } from "../verdict.js";
 import { measureFold } from "./measure-fold.js";
 import { withNonce } from "./nonce.js";
 import { resolveCompactor, type ScenarioOptions, SMALL_SUMMARIES, withDefaults } from "./options.js";
-import { ARMS, type Arm, type FoldRow, type Judgement } from "./result.js";
+import { ARMS, type Arm, type FoldRow } from "./result.js";
 import type { Run } from "./run.js";
 import type { ConversationOptions, Script } from "./script.js";
 

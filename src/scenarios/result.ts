@@ -3,29 +3,11 @@ import { FOLD_OUTCOMES } from "../compaction/fold.js";
 import { SCALES } from "../models/lab.js";
 import { EVIDENCE } from "../models/model.js";
 import { spendSchema } from "../models/spend.js";
-
-/** From best to worst. */
-export const VERDICTS = ["pass", "inconclusive", "fail", "error"] as const;
-export type Verdict = (typeof VERDICTS)[number];
+import { judgementSchema } from "../verdict.js";
 
 export const ARMS = ["full", "incremental"] as const;
 /** `full` hands the compactor the whole transcript at each fold; `incremental` hands it the previous context. */
 export type Arm = (typeof ARMS)[number];
-
-export const judgementSchema = z.object({
-  verdict: z.enum(VERDICTS),
-  /** Why, in a sentence or a short list: what was lost or missed, and where. */
-  reason: z.string(),
-});
-export type Judgement = z.infer<typeof judgementSchema>;
-
-/** The first of the worst. */
-export function worstOf(first: Judgement, ...others: readonly Judgement[]): Judgement {
-  return others.reduce(
-    (worst, next) => (VERDICTS.indexOf(next.verdict) > VERDICTS.indexOf(worst.verdict) ? next : worst),
-    first,
-  );
-}
 
 /** What every scenario returns. With the verdict `error`, the other fields hold what was measured until then. */
 export const baseResultSchema = judgementSchema.extend({

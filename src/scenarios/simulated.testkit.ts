@@ -1,8 +1,8 @@
 import type { LabModel } from "../models/lab.js";
 import type { ProfileOverrides } from "../models/profile.js";
 import { resolveProfile } from "../models/resolve.js";
-import { simulatedSource } from "../replay/simulated-source.js";
 import { simulatedModel } from "../simulator/model.js";
+import { simulatedSource } from "../trials/simulated-source.js";
 
 /** A simulated model as an eval's test gets it: with a virtual clock and an empty cache for each trial. */
 export function simulated(id: string, overrides: ProfileOverrides = {}): LabModel {

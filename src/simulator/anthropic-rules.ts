@@ -1,6 +1,6 @@
 import { MAX_MARKERS } from "../cache/markers.js";
+import { fieldsOf, toolChoiceOf } from "../wire/body.js";
 import { type Arrival, refuseIf } from "./refusal.js";
-import { fieldsOf, toolChoiceOf } from "./wire/body.js";
 
 const NO_SAMPLING_SINCE = "2026-10-21";
 const COMPACTION_BETA = "compact-2026-09-04";

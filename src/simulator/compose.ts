@@ -1,11 +1,11 @@
 import type { JsonObject, Part } from "../conversation/message.js";
 import { countText } from "../conversation/tokens.js";
 import { PURPOSE_HEADER, type StopReason } from "../models/model.js";
+import { fieldsOf, toolChoiceOf } from "../wire/body.js";
 import type { Arrival } from "./refusal.js";
 import { reasons } from "./rules.js";
 import { sampleOf } from "./sample.js";
 import { type Binding, callId } from "./signatures.js";
-import { fieldsOf, toolChoiceOf } from "./wire/body.js";
 
 const ANSWER = "This is a simulated reply.";
 const THOUGHT = "This is simulated reasoning, and says nothing.";

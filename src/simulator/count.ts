@@ -1,6 +1,6 @@
 import { countText, OPAQUE_CHARS_PER_TOKEN } from "../conversation/tokens.js";
-import { digest } from "./digest.js";
-import type { Block } from "./wire/blocks.js";
+import type { Block } from "../wire/blocks.js";
+import { digest } from "../wire/digest.js";
 
 /** An image or a file, whose real cost depends on what it shows. */
 const MEDIA_TOKENS = 1000;

@@ -1,12 +1,12 @@
 import type { JsonObject } from "../conversation/message.js";
 import { countText, OPAQUE_CHARS_PER_TOKEN } from "../conversation/tokens.js";
 import { NO_USAGE } from "../models/usage.js";
+import type { WireReply } from "../wire/format.js";
+import { messagesUsage } from "../wire/messages-reply.js";
+import { responsesOutput, responsesUsage } from "../wire/responses-reply.js";
 import { type Composition, digestText, summaryTokens } from "./compose.js";
 import type { Arrival } from "./refusal.js";
 import type { Binding } from "./signatures.js";
-import type { WireReply } from "./wire/format.js";
-import { messagesUsage } from "./wire/messages-reply.js";
-import { responsesOutput, responsesUsage } from "./wire/responses-reply.js";
 
 /** OpenAI's endpoint takes no output budget, so its summary is given the size of the built-in compactors'. */
 const OPAQUE_SUMMARY_TOKENS = 2000;

@@ -1,6 +1,6 @@
 import type { Profile } from "../models/profile.js";
-import type { DecodedRequest } from "./wire/decode.js";
-import type { WireError } from "./wire/encode.js";
+import type { DecodedRequest } from "../wire/decode.js";
+import type { WireError } from "../wire/encode.js";
 
 /** A request as it arrived, with the profile of the model that it names. */
 export interface Arrival extends DecodedRequest {

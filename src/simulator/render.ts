@@ -2,10 +2,10 @@ import { type CacheRequest, type Lifetime, type Segment, tokensOf, usesMarkers }
 import type { Json, JsonObject } from "../conversation/message.js";
 import { MESSAGE_OVERHEAD } from "../conversation/tokens.js";
 import type { Profile } from "../models/profile.js";
+import { isModelOutput } from "../wire/blocks.js";
+import { type Body, effortOf, fieldsOf, toolChoiceOf } from "../wire/body.js";
 import { type Counted, countBlock, piecesOf } from "./count.js";
 import { clearTools } from "./tool-clearing.js";
-import { isModelOutput } from "./wire/blocks.js";
-import { type Body, effortOf, fieldsOf, toolChoiceOf } from "./wire/body.js";
 
 /** A request as the provider's model reads it. */
 export interface Prompt {

@@ -1,11 +1,11 @@
 import type { Api } from "../conversation/message.js";
 import { findPairProblems, type PairProblem } from "../conversation/tool-pairs.js";
+import { isModelOutput } from "../wire/blocks.js";
+import { effortOf, fieldsOf, outputBudgetOf, toolChoiceOf } from "../wire/body.js";
 import { checkAnthropic } from "./anthropic-rules.js";
 import { type Arrival, Refusal, refuseIf } from "./refusal.js";
 import { defaultEffort } from "./render.js";
 import { isReasonedCall } from "./signatures.js";
-import { isModelOutput } from "./wire/blocks.js";
-import { effortOf, fieldsOf, outputBudgetOf, toolChoiceOf } from "./wire/body.js";
 
 const CHAT_ID_LENGTH = 40;
 const ITEM_ID_LENGTH = 64;

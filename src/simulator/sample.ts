@@ -1,5 +1,5 @@
 import type { Json, JsonObject } from "../conversation/message.js";
-import { fieldsOf } from "./wire/body.js";
+import { fieldsOf } from "../wire/body.js";
 
 /** A schema may refer to itself, or ask for any length. */
 const MAX_VALUES = 1000;

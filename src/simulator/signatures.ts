@@ -1,8 +1,8 @@
+import { effortOf, fieldsOf } from "../wire/body.js";
+import { digest } from "../wire/digest.js";
 import type { Counted } from "./count.js";
-import { digest } from "./digest.js";
 import { type Arrival, Refusal, refuseIf } from "./refusal.js";
 import { isTurnScoped } from "./render.js";
-import { effortOf, fieldsOf } from "./wire/body.js";
 
 const REASONED_CALL = "call_simr";
 

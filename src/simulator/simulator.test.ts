@@ -5,12 +5,12 @@ import { describe, expect, test } from "vitest";
 import { assistant, system, toolRound, user } from "../conversation/message.js";
 import { countText } from "../conversation/tokens.js";
 import { resolveProfile } from "../models/resolve.js";
+import { explainCacheBreaks } from "../serve/explain.js";
+import { decodeRequest } from "../wire/decode.js";
 import { countBlock, piecesOf } from "./count.js";
-import { explainCacheBreaks } from "./explain.js";
 import { sampleOf } from "./sample.js";
 import { createSimulator } from "./simulator.js";
 import { bodyFor, prose } from "./simulator.testkit.js";
-import { decodeRequest } from "./wire/decode.js";
 
 const PATHS = { chat: "chat/completions", messages: "messages", responses: "responses" };
 const properties = { line: { type: "integer", minimum: 1 }, path: { type: "string", minLength: 1, maxLength: 9 } };

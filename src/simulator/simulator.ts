@@ -2,21 +2,21 @@ import { createCache, type PromptCache } from "../cache/cache.js";
 import type { Api, AssistantMessage, JsonObject } from "../conversation/message.js";
 import { InputError, messageOf } from "../errors.js";
 import type { Profile } from "../models/profile.js";
+import { messageBlocks } from "../wire/blocks.js";
+import { apiOfPath, fieldsOf, isCompactPath, outputBudgetOf, parseJson } from "../wire/body.js";
+import { chatMessage } from "../wire/chat-reply.js";
+import { decodeRequest } from "../wire/decode.js";
+import { digest } from "../wire/digest.js";
+import { encodeError, encodeReply } from "../wire/encode.js";
+import { messagesContent } from "../wire/messages-reply.js";
+import { responsesOutput } from "../wire/responses-reply.js";
 import { compose } from "./compose.js";
 import { type Counted, countBlock } from "./count.js";
-import { digest } from "./digest.js";
 import { compactedResponse, compactionFields, composeSummary } from "./native-compaction.js";
 import { type Arrival, checkWindow, Refusal } from "./refusal.js";
 import { outputSegments, type Prompt, render } from "./render.js";
 import { checkRules } from "./rules.js";
 import { bind } from "./signatures.js";
-import { messageBlocks } from "./wire/blocks.js";
-import { apiOfPath, fieldsOf, isCompactPath, outputBudgetOf, parseJson } from "./wire/body.js";
-import { chatMessage } from "./wire/chat-reply.js";
-import { decodeRequest } from "./wire/decode.js";
-import { encodeError, encodeReply } from "./wire/encode.js";
-import { messagesContent } from "./wire/messages-reply.js";
-import { responsesOutput } from "./wire/responses-reply.js";
 
 export interface SimulatorOptions {
   /** The profile of a model, by its name on the wire. */

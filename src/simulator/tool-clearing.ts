@@ -2,8 +2,8 @@ import { z } from "zod";
 import { tokensOf } from "../cache/prompt.js";
 import type { JsonObject } from "../conversation/message.js";
 import { parseInput } from "../errors.js";
+import { type Body, fieldsOf } from "../wire/body.js";
 import { type Counted, countBlock } from "./count.js";
-import { type Body, fieldsOf } from "./wire/body.js";
 
 const EDIT = "clear_tool_uses_20250919";
 /** Anthropic does not publish its own wording. */

@@ -4,8 +4,8 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import type { Vitest } from "vitest/node";
 import { readJson } from "../files.js";
-import { formatUsd } from "../report/text.js";
-import { ESTIMATE_FILE, type Estimate, totalUsd } from "./estimate.js";
+import { ESTIMATE_FILE, type Estimate, totalUsd } from "../run/estimate.js";
+import { formatUsd } from "../text/format.js";
 
 const SMALLER: Record<string, string>[] = [
   { SCALE: "medium" },

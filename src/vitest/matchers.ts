@@ -1,14 +1,14 @@
 import { type ExpectStatic, expect as vitestExpect } from "vitest";
+import { type CheckReport, judgeChecks } from "../checks/report.js";
+import { type CompareOptions, compareSurvival } from "../compare/compare.js";
 import { InputError } from "../errors.js";
-import { type CompareOptions, compareSurvival } from "../report/compare.js";
-import { safeText } from "../report/text.js";
-import { type CheckReport, judgeChecks } from "../scenarios/checks/report.js";
+import { findingsOf, scopes } from "../run/scope.js";
 import { judgeSurvival } from "../scenarios/probe-survival/judge.js";
 import type { ProbeSurvivalResult } from "../scenarios/probe-survival/result.js";
-import type { Judgement, Verdict } from "../scenarios/result.js";
 import type { ScenarioResult } from "../scenarios/results.js";
-import { describeExplanation, explainCacheBreaks, type SentRequest } from "../simulator/explain.js";
-import { findingsOf, scopes } from "./scope.js";
+import { describeExplanation, explainCacheBreaks, type SentRequest } from "../serve/explain.js";
+import { safeText } from "../text/format.js";
+import type { Judgement, Verdict } from "../verdict.js";
 
 /** In an eval's test, an inconclusive verdict skips the test once it has run to its end. `.not` declares a known failure. */
 export interface FoldcheckMatchers {

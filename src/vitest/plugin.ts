@@ -4,11 +4,11 @@ import type { Plugin, TestProjectInlineConfiguration } from "vitest/config";
 import type { Vitest } from "vitest/node";
 import { parseInput } from "../errors.js";
 import { type ModelConfig, modelConfigSchema } from "../models/resolve.js";
-import { PROVIDED, type Provided } from "./channel.js";
-import { fromRoot } from "./paths.js";
+import { PROVIDED, type Provided } from "../run/channel.js";
+import { fromRoot } from "../run/paths.js";
+import { modeOf } from "../run/settings/mode.js";
+import { readVariables } from "../run/settings/variables.js";
 import { FoldcheckReporter } from "./reporter.js";
-import { modeOf } from "./settings/mode.js";
-import { readVariables } from "./settings/variables.js";
 import { makeShardsAgree } from "./shards.js";
 
 export interface FoldcheckOptions extends ModelConfig {

@@ -3,14 +3,15 @@ import pLimit, { type LimitFunction } from "p-limit";
 import { expect, type TestContext, test as vitestTest } from "vitest";
 import { InputError } from "../errors.js";
 import { slug } from "../files.js";
-import { offline } from "../replay/offline.js";
-import { isRed } from "../report/schema.js";
-import { safeText } from "../report/text.js";
-import { type Case, casesOf, type EvalOptions } from "./cases.js";
-import { fromRoot } from "./paths.js";
-import { type EvalBody, runCase } from "./run-case.js";
-import type { Subject } from "./session.js";
-import { currentWorker, type Worker } from "./worker.js";
+import { isRed } from "../results/schema.js";
+import { type Case, casesOf, type EvalOptions } from "../run/cases.js";
+import { fromRoot } from "../run/paths.js";
+import { type EvalBody, runCase } from "../run/run-case.js";
+import type { Subject } from "../run/session.js";
+import type { Worker } from "../run/worker.js";
+import { safeText } from "../text/format.js";
+import { offline } from "../trials/offline.js";
+import { currentWorker } from "./worker.js";
 
 const turns = new Map<string, LimitFunction>();
 /** For each run of a file. The names of its tests are those of their fixtures. */

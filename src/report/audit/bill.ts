@@ -2,7 +2,7 @@ import { type ModelBill, mergeBills, totalUsage } from "../../audit/bill.js";
 import { USAGE_PARTS } from "../../audit/pricing.js";
 import type { AuditedFile } from "../../audit/report.js";
 import { promptTokens } from "../../models/usage.js";
-import { formatPercent, formatTokens, formatUsd, plural } from "../text.js";
+import { formatPercent, formatTokens, formatUsd, plural } from "../../text/format.js";
 import { columns, costliest, type Section, sumOf } from "./section.js";
 
 function billsOf(files: readonly AuditedFile[]): ModelBill[] {

@@ -1,7 +1,7 @@
 import { byLoss } from "../../audit/audit.js";
 import type { CacheMiss } from "../../audit/misses.js";
 import type { AuditedFile } from "../../audit/report.js";
-import { formatSeconds, formatTokens, formatUsd } from "../text.js";
+import { formatSeconds, formatTokens, formatUsd } from "../../text/format.js";
 import { columns, costliest, placeIn, type Section, sumOf } from "./section.js";
 
 function pattern(misses: readonly CacheMiss[]): string[] {

@@ -1,8 +1,8 @@
 import { html } from "hono/html";
 import type { AuditReport, Timeline } from "../../audit/report.js";
 import { promptTokens } from "../../models/usage.js";
+import { formatUsd, oneLine } from "../../text/format.js";
 import { chart, type Html, htmlTable, renderPage, seriesColour } from "../html/page.js";
-import { formatUsd, oneLine } from "../text.js";
 import { headline } from "./bill.js";
 import { sectionsOf } from "./sections.js";
 import { problemsOf } from "./terminal.js";

@@ -1,6 +1,6 @@
 import { basename } from "node:path";
 import type { AuditedFile } from "../../audit/report.js";
-import type { Column, Table } from "../text.js";
+import type { Column, Table } from "../../text/format.js";
 
 /** A part of the audit as raw text, which the terminal and the page each escape. */
 export interface Section {

@@ -1,5 +1,5 @@
 import type { AuditReport } from "../../audit/report.js";
-import { oneLine, terminalTable } from "../text.js";
+import { oneLine, terminalTable } from "../../text/format.js";
 import { headline } from "./bill.js";
 import { sectionsOf } from "./sections.js";
 

@@ -1,6 +1,6 @@
 import type { AuditedFile } from "../../audit/report.js";
 import type { PolicyCost, WhatIf } from "../../audit/what-if/what-if.js";
-import { formatTokens, formatUsd, plural } from "../text.js";
+import { formatTokens, formatUsd, plural } from "../../text/format.js";
 import { columns, type Section, sumOf } from "./section.js";
 
 /** One policy over all files. Where a file's provider does not offer it, that file stays as recorded. */

@@ -1,8 +1,8 @@
-import { VERDICTS, type Verdict } from "../../scenarios/result.js";
-import { details, heading, left, list, paragraph, table } from "../blocks.js";
+import type { Gate } from "../../compare/gate.js";
+import { details, heading, left, list, paragraph, table } from "../../scenarios/blocks.js";
+import { oneLine } from "../../text/format.js";
+import { VERDICTS, type Verdict } from "../../verdict.js";
 import { renderBlocks } from "../markdown.js";
-import { oneLine } from "../text.js";
-import type { Gate } from "./gate.js";
 import { changeBlocks } from "./view.js";
 
 /** GitHub refuses a comment of more than 65,536 characters. */

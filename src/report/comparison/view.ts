@@ -1,11 +1,11 @@
+import { formatPoints } from "../../compare/arm.js";
+import type { Change } from "../../compare/change.js";
+import type { Figure } from "../../compare/figures.js";
+import { tally } from "../../group.js";
+import type { ArmComparison, Comparison, Fact } from "../../results/schema.js";
+import { type Block, details, left, list, paragraph, right, table } from "../../scenarios/blocks.js";
 import { formatRate } from "../../stats/rate.js";
-import { type Block, details, left, list, paragraph, right, table } from "../blocks.js";
-import { tally } from "../group.js";
-import type { ArmComparison, Comparison, Fact } from "../schema.js";
-import { formatPercent, formatTokens, formatUsd, plural } from "../text.js";
-import { formatPoints } from "./arm.js";
-import type { Change } from "./change.js";
-import type { Figure } from "./figures.js";
+import { formatPercent, formatTokens, formatUsd, plural } from "../../text/format.js";
 
 const FORMATS = { usd: formatUsd, tokens: formatTokens, share: formatPercent };
 

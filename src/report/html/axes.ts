@@ -1,6 +1,6 @@
 import { missTokens } from "../../models/usage.js";
 import type { FoldRow } from "../../scenarios/result.js";
-import { formatTokens, formatUsd } from "../text.js";
+import { formatTokens, formatUsd } from "../../text/format.js";
 
 export function axis(title: string, options: object = {}): object {
   return { title: { display: true, text: title }, beginAtZero: true, ...options };

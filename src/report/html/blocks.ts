@@ -1,7 +1,7 @@
 import { html } from "hono/html";
-import { VERDICTS } from "../../scenarios/result.js";
-import type { Block, Cell } from "../blocks.js";
-import { oneLine, safeText } from "../text.js";
+import type { Block, Cell } from "../../scenarios/blocks.js";
+import { oneLine, safeText } from "../../text/format.js";
+import { VERDICTS } from "../../verdict.js";
 import { type Drills, diffHtml } from "./drill.js";
 import { type Html, htmlTable } from "./page.js";
 

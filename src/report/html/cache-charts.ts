@@ -1,9 +1,9 @@
 import { html } from "hono/html";
-import { distinct } from "../group.js";
-import type { EntryOf, ScenarioEntry } from "../schema.js";
+import { distinct } from "../../group.js";
+import type { EntryOf, ScenarioEntry } from "../../results/schema.js";
+import { oneLine } from "../../text/format.js";
 import { formatPayback } from "../sections/cold-restart.js";
 import { labelOf } from "../sections/entry-table.js";
-import { oneLine } from "../text.js";
 import { axis, DOLLARS, LEGEND, PERCENT, stroke } from "./axes.js";
 import { chart, type Html, seriesColour } from "./page.js";
 

@@ -1,10 +1,10 @@
 import { html } from "hono/html";
 import { type Answer, isScored, type ProbeOutcome } from "../../probes/outcome.js";
+import type { Drill } from "../../scenarios/blocks.js";
 import type { FoldRow } from "../../scenarios/result.js";
-import type { Drill } from "../blocks.js";
-import { lineDiff } from "../diff.js";
+import { lineDiff } from "../../text/diff.js";
+import { oneLine, plural, safeText } from "../../text/format.js";
 import { deathOf, isLost } from "../sections/losses.js";
-import { oneLine, plural, safeText } from "../text.js";
 import type { Html } from "./page.js";
 
 export function diffHtml(diff: string): Html {

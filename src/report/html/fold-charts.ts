@@ -1,7 +1,7 @@
 import { html } from "hono/html";
+import { type ArmFolds, byFold } from "../../scenarios/fold-tables.js";
 import type { FoldRow } from "../../scenarios/result.js";
 import { mean } from "../../stats/sum.js";
-import { type ArmFolds, byFold } from "../sections/folds.js";
 import { axis, costMeasure, LEGEND, stroke } from "./axes.js";
 import { chart, type Html, seriesColour } from "./page.js";
 

@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { html, raw } from "hono/html";
-import { oneLine, type Table } from "../text.js";
+import { oneLine, type Table } from "../../text/format.js";
 import { SCRIPT } from "./script.js";
 import { STYLE } from "./style.js";
 

@@ -1,11 +1,11 @@
 import { html } from "hono/html";
-import { left, right } from "../blocks.js";
-import { type Entry, entriesOf, hasResult, type Report, type ScenarioEntry } from "../schema.js";
+import { type Entry, entriesOf, hasResult, type Report, type ScenarioEntry } from "../../results/schema.js";
+import { costLine, countsLine, verdictLabel } from "../../results/totals.js";
+import { left, right } from "../../scenarios/blocks.js";
+import { armFoldsOf } from "../../scenarios/fold-tables.js";
+import { formatUsd, oneLine, safeText } from "../../text/format.js";
 import { labelOf, repeatsSimulation } from "../sections/entry-table.js";
-import { armFoldsOf } from "../sections/fold-cost.js";
 import { type Section, sectionsOf } from "../sections/sections.js";
-import { formatUsd, oneLine, safeText } from "../text.js";
-import { costLine, countsLine, verdictLabel } from "../totals.js";
 import { blockHtml } from "./blocks.js";
 import { coldRestartCharts, shapeChart } from "./cache-charts.js";
 import { Drills } from "./drill.js";

@@ -1,10 +1,10 @@
 import { html } from "hono/html";
+import { groupBy } from "../../group.js";
+import { type Entry, entriesOf } from "../../results/schema.js";
+import { left, right } from "../../scenarios/blocks.js";
+import { type ArmFolds, finalContext, perTrial } from "../../scenarios/fold-tables.js";
 import { formatRate, type Rate } from "../../stats/rate.js";
-import { left, right } from "../blocks.js";
-import { groupBy } from "../group.js";
-import { type Entry, entriesOf } from "../schema.js";
-import { type ArmFolds, finalContext, perTrial } from "../sections/folds.js";
-import { formatTokens, oneLine } from "../text.js";
+import { formatTokens, oneLine } from "../../text/format.js";
 import { axis, costMeasure, LEGEND, PERCENT } from "./axes.js";
 import { chart, type Html, htmlTable, seriesColour } from "./page.js";
 

@@ -1,8 +1,8 @@
+import { distinct, groupBy } from "../../group.js";
 import { type Answer, atLastFold, inventionOf, type ProbeOutcome, retentionOf } from "../../probes/outcome.js";
+import { type Block, type Cell, left, right, table } from "../../scenarios/blocks.js";
 import type { SurvivalArm } from "../../scenarios/probe-survival/result.js";
 import { formatRate, type Rate } from "../../stats/rate.js";
-import { type Block, type Cell, left, right, table } from "../blocks.js";
-import { distinct, groupBy } from "../group.js";
 
 export const GRID_LEGEND =
   "A class's cell counts right answers about facts that went through a fold: compacted · full history · no history. " +

@@ -1,7 +1,7 @@
+import type { EntryOf } from "../../results/schema.js";
+import { type Block, left, list, note, right } from "../../scenarios/blocks.js";
 import type { ColdRestartResult, ResumedPair } from "../../scenarios/cold-restart/result.js";
-import { type Block, left, list, note, right } from "../blocks.js";
-import type { EntryOf } from "../schema.js";
-import { formatPercent, formatSeconds, formatTokens, formatUsd, plural } from "../text.js";
+import { formatPercent, formatSeconds, formatTokens, formatUsd, plural } from "../../text/format.js";
 import { entryTable } from "./entry-table.js";
 
 function resumeRows(cache: string, pair: ResumedPair | null): string[][] {

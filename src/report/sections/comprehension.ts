@@ -1,9 +1,9 @@
+import { tally } from "../../group.js";
+import type { EntryOf } from "../../results/schema.js";
+import { type Block, details, left, right } from "../../scenarios/blocks.js";
 import { formatRate } from "../../stats/rate.js";
 import { sum } from "../../stats/sum.js";
-import { type Block, details, left, right } from "../blocks.js";
-import { tally } from "../group.js";
-import type { EntryOf } from "../schema.js";
-import { formatTokens, oneLine } from "../text.js";
+import { formatTokens, oneLine } from "../../text/format.js";
 import { entryTable } from "./entry-table.js";
 
 export function comprehensionBlocks(entries: readonly EntryOf<"comprehension">[]): Block[] {

@@ -1,7 +1,7 @@
-import { type Block, type Cell, left, table } from "../blocks.js";
-import { distinct } from "../group.js";
-import type { ScenarioEntry } from "../schema.js";
-import { type Column, oneLine } from "../text.js";
+import { distinct } from "../../group.js";
+import type { ScenarioEntry } from "../../results/schema.js";
+import { type Block, type Cell, left, table } from "../../scenarios/blocks.js";
+import { type Column, oneLine } from "../../text/format.js";
 
 function compactorOf({ compactor, summaryModel }: ScenarioEntry): string {
   return summaryModel ? `${compactor} on ${summaryModel}` : compactor;

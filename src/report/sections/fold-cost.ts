@@ -1,13 +1,8 @@
-import type { FoldCostResult } from "../../scenarios/fold-cost/result.js";
-import { type Block, details, left, note, right } from "../blocks.js";
-import type { EntryOf } from "../schema.js";
-import { formatTokens, formatUsd } from "../text.js";
+import type { EntryOf } from "../../results/schema.js";
+import { type Block, details, left, note, right } from "../../scenarios/blocks.js";
+import { armFoldsOf, FOLD_LEGEND, finalContext, foldTable, inputOf, perTrial } from "../../scenarios/fold-tables.js";
+import { formatTokens, formatUsd } from "../../text/format.js";
 import { entryTable, labelOf, repeatsSimulation } from "./entry-table.js";
-import { type ArmFolds, FOLD_LEGEND, finalContext, foldTable, inputOf, perTrial } from "./folds.js";
-
-export function armFoldsOf({ arms }: FoldCostResult): (ArmFolds & { overflowAt: number | null })[] {
-  return arms.map(({ arm, folds, overflowAt }) => ({ arm, overflowAt, trials: [{ folds }] }));
-}
 
 export function foldCostBlocks(entries: readonly EntryOf<"fold-cost">[]): Block[] {
   return [

@@ -1,8 +1,8 @@
+import { groupBy } from "../../group.js";
+import type { Entry, EntryOf } from "../../results/schema.js";
+import { type Block, left, note, paragraph, right } from "../../scenarios/blocks.js";
 import type { ShapeRow } from "../../scenarios/in-context-cache/result.js";
-import { type Block, left, note, paragraph, right } from "../blocks.js";
-import { groupBy } from "../group.js";
-import type { Entry, EntryOf } from "../schema.js";
-import { formatPercent, formatTokens, formatUsd, plural } from "../text.js";
+import { formatPercent, formatTokens, formatUsd, plural } from "../../text/format.js";
 import { entryTable } from "./entry-table.js";
 
 function flagsOf({ stop, toolCalls, hasHeading, reasoningDropped, controlRatio, attempts }: ShapeRow): string {

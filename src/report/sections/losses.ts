@@ -1,7 +1,7 @@
+import { groupBy, tally } from "../../group.js";
 import { isScored, type ProbeOutcome } from "../../probes/outcome.js";
-import { type Block, left, right, table } from "../blocks.js";
-import { groupBy, tally } from "../group.js";
-import { oneLine } from "../text.js";
+import { type Block, left, right, table } from "../../scenarios/blocks.js";
+import { oneLine } from "../../text/format.js";
 
 export const DEATH_LEGEND =
   "never-shown: it reached neither the summariser nor the tail, so look at the compactor's code. " +

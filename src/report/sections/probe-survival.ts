@@ -1,13 +1,13 @@
+import { tally } from "../../group.js";
 import { atLastFold } from "../../probes/outcome.js";
+import type { EntryOf } from "../../results/schema.js";
+import { type Block, details, left, note, right } from "../../scenarios/blocks.js";
+import { FOLD_LEGEND, finalContext, foldTable, perTrial } from "../../scenarios/fold-tables.js";
 import type { SurvivalArm } from "../../scenarios/probe-survival/result.js";
 import { formatRate } from "../../stats/rate.js";
-import { type Block, details, left, note, right } from "../blocks.js";
-import { tally } from "../group.js";
-import type { EntryOf } from "../schema.js";
-import { formatTokens, formatUsd } from "../text.js";
+import { formatTokens, formatUsd } from "../../text/format.js";
 import { classGrid, GRID_LEGEND } from "./class-grid.js";
 import { entryTable, labelOf, repeatsSimulation } from "./entry-table.js";
-import { FOLD_LEGEND, finalContext, foldTable, perTrial } from "./folds.js";
 import { DEATH_LEGEND, isLost, lossTable } from "./losses.js";
 
 function armBlocks(label: string, arm: SurvivalArm): Block[] {

@@ -1,9 +1,9 @@
-import { type Block, heading, note } from "../blocks.js";
-import { compareSurvival } from "../compare.js";
-import { changeOf, rivalsOf } from "../comparison/change.js";
+import { changeOf, rivalsOf } from "../../compare/change.js";
+import { compareSurvival } from "../../compare/compare.js";
+import { distinct, groupBy } from "../../group.js";
+import { type Entry, entriesOf, hasResult } from "../../results/schema.js";
+import { type Block, heading, note } from "../../scenarios/blocks.js";
 import { changeBlocks, comparisonBlocks } from "../comparison/view.js";
-import { distinct, groupBy } from "../group.js";
-import { type Entry, entriesOf, hasResult } from "../schema.js";
 import { coldRestartBlocks } from "./cold-restart.js";
 import { comprehensionBlocks } from "./comprehension.js";
 import { foldCostBlocks } from "./fold-cost.js";

@@ -1,10 +1,10 @@
+import type { EntryOf } from "../../results/schema.js";
+import { type Block, type Cell, details, left, list, note, right, table } from "../../scenarios/blocks.js";
+import { FOLD_LEGEND, formatTime, inputOf } from "../../scenarios/fold-tables.js";
 import type { StrategyRow } from "../../scenarios/strategies/result.js";
 import { formatRate } from "../../stats/rate.js";
-import { type Block, type Cell, details, left, list, note, right, table } from "../blocks.js";
-import type { EntryOf } from "../schema.js";
-import { formatTokens, formatUsd, oneLine, plural } from "../text.js";
+import { formatTokens, formatUsd, oneLine, plural } from "../../text/format.js";
 import { repeatsSimulation } from "./entry-table.js";
-import { FOLD_LEGEND, formatTime, inputOf } from "./folds.js";
 
 type StrategiesEntry = EntryOf<"strategies">;
 

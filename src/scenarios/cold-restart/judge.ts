@@ -1,5 +1,5 @@
 import { type Prices, ratesFor } from "../../models/prices.js";
-import type { Judgement } from "../result.js";
+import type { Judgement } from "../../verdict.js";
 import { percent } from "../run.js";
 import type { ResumedArm } from "./arms.js";
 import type { ColdRestartResult, Resume } from "./result.js";

@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import { slug } from "../../files.js";
 import type { Scale, Trial } from "../../models/lab.js";
+import type { Judgement } from "../../verdict.js";
 import { compactorName, resolveCompactor, type ScenarioOptions, withDefaults } from "../options.js";
 import { ANSWER_TOKENS } from "../questioning.js";
-import type { Judgement } from "../result.js";
 import { Run } from "../run.js";
 import { waitForCache } from "../warming.js";
 import { type ArmSetup, type ResumedArm, repeatSeed, resumeArm, seedArm } from "./arms.js";

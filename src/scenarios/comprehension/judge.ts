@@ -1,6 +1,6 @@
 import type { Reply } from "../../models/model.js";
 import { admitsIgnorance, asksForTool, mentions } from "../../probes/score.js";
-import type { Judgement } from "../result.js";
+import type { Judgement } from "../../verdict.js";
 import type { ComprehensionTrial } from "./result.js";
 
 /** The padding holds look-alikes, so an answer that lists one beside the value has not found it. */

@@ -1,6 +1,7 @@
+import { type Judgement, worstOf } from "../../verdict.js";
 import { type GrowthOptions, grow, judgeFolds, planGrowth } from "../growth.js";
 import { compactorName } from "../options.js";
-import { type FoldRow, type Judgement, worstOf } from "../result.js";
+import type { FoldRow } from "../result.js";
 import { Run } from "../run.js";
 import { loadLog, writeScript } from "../script.js";
 import type { FoldCostResult } from "./result.js";

@@ -1,9 +1,9 @@
 import { supportsShape } from "../../compaction/in-context.js";
 import type { Scale } from "../../models/lab.js";
 import { SHAPES, type Shape } from "../../models/profile.js";
+import { type Judgement, worstOf } from "../../verdict.js";
 import { compactorName, resolveCompactor, type ScenarioOptions, SMALL_SUMMARIES, withDefaults } from "../options.js";
 import { ANSWER_TOKENS } from "../questioning.js";
-import { type Judgement, worstOf } from "../result.js";
 import { Run } from "../run.js";
 import { measureShape, NOT_MEASURED } from "./measure.js";
 import type { InContextCacheResult, ShapeRow } from "./result.js";

@@ -1,7 +1,7 @@
 import { atLastFold, isScored, type ProbeOutcome, retentionOf } from "../../probes/outcome.js";
 import { formatRate } from "../../stats/rate.js";
+import { type Judgement, worstOf } from "../../verdict.js";
 import { judgeFolds } from "../growth.js";
-import { type Judgement, worstOf } from "../result.js";
 import { CANNOT_SCORE, percent } from "../run.js";
 import type { ProbeSurvivalResult, SurvivalArm } from "./result.js";
 

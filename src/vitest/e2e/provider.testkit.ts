@@ -4,9 +4,9 @@ import { text } from "node:stream/consumers";
 import { onTestFinished } from "vitest";
 import { scriptedModel } from "../../models/scripted.testkit.js";
 import { oracle } from "../../scenarios/oracle.testkit.js";
-import { apiOfPath } from "../../simulator/wire/body.js";
-import { decodeRequest } from "../../simulator/wire/decode.js";
-import { encodeReply } from "../../simulator/wire/encode.js";
+import { apiOfPath } from "../../wire/body.js";
+import { decodeRequest } from "../../wire/decode.js";
+import { encodeReply } from "../../wire/encode.js";
 
 /**
  * A provider on loopback, for all three APIs, that answers as the scripted oracle does.

@@ -1,0 +1,42 @@
+import { fullTextOf, type Message } from "../conversation/message.js";
+import type { Call } from "../models/model.js";
+
+// Two kinds of marker are planted. Every line has a ref, which shows whether the summariser saw it. A few messages
+// also have a fact, which the summariser repeats: refs are too many to fit in a summary. Each marker stands twice,
+// so that a compactor may split text at any character.
+
+export function ref(number: number): string {
+  return `ref-${String(number).padStart(6, "0")}`;
+}
+
+export function fact(number: number): string {
+  return `fact-${String(number).padStart(3, "0")}`;
+}
+
+function find(pattern: RegExp, messages: readonly Message[]): Set<string> {
+  return new Set(messages.flatMap((message) => fullTextOf(message).match(pattern) ?? []));
+}
+
+export function refsIn(messages: readonly Message[]): Set<string> {
+  return find(/ref-\d{6}/g, messages);
+}
+
+export function factsIn(messages: readonly Message[]): Set<string> {
+  return find(/fact-\d{3}/g, messages);
+}
+
+/** The facts of `before` that `after` lacks. */
+export function factsLost(before: readonly Message[], after: readonly Message[]): string[] {
+  const kept = factsIn(after);
+  return [...factsIn(before)].filter((marker) => !kept.has(marker));
+}
+
+/** What the summariser was sent in the calls that it answered in full. */
+export function summarised(calls: readonly Call[]): Message[] {
+  return calls.flatMap(({ request, reply }) => (reply?.text && reply.stop === "end" ? request.messages : []));
+}
+
+export function listMarkers(markers: readonly string[]): string {
+  const more = markers.length > 3 ? ` and ${markers.length - 3} more` : "";
+  return markers.slice(0, 3).join(", ") + more;
+}

@@ -1,0 +1,99 @@
+import { z } from "zod";
+import { EVIDENCE } from "../models/model.js";
+import { spendSchema } from "../models/spend.js";
+import { ARMS } from "../scenarios/result.js";
+import { type ScenarioResult, scenarioResultSchema } from "../scenarios/results.js";
+import { rateSchema } from "../stats/rate.js";
+import { judgementSchema } from "../verdict.js";
+
+export const REPORT_VERSION = 1;
+
+function bothSides<Schema extends z.ZodType>(side: Schema): z.ZodObject<{ candidate: Schema; baseline: Schema }> {
+  return z.object({ candidate: side, baseline: side });
+}
+
+const factSchema = z.object({ trial: z.number(), probe: z.string(), class: z.string(), question: z.string() });
+export type Fact = z.infer<typeof factSchema>;
+
+const armComparisonSchema = judgementSchema.extend({
+  arm: z.enum(ARMS),
+  /** Trials with at least one paired probe. */
+  trials: z.number(),
+  /** Over the paired probes that both sides answered, so it can differ from either result's own retention. */
+  kept: bothSides(rateSchema),
+  /** Candidate minus baseline. */
+  difference: z.number().nullable(),
+  /** One-sided, after Holm's correction: that the candidate keeps more, loses less than the margin, loses more. */
+  pBetter: z.number(),
+  pNoWorse: z.number(),
+  pWorse: z.number(),
+  /** Paired probes that only this side left unanswered. */
+  unanswered: bothSides(z.number()),
+  /** Paired probes that only this side still held in its verbatim tail. */
+  inTail: bothSides(z.number()),
+  lost: z.array(factSchema),
+  gained: z.array(factSchema),
+  /** For an inconclusive: the trials a side that would probably settle it, and the cost of running both sides. */
+  settle: z.object({ trials: z.number(), costUsd: z.number().nullable() }).nullable(),
+});
+export type ArmComparison = z.infer<typeof armComparisonSchema>;
+
+const comparisonSchema = judgementSchema.extend({
+  compactor: bothSides(z.string()),
+  evidence: bothSides(z.enum(EVIDENCE)),
+  margin: z.number(),
+  classes: z.array(z.string()).optional(),
+  /** Empty when the two results cannot be paired. */
+  arms: z.array(armComparisonSchema),
+});
+
+/** Whether a candidate keeps facts no worse than a baseline, within a margin. */
+export type Comparison = z.infer<typeof comparisonSchema>;
+
+export const testFieldsSchema = z.object({
+  test: z.string(),
+  file: z.string(),
+  /** The eval declared this verdict. An expected failure stays `fail`. */
+  expected: z.boolean(),
+  recording: z.object({ server: z.string(), recordedAt: z.string() }).optional(),
+  /** On a live run, the result stored in the fixture. */
+  previous: scenarioResultSchema.optional(),
+  comparisons: z.array(comparisonSchema).optional(),
+});
+type TestFields = z.infer<typeof testFieldsSchema>;
+
+export const bareResultSchema = judgementSchema.extend({
+  scenario: z.string(),
+  model: z.string(),
+  evidence: z.enum(EVIDENCE),
+  spend: spendSchema.optional(),
+});
+
+/** A test that broke before it had a result, or that only ran checks. */
+export type BareEntry = z.infer<typeof bareResultSchema> & TestFields;
+export type ScenarioEntry = ScenarioResult & TestFields;
+/** One result of one test. `verdict` and `reason` are the test's final ones. */
+export type Entry = ScenarioEntry | BareEntry;
+export type EntryOf<Name extends ScenarioResult["scenario"]> = Extract<ScenarioEntry, { scenario: Name }>;
+
+/** What `report.json` holds. */
+export interface Report {
+  version: typeof REPORT_VERSION;
+  results: Entry[];
+  notes: string[];
+}
+
+export function hasResult(entry: Entry): entry is ScenarioEntry {
+  return "compactor" in entry;
+}
+
+export function entriesOf<Name extends ScenarioResult["scenario"]>(
+  entries: readonly Entry[],
+  scenario: Name,
+): EntryOf<Name>[] {
+  return entries.filter((entry): entry is EntryOf<Name> => hasResult(entry) && entry.scenario === scenario);
+}
+
+export function isRed({ verdict, expected }: Entry): boolean {
+  return verdict === "error" || (verdict === "fail" && !expected);
+}

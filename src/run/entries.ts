@@ -1,0 +1,50 @@
+import { stripVTControlCharacters } from "node:util";
+import { messageOf } from "../errors.js";
+import type { Evidence } from "../models/model.js";
+import type { Spend } from "../models/spend.js";
+import { type Entry, isRed } from "../results/schema.js";
+import { evalName } from "./paths.js";
+import { finalVerdict, type Scope } from "./scope.js";
+import type { Session, Subject } from "./session.js";
+
+export interface Ending {
+  scope: Scope;
+  session?: Session;
+  evidence: Evidence;
+  /** Of the calls that the test made outside a scenario. */
+  ownSpend?: Spend;
+  /** What the test threw, or the fault that it swallowed. */
+  thrown?: { error: unknown };
+}
+
+/** A failed `expect` is a verdict. Any other error means that the test did not run to its end. */
+export function isAssertion(error: unknown): boolean {
+  return error instanceof Error && ("actual" in error || error.name === "AssertionError");
+}
+
+/** What a test reports: an entry for each result, and one for whatever else it judged, spent or threw. */
+export function entriesOf(subject: Subject, { scope, session, evidence, ownSpend, thrown }: Ending): Entry[] {
+  const test = { test: subject.name, file: subject.file, ...(session?.recording && { recording: session.recording }) };
+  const entries = [...scope.results].map(([result, findings], position): Entry => {
+    const previous = session?.previous[position];
+    return {
+      ...result,
+      ...finalVerdict(findings, result),
+      ...test,
+      ...(previous?.scenario === result.scenario && { previous }),
+      ...(findings.comparisons.length > 0 && { comparisons: findings.comparisons }),
+    };
+  });
+  const spent = ownSpend?.calls ? { spend: ownSpend } : undefined;
+  if (entries.length === 0 || spent || scope.own.judgements.length > 0) {
+    const own = finalVerdict(scope.own, { verdict: "pass", reason: "The test's own assertions held." });
+    entries.push({ scenario: evalName(subject.file), model: subject.model, evidence, ...own, ...spent, ...test });
+  }
+  const last = entries.at(-1);
+  // A red test must never leave a green report.
+  if (thrown && last && !entries.some(isRed)) {
+    const reason = stripVTControlCharacters(messageOf(thrown.error));
+    Object.assign(last, { verdict: isAssertion(thrown.error) ? "fail" : "error", reason, expected: false });
+  }
+  return entries;
+}

@@ -1,0 +1,127 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import type { BuiltInName } from "../compaction/built-in.js";
+import { InputError } from "../errors.js";
+import type { Lab, LabModel } from "../models/lab.js";
+import { type Call, meterModel } from "../models/model.js";
+import { ModelError } from "../models/model-error.js";
+import { spendOf } from "../models/spend.js";
+import type { ScenarioResult } from "../scenarios/results.js";
+import { oneLine } from "../text/format.js";
+import type { TestMeta } from "./channel.js";
+import { type Ending, entriesOf, isAssertion } from "./entries.js";
+import { noFindings, type Scope, scopes } from "./scope.js";
+import { fixturePath, openSession, type Session, type Subject } from "./session.js";
+import { asOptions, experimentOf, type Settings } from "./settings/experiment.js";
+import { snapshotDifference, snapshotPath, writeSnapshot } from "./snapshots.js";
+import type { Worker } from "./worker.js";
+
+/** What an eval's test is given. */
+export interface EvalContext {
+  /** Pass it to a scenario. Calls made on it directly are metered, recorded and replayed too. */
+  model: LabModel;
+  /** This run's compactor, for a test with the `compactors` option. */
+  compactor: BuiltInName | undefined;
+  settings: Settings;
+}
+
+export type EvalBody = (context: EvalContext) => unknown;
+
+const EVIDENCE_OF = { live: "live", replay: "recorded", simulated: "simulated" } as const;
+
+/** Written past Vitest's console, which holds a test's output back and repeats its name above each line. */
+function tell(text: string): void {
+  process.stderr.write(`${oneLine(text)}\n`);
+}
+
+function labFor(worker: Worker, subject: Subject, { source }: Session, scope: Scope, notes: string[]): Lab {
+  const live = subject.kind === "live";
+  return {
+    ...source,
+    progress: (text) => live && tell(`${subject.file} · ${subject.model} · ${text}`),
+    usesPrivateText(name) {
+      if (!live || !worker.mode.record) return;
+      const warning = `Warning: recording puts the text of ${name} in ${fixturePath(subject)} and its snapshot. Read both before you commit them.`;
+      notes.push(warning);
+      tell(warning);
+    },
+    finished: (result) => scope.results.set(result as ScenarioResult, noFindings()),
+  };
+}
+
+/** Runs one case and says how it ended. It throws nothing. */
+export async function runCase(
+  worker: Worker,
+  subject: Subject,
+  body: EvalBody,
+): Promise<{ meta: TestMeta; thrown?: { error: unknown } }> {
+  const { root, mode } = worker;
+  const notes = subject.note ? [subject.note] : [];
+  const snapshotted = new Set<ScenarioResult>();
+  const pathOf = (result: ScenarioResult): string =>
+    snapshotPath(subject.stem, [...scope.results.keys()].indexOf(result));
+  const scope: Scope = {
+    config: worker.config,
+    dryRun: mode.dryRun,
+    results: new Map(),
+    own: noFindings(),
+    async snapshot(result) {
+      snapshotted.add(result);
+      // Live wording differs from run to run, and a simulated summary is no model's.
+      if (result.evidence !== "recorded") return undefined;
+      if (worker.updateSnapshots) await writeSnapshot(root, pathOf(result), result);
+      return snapshotDifference(root, pathOf(result), result);
+    },
+  };
+  const ending: Ending = { scope, evidence: EVIDENCE_OF[subject.kind] };
+
+  async function runBody(session: Session): Promise<void> {
+    const lab = labFor(worker, subject, session, scope, notes);
+    const settings = asOptions(experimentOf(session.experiment), mode.stateDir);
+    // The test's own calls are a trial too, which is whole once the test has reached a verdict.
+    await lab.trial("test", async (trial) => {
+      const calls: Call[] = [];
+      scope.results.clear();
+      Object.assign(ending, { evidence: trial.model.evidence, thrown: undefined });
+      try {
+        await scopes.run(scope, body, {
+          model: { ...meterModel(trial.model, calls), lab },
+          compactor: subject.compactor,
+          settings,
+        });
+      } catch (error) {
+        if (!isAssertion(error)) throw error;
+        ending.thrown = { error };
+      } finally {
+        ending.ownSpend = spendOf(calls, trial.model);
+      }
+    });
+    const fault = session.source.fault();
+    if (fault) throw fault;
+    const results = [...scope.results.keys()];
+    if (results.some(({ verdict }) => verdict === "error")) return;
+    notes.push(...(await session.complete(results)));
+    for (const result of mode.record && ending.evidence === "live" ? results : []) {
+      // A matcher that failed earlier must not leave an old snapshot beside a new fixture.
+      if (snapshotted.has(result) || existsSync(join(root, pathOf(result))))
+        await writeSnapshot(root, pathOf(result), result);
+    }
+  }
+
+  try {
+    if (subject.kind === "live" && worker.refusal) throw new InputError(worker.refusal);
+    ending.session = await openSession(worker, subject);
+    await runBody(ending.session);
+  } catch (error) {
+    const cause = ending.session?.source.fault() ?? error;
+    ending.thrown = {
+      error: cause instanceof ModelError ? Object.assign(cause, { stack: `${cause.name}: ${cause.message}` }) : cause,
+    };
+  }
+  const meta = {
+    entries: entriesOf(subject, ending),
+    notes,
+    fixture: subject.kind === "replay" ? fixturePath(subject) : undefined,
+  };
+  return { meta, thrown: ending.thrown };
+}

@@ -1,0 +1,126 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { InputError } from "../errors.js";
+import { DEFAULT_SEED, defaultScale, type Lab, SYSTEM_CLOCK } from "../models/lab.js";
+import { isSimulated, resolveProfile } from "../models/resolve.js";
+import type { Entry } from "../results/schema.js";
+import { type ScenarioResult, scenarioResultSchema } from "../scenarios/results.js";
+import { type Fixture, readFixture, writeFixture } from "../trials/fixture.js";
+import { liveSource } from "../trials/live-source.js";
+import { replaySource } from "../trials/replay-source.js";
+import { simulatedSource } from "../trials/simulated-source.js";
+import type { Source } from "../trials/source.js";
+import type { Case, EvalTest } from "./cases.js";
+import { FIXTURES } from "./paths.js";
+import { rerecordAdvice } from "./rerecord.js";
+import { runFolder } from "./run-folder.js";
+import { experimentOf } from "./settings/experiment.js";
+import type { Variables } from "./settings/variables.js";
+import type { Worker } from "./worker.js";
+
+/** One case, connected to whatever answers it. */
+export interface Session {
+  source: Source;
+  /** The experiment's variables: on a replay, the recorded ones. */
+  experiment: Variables;
+  recording?: Entry["recording"];
+  /** On a live run, the results that the fixture holds. */
+  previous: ScenarioResult[];
+  /** Called when the test has run to its end, whatever its verdict. Gives notes for the report. */
+  complete(results: readonly ScenarioResult[]): Promise<string[]>;
+}
+
+export interface Subject extends EvalTest, Case {
+  title: string;
+}
+
+export function fixturePath({ stem }: Case): string {
+  return `${FIXTURES}/${stem}.json`;
+}
+
+function chosenExperiment({ experiment }: Worker, { options }: Subject): Variables {
+  const unused = [
+    ...(options.takesTranscript ? [] : ["TRANSCRIPT", "PROBES", "WHOLE_HISTORY"]),
+    ...(options.compactors ? ["COMPACTORS"] : []),
+  ];
+  return Object.fromEntries(Object.entries(experiment).filter(([name]) => !unused.includes(name)));
+}
+
+function defaultsFor(worker: Worker, { model }: Subject, seed = DEFAULT_SEED): Lab["defaults"] {
+  const { SCALE, SEED, REASONING, SUMMARY_MODEL } = experimentOf(worker.experiment);
+  const scale = defaultScale({
+    profile: resolveProfile(model, worker.config),
+    evidence: isSimulated(model) ? "simulated" : "live",
+  });
+  return { scale: SCALE ?? scale, seed: SEED ?? seed, reasoning: REASONING ?? "low", summaryModel: SUMMARY_MODEL };
+}
+
+function replaySession(worker: Worker, subject: Subject): Session {
+  const path = fixturePath(subject);
+  const fixture = readFixture(join(worker.root, path));
+  const source = replaySource(fixture, path, rerecordAdvice(fixture, { ...subject, configFile: worker.configFile }));
+  const ignored = Object.entries(chosenExperiment(worker, subject)).filter(
+    ([name, value]) => fixture.settings[name] !== value,
+  );
+  return {
+    source,
+    experiment: fixture.settings,
+    recording: { server: fixture.server, recordedAt: fixture.recordedAt },
+    previous: [],
+    complete: async () => [
+      ...ignored.map(
+        ([name, value]) => `${name}=${value} does not apply to recorded results: a replay uses its fixture's settings.`,
+      ),
+      ...(source.unusedCalls() > 0
+        ? [`${path} holds ${source.unusedCalls()} calls that its test no longer makes. Record it again.`]
+        : []),
+    ],
+  };
+}
+
+function oldFixture(path: string): Fixture | undefined {
+  try {
+    return existsSync(path) ? readFixture(path) : undefined;
+  } catch (error) {
+    // Recording again is the cure for a damaged fixture, so one must not stand in its way.
+    if (error instanceof InputError) return undefined;
+    throw error;
+  }
+}
+
+async function liveSession(worker: Worker, subject: Subject): Promise<Session> {
+  const { mode, root } = worker;
+  const path = join(root, fixturePath(subject));
+  const old = oldFixture(path);
+  const experiment = chosenExperiment(worker, subject);
+  const { name: test, model, compactor } = subject;
+  // The old seed is kept, so that the old and new summaries describe the same facts.
+  const defaults = defaultsFor(worker, subject, old?.defaults.seed);
+  const source = await liveSource({
+    header: { test, model, compactor, recordedAt: new Date().toISOString(), settings: experiment, defaults },
+    open: worker.openModel,
+    clock: SYSTEM_CLOCK,
+    checkpoints: join(runFolder(mode, worker), subject.stem),
+    resume: mode.resume,
+  });
+  return {
+    source,
+    experiment,
+    previous: (old?.results ?? [])
+      .flatMap((result) => scenarioResultSchema.safeParse(result).data ?? [])
+      .map((result) => ({ ...result, evidence: "recorded" })),
+    async complete(results) {
+      const onlySeeded = results.some((result) => result.scenario === "cold-restart" && result.resumeAfter);
+      const fixture = mode.record && !onlySeeded ? source.fixture([...results]) : undefined;
+      if (fixture) await writeFixture(path, fixture);
+      return [];
+    },
+  };
+}
+
+export async function openSession(worker: Worker, subject: Subject): Promise<Session> {
+  if (subject.kind === "replay") return replaySession(worker, subject);
+  if (subject.kind === "live") return liveSession(worker, subject);
+  const source = simulatedSource({ id: subject.model, config: worker.config, defaults: defaultsFor(worker, subject) });
+  return { source, experiment: chosenExperiment(worker, subject), previous: [], complete: async () => [] };
+}

@@ -1,0 +1,36 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { writeWhole } from "../files.js";
+import { type ScenarioResult, summariesOf } from "../scenarios/results.js";
+import { lineDiff } from "../text/diff.js";
+import { markdownCode, safeText } from "../text/format.js";
+import { SNAPSHOTS } from "./paths.js";
+
+function render(result: ScenarioResult): string {
+  const sections = summariesOf(result).map(
+    ({ label, text }) => `## ${label}\n\n${text ? markdownCode(text) : "No summary."}\n`,
+  );
+  return [
+    `<!-- foldcheck summary snapshot, version 1 -->\n# ${result.scenario}: ${result.compactor} on ${result.model}\n`,
+    ...sections,
+  ].join("\n");
+}
+
+/** `position` counts the test's results from 0. */
+export function snapshotPath(stem: string, position: number): string {
+  return `${SNAPSHOTS}/${stem}${position === 0 ? "" : `.${position + 1}`}.md`;
+}
+
+export function writeSnapshot(root: string, path: string, result: ScenarioResult): Promise<void> {
+  return writeWhole(join(root, path), render(result));
+}
+
+/** Says how the result's summaries differ from the stored ones, if they do. */
+export function snapshotDifference(root: string, path: string, result: ScenarioResult): string | undefined {
+  const update = "Run `vitest run -u` to write it from the fixture.";
+  if (!existsSync(join(root, path))) return `The summary snapshot ${path} is missing. ${update}`;
+  const diff = lineDiff(new TextDecoder().decode(readFileSync(join(root, path))), render(result));
+  return diff
+    ? `The summaries differ from the snapshot ${path}. If the change is meant: ${update}\n${safeText(diff)}`
+    : undefined;
+}

@@ -1,0 +1,100 @@
+import { distinct, groupBy, tally } from "../group.js";
+import { sumKnown } from "../models/prices.js";
+import { promptTokens } from "../models/usage.js";
+import { mean, sum } from "../stats/sum.js";
+import { formatSeconds, formatTokens, formatUsd, oneLine, plural } from "../text/format.js";
+import { type Block, left, list, right, table } from "./blocks.js";
+import type { FoldCostResult } from "./fold-cost/result.js";
+import type { Arm, FoldRow } from "./result.js";
+
+/** One arm's folds, trial by trial. */
+export interface ArmFolds {
+  arm: Arm;
+  trials: readonly { folds: readonly FoldRow[] }[];
+}
+
+export function byFold({ trials }: ArmFolds): [number, FoldRow[]][] {
+  const folds = trials.flatMap((trial) => trial.folds);
+  return [...groupBy(folds, ({ fold }) => fold)].sort(([a], [b]) => a - b);
+}
+
+/** A trial's total over its folds, averaged over the trials. */
+export function perTrial({ trials }: Pick<ArmFolds, "trials">, of: (fold: FoldRow) => number | null): number | null {
+  return mean(trials.map(({ folds }) => sumKnown(folds.map(of))));
+}
+
+export function finalContext({ trials }: Pick<ArmFolds, "trials">): number | null {
+  return mean(trials.flatMap(({ folds }) => folds.at(-1)?.tokensAfter ?? []));
+}
+
+export function inputOf({ summariser }: FoldRow): number {
+  return promptTokens(summariser.usage);
+}
+
+/** The simulator's calls take no time. */
+export function formatTime(seconds: number | null): string {
+  return seconds === null ? "–" : formatSeconds(seconds);
+}
+
+/** What went wrong in these folds, and the reasoning that they dropped. */
+function foldRemarks(place: string, folds: readonly FoldRow[]): string[] {
+  const failures = groupBy(
+    folds.filter(({ error }) => error !== undefined),
+    ({ outcome }) => outcome,
+  );
+  const dropped = sum(folds.map(({ reasoningDropped }) => reasoningDropped));
+  return [
+    ...[...failures].map(([outcome, rows]) => {
+      const generations = distinct(rows.map(({ generation }) => generation)).sort((a, b) => a - b);
+      return `${place}: ${outcome} at generation ${generations.join(", ")}: ${oneLine(rows[0].error ?? "", 300)}`;
+    }),
+    ...(dropped > 0 ? [`${place}: ${plural(dropped, "reasoning block")} dropped.`] : []),
+  ];
+}
+
+function foldCells(rows: readonly FoldRow[]): string[] {
+  const average = (of: (fold: FoldRow) => number | null): number | null => mean(rows.map(of));
+  const figure = (of: (fold: FoldRow) => number): string => String(Number(average(of)?.toFixed(1)));
+  return [
+    figure(({ generation }) => generation),
+    formatTokens(average(({ transcriptTokens }) => transcriptTokens)),
+    figure(({ summariser }) => summariser.calls),
+    formatTokens(average(inputOf)),
+    formatTokens(Math.max(...rows.map(({ largestCall }) => largestCall))),
+    formatTokens(average(({ tokensAfter }) => tokensAfter)),
+    formatTime(average(({ summariser }) => summariser.seconds)),
+    formatTokens(average(({ rewriteTokens }) => rewriteTokens)),
+    formatUsd(average(({ costUsd }) => costUsd)),
+    tally(rows.map(({ outcome }) => outcome).sort()),
+  ];
+}
+
+export function foldTable(label: string, window: number, arms: readonly ArmFolds[]): Block[] {
+  const trials = Math.max(0, ...arms.map((arm) => arm.trials.length));
+  const title = `Cost per fold${trials > 1 ? `, mean of ${trials} trials (largest call: maximum)` : ""}, window ${formatTokens(window)}`;
+  const columns = ["Fold", "Gen", "Transcript", "Calls", "Input", "Largest call", "Context after", "Time", "Rewrite"];
+  return [
+    ...table(
+      `${title} · ${label}`,
+      [...left("Arm"), ...right(...columns, "Cost"), ...left("Outcome")],
+      arms.flatMap((arm) =>
+        byFold(arm).map(([fold, rows], index) => [index === 0 ? arm.arm : "", String(fold), ...foldCells(rows)]),
+      ),
+    ),
+    ...list(
+      arms.flatMap(({ arm, trials }) =>
+        foldRemarks(
+          `${arm} arm`,
+          trials.flatMap(({ folds }) => folds),
+        ),
+      ),
+    ),
+  ];
+}
+
+export const FOLD_LEGEND =
+  "Sizes are in tokens; transcript and context sizes are estimates. A fold's cost includes the cache rewrite that it forces on the next turn.";
+
+export function armFoldsOf({ arms }: FoldCostResult): (ArmFolds & { overflowAt: number | null })[] {
+  return arms.map(({ arm, folds, overflowAt }) => ({ arm, overflowAt, trials: [{ folds }] }));
+}

@@ -1,0 +1,119 @@
+import type { HttpBindings } from "@hono/node-server";
+import type { Api } from "../conversation/message.js";
+import { InputError, messageOf } from "../errors.js";
+import { SIMULATED_HEADER } from "../models/model.js";
+import { redactKey } from "../models/redact.js";
+import { createSimulator } from "../simulator/simulator.js";
+import { apiOfPath, parseBody, parseJson } from "../wire/body.js";
+import { digest } from "../wire/digest.js";
+import { encodeError } from "../wire/encode.js";
+import { type Loopback, listen, MAX_REQUEST_MIB, readBody } from "../wire/loopback.js";
+import { profileOfName } from "./profile.js";
+import { forward, tap } from "./upstream.js";
+import { type Reported, readReported } from "./usage.js";
+import { createWatcher, type Prediction, type WatchedRequest, type Watcher } from "./watcher.js";
+
+const KEY_HEADERS = ["authorization", "x-api-key", "api-key"];
+const KEY_SHAPE = /(?:\b|(?<=\\n))sk-[\w-]{16,}/g;
+
+/** One request that has been answered. No text in it holds a key. */
+export interface Served {
+  number: number;
+  method: string;
+  path: string;
+  status: number;
+  model?: string;
+  /** The profile whose rules made the prediction. */
+  rules?: string;
+  prediction?: Prediction;
+  /** For a refused request, which is not billed: how it differs from the one before. */
+  difference?: ReturnType<Watcher["compare"]>;
+  /** Why a request that was answered has no prediction. */
+  unread?: string;
+  reported: Reported;
+  /** Whether `reported` is the simulator's word, here or upstream. */
+  simulated: boolean;
+}
+
+export interface ServeOptions {
+  port: number;
+  upstream?: URL;
+  now(): number;
+  onServed(served: Served): void;
+}
+
+/** Masked before the text is read or cut, since an excerpt could hold part of a key and no longer match it. */
+function withoutKeys(text: string, headers: Headers): string {
+  const keys = KEY_HEADERS.flatMap((name) => headers.get(name)?.split(" ").at(-1) ?? []);
+  return keys.reduce(redactKey, text).replace(KEY_SHAPE, (key) => `[key ${digest(key).slice(0, 4)}]`);
+}
+
+/** Never throws: traffic must pass even when it cannot be explained. */
+function analyse(
+  watcher: Watcher,
+  sent: Pick<WatchedRequest, "api" | "number" | "at"> & { text: string },
+  accepted: boolean,
+): Partial<Served> {
+  try {
+    const body = parseBody(sent.api, parseJson(sent.text));
+    const { model } = body;
+    if (body.previous_response_id) return { model, unread: "previous_response_id keeps the prompt on the server." };
+    const profile = profileOfName(model, sent.api);
+    const request = { ...sent, body, profile };
+    if (!accepted) return { model, difference: watcher.compare(request) };
+    return { model, rules: profile.cacheRules, prediction: watcher.send(request) };
+  } catch (error) {
+    return accepted ? { unread: messageOf(error) } : {};
+  }
+}
+
+function handler({
+  upstream,
+  now,
+  onServed,
+}: ServeOptions): (request: Request, env: HttpBindings) => Promise<Response> {
+  const simulator = createSimulator({ profileFor: profileOfName, now });
+  const watcher = createWatcher();
+  let count = 0;
+
+  async function answer(request: Request, api: Api, bytes: Buffer | undefined): Promise<Response> {
+    const { method, url, headers } = request;
+    const message = `foldcheck serve takes requests of up to ${MAX_REQUEST_MIB} MiB.`;
+    if (!bytes) return encodeError(api, { status: 413, message });
+    if (upstream) return forward(upstream, request, bytes);
+    return simulator(new Request(url, { method, headers, body: method === "POST" ? bytes : undefined }));
+  }
+
+  return async (request, { incoming, outgoing }) => {
+    const { method, headers } = request;
+    const { pathname } = new URL(request.url);
+    const api = method === "POST" ? apiOfPath(pathname) : undefined;
+    const [number, at] = [++count, now()];
+    const bytes = await readBody(incoming);
+    const response = await answer(request, api ?? "chat", bytes);
+    if (!upstream) response.headers.set(SIMULATED_HEADER, "1");
+
+    const sent = api && bytes && { api, number, at, text: withoutKeys(bytes.toString(), headers) };
+    const found = sent ? analyse(watcher, sent, response.ok) : {};
+    const streamed = response.headers.get("content-type")?.includes("event-stream") ?? false;
+    const simulated = response.headers.has(SIMULATED_HEADER);
+    return tap(response, (text, whole) => {
+      const reported = readReported(api ?? "chat", withoutKeys(text, headers), streamed);
+      if (!whole) {
+        reported.error ??= "The response was cut off.";
+        outgoing.destroy();
+      }
+      // The simulator also knows its own output, which DeepSeek stores. Print what the agent was told.
+      if (!upstream && found.prediction && reported.cacheRead !== undefined) Object.assign(found.prediction, reported);
+      const path = withoutKeys(pathname, headers);
+      onServed({ number, method, path, status: response.status, ...found, reported, simulated });
+    });
+  };
+}
+
+/** The simulator, or a pass-through to `upstream`, on a loopback port. */
+export function serve(options: ServeOptions): Promise<Loopback> {
+  return listen(options.port, handler(options)).catch((error: NodeJS.ErrnoException) => {
+    throw new InputError(`Cannot listen on port ${options.port} (${error.code}). Choose another with --port.`);
+  });
+}

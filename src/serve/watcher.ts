@@ -1,0 +1,104 @@
+import { type Billed, findLoss, type Loss } from "../cache/breaks.js";
+import { createCache, type PromptCache } from "../cache/cache.js";
+import { type Divergence, findDivergence } from "../cache/divergence.js";
+import { findPredecessor } from "../cache/predecessor.js";
+import type { CacheOutcome } from "../cache/prompt.js";
+import type { Api } from "../conversation/message.js";
+import { costOverRead, ratesFor } from "../models/prices.js";
+import type { Profile } from "../models/profile.js";
+import { countBlock } from "../simulator/count.js";
+import { isTurnScoped, type Prompt, render } from "../simulator/render.js";
+import { blocksOf } from "../wire/blocks.js";
+import type { Body } from "../wire/body.js";
+
+/** How many requests are remembered that no later one has extended. */
+const REMEMBERED = 64;
+
+/** A request that paid again for tokens that an earlier one had sent. Requests are numbered from 1. */
+export interface CacheBreak extends Loss {
+  request: number;
+  /** The earlier request that it goes on from. */
+  previous: number;
+  /** What the lost tokens cost beyond their price as a cache read. Null for a model without prices. */
+  lostUsd: number | null;
+  /** Particulars of the cause, such as how long the pause was. */
+  detail?: string;
+}
+
+export interface WatchedRequest {
+  number: number;
+  api: Api;
+  body: Body;
+  profile: Profile;
+  /** In milliseconds since the epoch, where known. */
+  at?: number;
+}
+
+export interface Prediction extends CacheOutcome {
+  promptTokens: number;
+  /** Absent for a request that goes on from none. */
+  previous?: number;
+  cacheBreak?: CacheBreak;
+}
+
+export interface Watcher {
+  /** Bills a request by its provider's cache rules, and explains what it lost. */
+  send(request: WatchedRequest): Prediction;
+  /** How a request differs from the one that it goes on from. It is not billed or remembered. */
+  compare(request: WatchedRequest): (Divergence & { previous: number }) | undefined;
+}
+
+function promptOf({ api, body, profile }: WatchedRequest): Prompt {
+  return render(blocksOf(api, body).map(countBlock), body, { ...profile, api });
+}
+
+function detailOf({ cause, also }: Loss, prompt: Prompt, previous: Billed, now: Billed, profile: Profile): string {
+  const seconds = (time: number): number => Math.round((time - previous.at) / 1000);
+  if (cause === "expired")
+    return `The pause was ${seconds(now.at)} s, and the entry lasts ${seconds(previous.outcome.stored.until)} s.`;
+  if (prompt.blocks.some((block) => isTurnScoped(block, profile)))
+    return "This model never caches top-level instructions: send them as a developer message.";
+  if (cause !== "below-minimum" && also !== "below-minimum") return "";
+  const interval = profile.cacheRules === "openai-intervals" ? profile.cacheIntervalTokens : 0;
+  return `This model caches no prefix under ${Math.max(profile.cacheMinTokens, interval)} tokens.`;
+}
+
+/** Follows the requests of any number of interleaved conversations, starting from an empty cache. */
+export function createWatcher(): Watcher {
+  const caches = new Map<string, PromptCache>();
+  let earlier: (Billed & { number: number })[] = [];
+  let clock = 0;
+
+  return {
+    compare(request) {
+      const { blocks } = promptOf(request);
+      const previous = findPredecessor(earlier, blocks);
+      const divergence = previous && findDivergence(previous.blocks, blocks);
+      return divergence && { ...divergence, previous: previous.number };
+    },
+
+    send(request) {
+      const { number, profile, body } = request;
+      const prompt = promptOf(request);
+      const cache = caches.get(body.model) ?? createCache(profile);
+      caches.set(body.model, cache);
+      clock = Math.max(clock, request.at ?? clock);
+      const outcome = cache.send({ ...prompt, at: clock });
+      const now = { number, blocks: prompt.blocks, outcome, at: clock };
+
+      const previous = findPredecessor(earlier, now.blocks);
+      const extended =
+        previous && previous.blocks.length <= now.blocks.length && !findDivergence(previous.blocks, now.blocks);
+      earlier = [...earlier.filter((other) => !extended || other !== previous), now].slice(-REMEMBERED);
+
+      const prediction = { ...outcome, promptTokens: prompt.tokens, previous: previous?.number };
+      const loss = previous && findLoss(previous, now, profile);
+      if (!loss) return prediction;
+      const rates = profile.prices && ratesFor(profile.prices, prompt.tokens, request.at);
+      const lostUsd = rates && costOverRead(loss.lostTokens, outcome, rates);
+      const detail = detailOf(loss, prompt, previous, now, profile);
+      const cacheBreak = { request: number, previous: previous.number, ...loss, lostUsd, ...(detail && { detail }) };
+      return { ...prediction, cacheBreak };
+    },
+  };
+}

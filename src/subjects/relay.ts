@@ -1,0 +1,79 @@
+import type { CompactorInput } from "../compaction/compactor.js";
+import { warn } from "../compaction/warnings.js";
+import { sharedPrefixLength } from "../conversation/compare.js";
+import { type Api, systemPromptLength } from "../conversation/message.js";
+import { countTokens } from "../conversation/tokens.js";
+import { messageOf } from "../errors.js";
+import type { ModelRequest } from "../models/model.js";
+import { ModelError, type ModelErrorKind } from "../models/model-error.js";
+import { type Body, fieldsOf, outputBudgetOf, parseJson, toolChoiceOf } from "../wire/body.js";
+import { type DecodedRequest, decodeRequest } from "../wire/decode.js";
+import { encodeError, encodeReply, type WireError } from "../wire/encode.js";
+import { restoreOriginals } from "./restore.js";
+
+const DEFAULT_BUDGET = 4000;
+/** The least that every API takes. */
+const LEAST_BUDGET = 16;
+const STATUS: Partial<Record<ModelErrorKind, number>> = { overflow: 400, refused: 400, auth: 401, quota: 402 };
+
+/** The model's own client has done the retrying, and a retry here would be recorded as a second call. */
+export function refuse(api: Api, error: WireError): Response {
+  return encodeError(api, { ...error, headers: { "x-should-retry": "false" } });
+}
+
+function asWireError(api: Api, error: unknown): WireError {
+  const kind = error instanceof ModelError ? error.kind : "unavailable";
+  const message = messageOf(error);
+  if (kind !== "overflow") return { status: STATUS[kind] ?? 500, message };
+  // Clients know an overflow by these words or by this code, whichever provider it came from.
+  if (api === "messages") return { status: 400, message: `prompt is too long: ${message}` };
+  return { status: 400, code: "context_length_exceeded", message: `Your input exceeds the context window: ${message}` };
+}
+
+function defaultBudget({ messages, tools }: ModelRequest, { window, target }: CompactorInput): number {
+  const room = window - countTokens(messages, tools);
+  return Math.max(LEAST_BUDGET, Math.floor(Math.min(DEFAULT_BUDGET, target / 2, room)));
+}
+
+function toModelRequest({ api, body, request }: DecodedRequest, input: CompactorInput): ModelRequest {
+  const messages = restoreOriginals(request.messages, input.messages);
+  const repeatsContext = sharedPrefixLength(messages, input.messages) > systemPromptLength(input.messages);
+  const { reasoning, cacheKey } = input.options;
+  return {
+    // A command is not told these settings, so it could not repeat them.
+    ...(reasoning && { reasoning }),
+    ...(repeatsContext && cacheKey && { cacheKey }),
+    // OpenAI's clients count on automatic caching, and the model may be one that needs a marker.
+    ...(repeatsContext && api !== "messages" && { cacheAfter: [messages.length - 1] }),
+    ...request,
+    messages,
+    maxOutputTokens: outputBudgetOf(body) ?? defaultBudget(request, input),
+    purpose: "summary",
+    signal: input.signal,
+  };
+}
+
+function constrainsReply(body: Body): boolean {
+  const format = body.response_format ?? fieldsOf(body.text).format ?? fieldsOf(body.output_config).format;
+  return toolChoiceOf(body) === "forced" || (fieldsOf(format).type ?? "text") !== "text";
+}
+
+/** Answers one request of a compactor's own client with the fold's model, whatever API that speaks. */
+export async function relay(api: Api, text: string, input: CompactorInput): Promise<Response> {
+  let decoded: DecodedRequest;
+  try {
+    decoded = decodeRequest(api, parseJson(text));
+  } catch (error) {
+    return refuse(api, { status: 400, message: messageOf(error) });
+  }
+  if (constrainsReply(decoded.body)) {
+    warn(input.signal, "The gateway passes on no response format or forced tool choice. Ask for it in the prompt.");
+  }
+  try {
+    const reply = await input.model.complete(toModelRequest(decoded, input));
+    const streamUsage = fieldsOf(decoded.body.stream_options).include_usage === true;
+    return encodeReply(api, reply, { model: decoded.model, stream: decoded.stream, streamUsage });
+  } catch (error) {
+    return refuse(api, asWireError(api, error));
+  }
+}

@@ -1,0 +1,20 @@
+import { z } from "zod";
+
+/** From best to worst. */
+export const VERDICTS = ["pass", "inconclusive", "fail", "error"] as const;
+export type Verdict = (typeof VERDICTS)[number];
+
+export const judgementSchema = z.object({
+  verdict: z.enum(VERDICTS),
+  /** Why, in a sentence or a short list: what was lost or missed, and where. */
+  reason: z.string(),
+});
+export type Judgement = z.infer<typeof judgementSchema>;
+
+/** The first of the worst. */
+export function worstOf(first: Judgement, ...others: readonly Judgement[]): Judgement {
+  return others.reduce(
+    (worst, next) => (VERDICTS.indexOf(next.verdict) > VERDICTS.indexOf(worst.verdict) ? next : worst),
+    first,
+  );
+}

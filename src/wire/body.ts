@@ -1,0 +1,121 @@
+import { z } from "zod";
+import { type Api, isObject, type Json, type JsonObject, jsonObjectSchema } from "../conversation/message.js";
+import { InputError, messageOf, parseInput } from "../errors.js";
+
+const MAX_NESTING = 100;
+const PATHS: [suffix: string, api: Api][] = [
+  ["/messages", "messages"],
+  ["/chat/completions", "chat"],
+  ["/responses", "responses"],
+  ["/responses/compact", "responses"],
+];
+
+/** The API that a path belongs to, by its end, since base URLs differ. */
+export function apiOfPath(path: string): Api | undefined {
+  return PATHS.find(([suffix]) => path.endsWith(suffix))?.[1];
+}
+
+export function isCompactPath(path: string): boolean {
+  return path.endsWith("/responses/compact");
+}
+
+/** The fields of a value, or none if it is not an object. */
+export function fieldsOf(value: Json | undefined): JsonObject {
+  return isObject(value) ? value : {};
+}
+
+const object = z.custom<JsonObject>(isObject, "expected an object");
+const message = object.refine(
+  ({ content }) => !Array.isArray(content) || content.every((block) => typeof fieldsOf(block).type === "string"),
+  "each content block needs a type",
+);
+const budget = z.int().nonnegative().nullish();
+const effort = z.looseObject({ effort: z.string().nullish() }).nullish();
+const common = {
+  model: z.string().min(1),
+  stream: z.boolean().nullish(),
+  tools: z.array(jsonObjectSchema).nullish(),
+  max_tokens: budget,
+  max_completion_tokens: budget,
+  max_output_tokens: budget,
+  reasoning_effort: z.string().nullish(),
+  reasoning: effort,
+  output_config: effort,
+  thinking: z.looseObject({ type: z.string(), budget_tokens: budget }).nullish(),
+};
+const withMessages = z.looseObject({ ...common, messages: z.array(message) });
+const withInput = z.looseObject({
+  ...common,
+  input: z.union([z.string(), z.array(message)]),
+  instructions: z.string().nullish(),
+});
+
+/** A request body of any of the three APIs, with the Responses API's `input` under `messages`. */
+export type Body = JsonObject & {
+  model: string;
+  messages: JsonObject[];
+  tools: JsonObject[];
+};
+
+function endOfString(text: string, start: number): number {
+  for (let end = text.indexOf('"', start + 1); end !== -1; end = text.indexOf('"', end + 1)) {
+    let escapes = 0;
+    while (text[end - 1 - escapes] === "\\") escapes++;
+    if (escapes % 2 === 0) return end;
+  }
+  return text.length;
+}
+
+/** Read from the text, since parsing megabytes of brackets would take the memory that the limit is there to save. */
+function checkNesting(text: string): void {
+  let depth = 0;
+  for (let index = 0; index < text.length; index++) {
+    const character = text[index];
+    if (character === '"') index = endOfString(text, index);
+    else if (character === "]" || character === "}") depth--;
+    else if ((character === "[" || character === "{") && ++depth > MAX_NESTING)
+      throw new InputError(`The request body nests deeper than ${MAX_NESTING} levels.`);
+  }
+}
+
+export function parseJson(text: string): unknown {
+  checkNesting(text);
+  try {
+    return JSON.parse(text);
+  } catch (error) {
+    // The parser's message quotes the text, which may hold anything.
+    throw new InputError(`The request body is not valid JSON${/ at position \d+/.exec(messageOf(error)) ?? ""}.`);
+  }
+}
+
+export function parseBody(api: Api, value: unknown): Body {
+  if (api !== "responses") {
+    const body = parseInput(withMessages, value, "Invalid request");
+    return { ...body, tools: body.tools ?? [] } as Body;
+  }
+  const { input, ...body } = parseInput(withInput, value, "Invalid request");
+  const messages = typeof input === "string" ? [{ role: "user", content: input }] : input;
+  return { ...body, messages, tools: body.tools ?? [] } as Body;
+}
+
+export function outputBudgetOf(body: Body): number | undefined {
+  const tokens = body.max_output_tokens ?? body.max_completion_tokens ?? body.max_tokens;
+  return typeof tokens === "number" ? tokens : undefined;
+}
+
+/** The reasoning level that a body asks for, if it names one. Off is "none" on every API. */
+export function effortOf(body: Body): string | undefined {
+  const { type } = fieldsOf(body.thinking);
+  if (type === "disabled") return "none";
+  const effort = body.reasoning_effort ?? fieldsOf(body.reasoning).effort ?? fieldsOf(body.output_config).effort;
+  if (typeof effort === "string") return effort;
+  return type ? "high" : undefined;
+}
+
+/** `forced` stands for any choice that demands a call. */
+export function toolChoiceOf({ tool_choice }: Body): "auto" | "none" | "forced" {
+  const { type, mode } = fieldsOf(tool_choice);
+  const choice = mode ?? type ?? tool_choice ?? "auto";
+  if (choice === "none") return "none";
+  return choice === "auto" || choice === "allowed_tools" ? "auto" : "forced";
+}

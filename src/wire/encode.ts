@@ -1,0 +1,48 @@
+import type { Api, JsonObject } from "../conversation/message.js";
+import { chatFormat } from "./chat-reply.js";
+import { digest } from "./digest.js";
+import type { ReplyFormat, ReplyOptions, WireReply } from "./format.js";
+import { messagesFormat } from "./messages-reply.js";
+import { responsesFormat } from "./responses-reply.js";
+
+const FORMATS: Record<Api, ReplyFormat> = { chat: chatFormat, responses: responsesFormat, messages: messagesFormat };
+
+export function encodeReply(api: Api, reply: WireReply, options: ReplyOptions): Response {
+  const envelope = { ...options, id: options.id ?? digest(JSON.stringify(reply.message)), at: options.at ?? 0 };
+  if (!options.stream) return Response.json(FORMATS[api].whole(reply, envelope));
+  const headers = { "content-type": "text/event-stream; charset=utf-8", "cache-control": "no-cache" };
+  return new Response(FORMATS[api].stream(reply, envelope).join(""), { headers });
+}
+
+export interface WireError {
+  status: number;
+  message: string;
+  /** By default, the type that the API gives to `status`. */
+  type?: string;
+  code?: string;
+  param?: string;
+  headers?: Record<string, string>;
+}
+
+const ANTHROPIC_TYPES: Record<number, string> = {
+  401: "authentication_error",
+  402: "billing_error",
+  403: "permission_error",
+  404: "not_found_error",
+  413: "request_too_large",
+  429: "rate_limit_error",
+  529: "overloaded_error",
+};
+
+function errorBody(api: Api, { status, message, type, code, param }: WireError): JsonObject {
+  const general = status < 500 ? "invalid_request_error" : api === "messages" ? "api_error" : "server_error";
+  if (api !== "messages")
+    return { error: { message, type: type ?? general, param: param ?? null, code: code ?? null } };
+  const details: JsonObject = code ? { details: { error_code: code } } : {};
+  const error = { type: type ?? ANTHROPIC_TYPES[status] ?? general, message, ...details };
+  return { type: "error", error, request_id: null };
+}
+
+export function encodeError(api: Api, error: WireError): Response {
+  return Response.json(errorBody(api, error), { status: error.status, headers: error.headers });
+}
