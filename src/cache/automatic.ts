@@ -3,9 +3,9 @@ import {
   type CacheProfile,
   expiry,
   isLive,
-  type MissCause,
-  type Step,
+  type PrefixStep,
   sentBefore,
+  type UnreadCause,
 } from "./prompt.js";
 
 /** OpenAI's earlier models and DeepSeek report hits in multiples of this. */
@@ -25,8 +25,8 @@ function hitOn(shared: number, unit: number, profile: CacheProfile): number {
 
 /** The rules of a cache that needs no markers and charges nothing for a write. */
 export function readAutomatically(
-  steps: readonly Step[],
-  output: readonly Step[],
+  steps: readonly PrefixStep[],
+  output: readonly PrefixStep[],
   at: number,
   profile: CacheProfile,
 ): CacheOutcome {
@@ -36,7 +36,7 @@ export function readAutomatically(
   const read = hitOn(common?.end ?? 0, unit?.end ?? 0, profile);
 
   const shared = sentBefore(steps);
-  let missCause: MissCause | undefined;
+  let missCause: UnreadCause | undefined;
   if (shared > (common?.end ?? 0)) missCause = "expired";
   else if (shared > 0 && hitOn(shared, shared, profile) === 0) missCause = "below-minimum";
 

@@ -1,8 +1,8 @@
 import { HIT_STEP } from "./automatic.js";
 import { type ChangeCause, findDivergence, type Place, type PlacedBlock, resentTokens } from "./divergence.js";
-import { type CacheOutcome, type CacheProfile, type MissCause, tokensOf, usesMarkers } from "./prompt.js";
+import { type CacheOutcome, type CacheProfile, tokensOf, type UnreadCause, usesMarkers } from "./prompt.js";
 
-export type BreakCause = ChangeCause | MissCause;
+export type BreakCause = ChangeCause | UnreadCause;
 
 /** A request that the cache has billed. */
 export interface Billed {
@@ -11,7 +11,7 @@ export interface Billed {
   at: number;
 }
 
-export interface Loss {
+export interface CacheLoss {
   cause: BreakCause;
   /** What would still stand in the way if the cause were mended. */
   also?: "no-marker" | "below-minimum";
@@ -26,7 +26,7 @@ function isTurn({ kind }: PlacedBlock): boolean {
 }
 
 /** What `now` failed to read of `previous`, and why. Nothing if the provider's rules allowed no better. */
-export function findLoss(previous: Billed, now: Billed, profile: CacheProfile): Loss | undefined {
+export function findLoss(previous: Billed, now: Billed, profile: CacheProfile): CacheLoss | undefined {
   const { stored } = previous.outcome;
   const { cacheRead: read, missCause } = now.outcome;
   const divergence = findDivergence(previous.blocks, now.blocks);
@@ -35,7 +35,11 @@ export function findLoss(previous: Billed, now: Billed, profile: CacheProfile): 
   const capped = usesMarkers(profile) ? divergence && stored.tokens > read : stored.tokens > 0;
   const lostTokens = (capped ? Math.min(resent, stored.tokens) : resent) - read;
   if (lostTokens <= 0) return undefined;
-  const loss = (cause: BreakCause): Loss => ({ cause, lostTokens, ...(divergence && { place: divergence.place }) });
+  const loss = (cause: BreakCause): CacheLoss => ({
+    cause,
+    lostTokens,
+    ...(divergence && { place: divergence.place }),
+  });
   // A closing question or reminder behind the last marker is no break.
   const slight = read > 0 && lostTokens < HIT_STEP;
 

@@ -1,13 +1,13 @@
 import { readAutomatically } from "./automatic.js";
 import { anthropicPlan, openAIPlan, readAtMarkers } from "./markers.js";
-import type { CacheOutcome, CacheProfile, CacheRequest, Prefix, Segment, Step } from "./prompt.js";
+import type { CacheOutcome, CacheProfile, CacheRequest, Prefix, PrefixStep, Segment } from "./prompt.js";
 
 export interface PromptCache {
   /** Bills one request and stores what the provider would. Send requests in the order of their times. */
   send(request: CacheRequest): CacheOutcome;
 }
 
-function walk(from: Prefix, segments: readonly Segment[]): Step[] {
+function walk(from: Prefix, segments: readonly Segment[]): PrefixStep[] {
   let prefix = from;
   let end = 0;
   return segments.map((segment) => {
@@ -25,7 +25,7 @@ function walk(from: Prefix, segments: readonly Segment[]): Step[] {
 export function createCache(profile: CacheProfile): PromptCache {
   const root: Prefix = {};
 
-  function bill(steps: readonly Step[], request: CacheRequest): CacheOutcome {
+  function bill(steps: readonly PrefixStep[], request: CacheRequest): CacheOutcome {
     const { at, endMarker, output = [] } = request;
     if (profile.cacheRules === "anthropic") return readAtMarkers(steps, anthropicPlan(steps, endMarker), at, profile);
     if (profile.cacheRules === "openai-breakpoints")

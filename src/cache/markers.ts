@@ -5,9 +5,9 @@ import {
   expiry,
   isLive,
   type Lifetime,
-  type MissCause,
-  type Step,
+  type PrefixStep,
   sentBefore,
+  type UnreadCause,
 } from "./prompt.js";
 
 export const MAX_MARKERS = 4;
@@ -16,36 +16,36 @@ const OPENAI_FIRST_MARKERS = 2;
 const OPENAI_LATEST_MARKERS = 50;
 
 interface Marker {
-  step: Step;
+  step: PrefixStep;
   lifetime: Lifetime;
 }
 
 /** Where a request stores entries, in order, and where it looks for one. */
 interface Plan {
   writes: Marker[];
-  lookUps: Set<Step>;
+  lookUps: Set<PrefixStep>;
 }
 
-function explicitMarkers(steps: readonly Step[]): Marker[] {
+function explicitMarkers(steps: readonly PrefixStep[]): Marker[] {
   return steps
     .filter(({ segment }) => segment.marker)
     .map((step) => ({ step, lifetime: step.segment.marker ?? "short" }));
 }
 
-function withEndMarker(markers: Marker[], step: Step | undefined, lifetime: Lifetime | "none"): Marker[] {
+function withEndMarker(markers: Marker[], step: PrefixStep | undefined, lifetime: Lifetime | "none"): Marker[] {
   if (!step || step.segment.marker || lifetime === "none") return markers;
   return [...markers, { step, lifetime }].sort((a, b) => a.step.end - b.step.end);
 }
 
-export function anthropicPlan(steps: readonly Step[], endMarker: CacheRequest["endMarker"] = "none"): Plan {
+export function anthropicPlan(steps: readonly PrefixStep[], endMarker: CacheRequest["endMarker"] = "none"): Plan {
   const blocks = steps.filter(({ segment }) => segment.kind !== "setting");
   const lastCacheable = blocks.findLast(({ segment }) => segment.kind !== "reasoning");
   const writes = withEndMarker(explicitMarkers(blocks), lastCacheable, endMarker);
-  const lookUps = new Set<Step>();
+  const lookUps = new Set<PrefixStep>();
   for (const { step } of writes) {
     let positions = 0;
     for (let index = blocks.lastIndexOf(step); index >= 0 && positions < LOOK_BACK; index--) {
-      const block = blocks[index] as Step;
+      const block = blocks[index] as PrefixStep;
       const { kind } = block.segment;
       lookUps.add(block);
       // A run of calls is one position, and so is a run of results.
@@ -56,7 +56,7 @@ export function anthropicPlan(steps: readonly Step[], endMarker: CacheRequest["e
   return { writes, lookUps };
 }
 
-export function openAIPlan(steps: readonly Step[], endMarker: CacheRequest["endMarker"] = "short"): Plan {
+export function openAIPlan(steps: readonly PrefixStep[], endMarker: CacheRequest["endMarker"] = "short"): Plan {
   const explicit = explicitMarkers(steps);
   const searched = [...explicit.slice(0, OPENAI_FIRST_MARKERS), ...explicit.slice(-OPENAI_LATEST_MARKERS)];
   const lookUps = new Set(searched.map(({ step }) => step));
@@ -77,10 +77,10 @@ export function openAIPlan(steps: readonly Step[], endMarker: CacheRequest["endM
 }
 
 function whyMissed(
-  steps: readonly Step[],
+  steps: readonly PrefixStep[],
   { writes }: Plan,
   { read, at, minimum }: { read: number; at: number; minimum: number },
-): MissCause | undefined {
+): UnreadCause | undefined {
   const shared = sentBefore(steps);
   if (shared <= read) return undefined;
   const unread = steps.findLast(({ prefix, end }) => prefix.entry && end > read);
@@ -90,7 +90,12 @@ function whyMissed(
 }
 
 /** The rules of a cache that stores entries at markers and nowhere else, and charges for writing them. */
-export function readAtMarkers(steps: readonly Step[], plan: Plan, at: number, profile: CacheProfile): CacheOutcome {
+export function readAtMarkers(
+  steps: readonly PrefixStep[],
+  plan: Plan,
+  at: number,
+  profile: CacheProfile,
+): CacheOutcome {
   const minimum = profile.cacheMinTokens;
   const hit = steps.findLast((step) => plan.lookUps.has(step) && isLive(step, at));
   const read = hit?.end ?? 0;

@@ -36,7 +36,7 @@ export interface CacheRequest {
 }
 
 /** Why a prefix that was sent before is not read. */
-export type MissCause = "expired" | "no-marker" | "below-minimum" | "beyond-look-back";
+export type UnreadCause = "expired" | "no-marker" | "below-minimum" | "beyond-look-back";
 
 /** What a prompt is billed as. `uncachedInput`, `cacheRead` and `cacheWrite` add up to its length. */
 export interface CacheOutcome {
@@ -47,7 +47,7 @@ export interface CacheOutcome {
   longWrite: number;
   /** How much of this prompt a later request can read, and until when if none does. */
   stored: { tokens: number; until: number };
-  missCause?: MissCause;
+  missCause?: UnreadCause;
 }
 
 /** What a cache remembers of one prefix. */
@@ -59,7 +59,7 @@ export interface Prefix {
 }
 
 /** A segment of a request, with the prefix that it ends and that prefix's length. */
-export interface Step {
+export interface PrefixStep {
   segment: Segment;
   prefix: Prefix;
   end: number;
@@ -78,11 +78,11 @@ export function expiry(profile: CacheProfile, at: number, lifetime: Lifetime = "
   return at + 1000 * (long ?? profile.cacheLifetimeSeconds);
 }
 
-export function isLive({ prefix }: Step, at: number): boolean {
+export function isLive({ prefix }: PrefixStep, at: number): boolean {
   return prefix.entry !== undefined && at <= prefix.entry.until;
 }
 
 /** The length of the longest prefix that an earlier request held, however long ago. */
-export function sentBefore(steps: readonly Step[]): number {
+export function sentBefore(steps: readonly PrefixStep[]): number {
   return steps.findLast(({ prefix }) => prefix.sentAt !== undefined)?.end ?? 0;
 }

@@ -1,4 +1,5 @@
 import { createRequire } from "node:module";
+import { LRUCache } from "lru-cache";
 import { fullTextOf, type Message, partsOf, type ToolSpec } from "./message.js";
 
 type Tokeniser = typeof import("gpt-tokenizer/encoding/o200k_base");
@@ -18,8 +19,10 @@ const LONG_RUN = /\S{200}|\s{200}/g;
 const SPECIAL_TOKENS_AS_TEXT = { disallowedSpecial: new Set<string>() };
 
 let tokeniser: Tokeniser | undefined;
-const counts = new Map<string, number>();
-let remembered = 0;
+const counts = new LRUCache<string, number>({
+  maxSize: MEMO_CHARACTERS,
+  sizeCalculation: (_, text) => text.length + 1,
+});
 
 /** The same lines and messages are counted again at every turn, in every slice and by the simulator. */
 function countOnce(text: string, count: (text: string) => number): number {
@@ -27,11 +30,6 @@ function countOnce(text: string, count: (text: string) => number): number {
   const known = counts.get(text);
   if (known !== undefined) return known;
   const tokens = count(text);
-  remembered += text.length;
-  if (remembered > MEMO_CHARACTERS) {
-    counts.clear();
-    remembered = 0;
-  }
   counts.set(text, tokens);
   return tokens;
 }

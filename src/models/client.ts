@@ -1,9 +1,10 @@
 import { type Api, textOf } from "../conversation/message.js";
 import { messageOf } from "../errors.js";
-import type { Adapter, Operation, WireReply } from "./adapters/adapter.js";
+import type { Adapter, Operation, ParsedReply } from "./adapters/adapter.js";
 import { chatAdapter } from "./adapters/chat.js";
 import { messagesAdapter } from "./adapters/messages.js";
 import { responsesAdapter } from "./adapters/responses.js";
+import { readPasses, reportedCost } from "./api-usage.js";
 import { keyVariable } from "./endpoint.js";
 import { type Evidence, type Model, type ModelRequest, type NativeCompaction, PURPOSE_HEADER } from "./model.js";
 import { classifyError, isFault, ModelError } from "./model-error.js";
@@ -42,17 +43,20 @@ function explain(error: unknown, { exchange, failure }: Attempt): ModelError {
   return new ModelError(classifyError(undefined, text), text);
 }
 
-function toReply(wire: WireReply, { startedAt, durationMs }: Exchange, { prices }: Profile): NativeCompaction {
+function toReply(wire: ParsedReply, { startedAt, durationMs }: Exchange, { prices }: Profile): NativeCompaction {
   const message = { role: "assistant" as const, content: wire.content };
+  const passes = readPasses(wire.usage);
   return {
     message,
     messages: wire.messages ?? [message],
     text: textOf(message),
     stop: wire.stop,
-    usage: wire.passes.reduce(addUsage, { ...NO_USAGE }),
-    cacheReported: wire.cacheReported,
+    usage: passes.map(({ usage }) => usage).reduce(addUsage, { ...NO_USAGE }),
+    cacheReported: passes.every((pass) => pass.cacheReported),
     costUsd:
-      wire.costUsd ?? (prices && wire.passes.reduce((sum, pass) => sum + costOf(prices, pass, { at: startedAt }), 0)),
+      reportedCost(wire.usage) ??
+      (prices &&
+        passes.reduce((sum, { usage, longWrite }) => sum + costOf(prices, usage, { at: startedAt, longWrite }), 0)),
     reasoningDropped: wire.reasoningDropped ?? 0,
     startedAt,
     durationMs,

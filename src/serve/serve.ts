@@ -98,7 +98,7 @@ function handler({
     const streamed = response.headers.get("content-type")?.includes("event-stream") ?? false;
     const simulated = response.headers.has(SIMULATED_HEADER);
     return tap(response, (text, whole) => {
-      const reported = readReported(api ?? "chat", withoutKeys(text, headers), streamed);
+      const reported = readReported(withoutKeys(text, headers), streamed);
       if (!whole) {
         reported.error ??= "The response was cut off.";
         outgoing.destroy();

@@ -1,5 +1,7 @@
 import { createParser } from "eventsource-parser";
-import { type Api, isObject, type Json, type JsonObject } from "../conversation/message.js";
+import type { Json, JsonObject } from "../conversation/message.js";
+import { apiUsageSchema, countsPrompt, readPasses, updateUsage } from "../models/api-usage.js";
+import { promptTokens } from "../models/usage.js";
 import { fieldsOf } from "../wire/body.js";
 
 /** What a response said of its request. A figure that it did not give is absent. */
@@ -9,23 +11,12 @@ export interface Reported {
   error?: string;
 }
 
-function count(value: Json | undefined): number | undefined {
-  return typeof value === "number" ? value : undefined;
-}
-
-function figuresOf(api: Api, usage: JsonObject): Reported {
-  if (api === "messages") {
-    // A compaction pass is left out of the totals. The first pass is the one that read the request.
-    const pass = Array.isArray(usage.iterations) && isObject(usage.iterations[0]) ? usage.iterations[0] : usage;
-    const [uncached, cacheRead] = [count(pass.input_tokens), count(pass.cache_read_input_tokens)];
-    if (uncached === undefined) return {};
-    return { promptTokens: uncached + (cacheRead ?? 0) + (count(pass.cache_creation_input_tokens) ?? 0), cacheRead };
-  }
-  const details = fieldsOf(usage.prompt_tokens_details ?? usage.input_tokens_details);
-  return {
-    promptTokens: count(usage.prompt_tokens ?? usage.input_tokens),
-    cacheRead: count(usage.prompt_cache_hit_tokens ?? usage.cached_tokens ?? details.cached_tokens),
-  };
+function figuresOf(logged: JsonObject): Reported {
+  const { data } = apiUsageSchema.safeParse(logged);
+  // Of several passes, the first is the one that read the request.
+  const [pass] = data && countsPrompt(data) ? readPasses(data) : [];
+  if (!pass) return {};
+  return { promptTokens: promptTokens(pass.usage), cacheRead: pass.cacheReported ? pass.usage.cacheRead : undefined };
 }
 
 function payloadOf(text: string): JsonObject {
@@ -38,18 +29,16 @@ function payloadOf(text: string): JsonObject {
 }
 
 /** Reads the usage or the error out of a response's text, streamed or whole. */
-export function readReported(api: Api, text: string, streamed: boolean): Reported {
+export function readReported(text: string, streamed: boolean): Reported {
   const payloads = streamed ? [] : [payloadOf(text)];
   if (streamed) createParser({ onEvent: ({ data }) => payloads.push(payloadOf(data)) }).feed(text);
   const usage: JsonObject = {};
   let error: Json | undefined;
   for (const payload of payloads) {
     const inner = fieldsOf(payload.response ?? payload.message);
-    // Later figures are cumulative, and null means unchanged.
-    for (const [name, value] of Object.entries(fieldsOf(payload.usage ?? inner.usage)))
-      if (value !== null) usage[name] = value;
+    updateUsage(usage, fieldsOf(payload.usage ?? inner.usage));
     error ??=
       fieldsOf(payload.error ?? inner.error).message ?? (payload.type === "error" ? payload.message : undefined);
   }
-  return { ...figuresOf(api, usage), ...(typeof error === "string" && { error }) };
+  return { ...figuresOf(usage), ...(typeof error === "string" && { error }) };
 }

@@ -1,4 +1,4 @@
-import { type Billed, findLoss, type Loss } from "../cache/breaks.js";
+import { type Billed, type CacheLoss, findLoss } from "../cache/breaks.js";
 import { createCache, type PromptCache } from "../cache/cache.js";
 import { type Divergence, findDivergence } from "../cache/divergence.js";
 import { findPredecessor } from "../cache/predecessor.js";
@@ -15,7 +15,7 @@ import type { Body } from "../wire/body.js";
 const REMEMBERED = 64;
 
 /** A request that paid again for tokens that an earlier one had sent. Requests are numbered from 1. */
-export interface CacheBreak extends Loss {
+export interface CacheBreak extends CacheLoss {
   request: number;
   /** The earlier request that it goes on from. */
   previous: number;
@@ -52,7 +52,7 @@ function promptOf({ api, body, profile }: WatchedRequest): Prompt {
   return render(blocksOf(api, body).map(countBlock), body, { ...profile, api });
 }
 
-function detailOf({ cause, also }: Loss, prompt: Prompt, previous: Billed, now: Billed, profile: Profile): string {
+function detailOf({ cause, also }: CacheLoss, prompt: Prompt, previous: Billed, now: Billed, profile: Profile): string {
   const seconds = (time: number): number => Math.round((time - previous.at) / 1000);
   if (cause === "expired")
     return `The pause was ${seconds(now.at)} s, and the entry lasts ${seconds(previous.outcome.stored.until)} s.`;

@@ -1,11 +1,11 @@
 import type { z } from "zod";
 import type { JsonObject, Message, Part } from "../../conversation/message.js";
+import { type ApiUsage, apiUsageSchema, countsPrompt } from "../api-usage.js";
 import type { ModelRequest, StopReason } from "../model.js";
 import { ModelError } from "../model-error.js";
 import { type Profile, type ReasoningLevel, supportedLevel } from "../profile.js";
-import type { Usage } from "../usage.js";
 
-export interface WireRequest {
+export interface BuiltRequest {
   body: JsonObject;
   /** The output budget that `body` asks for. */
   maxOutputTokens: number;
@@ -13,14 +13,10 @@ export interface WireRequest {
   headers?: Record<string, string>;
 }
 
-export interface WireReply {
+export interface ParsedReply {
   content: Part[];
   stop: StopReason;
-  /** One entry for each pass that the provider billed. */
-  passes: Usage[];
-  cacheReported: boolean;
-  /** The provider's own figure, where it gives one. */
-  costUsd?: number;
+  usage: ApiUsage;
   reasoningDropped?: number;
   /** What a native compaction returned. */
   messages?: Message[];
@@ -34,8 +30,8 @@ export interface SdkOptions {
 }
 
 export interface Operation {
-  build(request: ModelRequest, profile: Profile): WireRequest;
-  send(body: JsonObject, options: SdkOptions, signal: AbortSignal | undefined): Promise<WireReply>;
+  build(request: ModelRequest, profile: Profile): BuiltRequest;
+  send(body: JsonObject, options: SdkOptions, signal: AbortSignal | undefined): Promise<ParsedReply>;
 }
 
 export interface Adapter {
@@ -43,6 +39,11 @@ export interface Adapter {
   compact?: Operation;
   authHeaders(apiKey: string, profile: Profile): Record<string, string>;
 }
+
+export const replyUsageSchema = apiUsageSchema.refine(
+  (usage) => countsPrompt(usage) && (usage.completion_tokens ?? usage.output_tokens) != null,
+  "it does not count both the input and the output",
+);
 
 export function levelOf(request: ModelRequest, profile: Profile): ReasoningLevel {
   return supportedLevel(profile, request.reasoning ?? "low");

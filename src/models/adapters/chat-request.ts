@@ -3,7 +3,7 @@ import type { JsonObject } from "../../conversation/message.js";
 import { BREAKPOINT } from "../../conversation/responses-format.js";
 import type { ModelRequest } from "../model.js";
 import type { Profile } from "../profile.js";
-import { levelOf, type WireRequest } from "./adapter.js";
+import { type BuiltRequest, levelOf } from "./adapter.js";
 import { openAICache } from "./openai-shared.js";
 
 /** Drops the fields that are ours or another provider's. */
@@ -27,7 +27,7 @@ function reasoningFields(request: ModelRequest, profile: Profile): JsonObject {
     : { thinking: { type: "enabled" }, reasoning_effort: level };
 }
 
-export function buildChatRequest(request: ModelRequest, profile: Profile): WireRequest {
+export function buildChatRequest(request: ModelRequest, profile: Profile): BuiltRequest {
   const { tools = [], toolChoice } = request;
   const cache = openAICache(request, profile);
   const claudeMarkers = profile.cacheRules === "anthropic";

@@ -4,23 +4,13 @@ import { fromOpenAIChat } from "../../conversation/chat-format.js";
 import { partsOf } from "../../conversation/message.js";
 import type { StopReason } from "../model.js";
 import { ModelError } from "../model-error.js";
-import { fromInclusiveInput } from "../usage.js";
-import { type Adapter, parseReply, type WireReply, whole } from "./adapter.js";
+import { type Adapter, type ParsedReply, parseReply, replyUsageSchema, whole } from "./adapter.js";
 import { buildChatRequest } from "./chat-request.js";
 import { bearer, openAIClient } from "./openai-shared.js";
 
-const count = z.number().nullish();
 const completionSchema = z.object({
   choices: z.tuple([z.object({ message: z.looseObject({}), finish_reason: z.string() })], z.unknown()),
-  usage: z.object({
-    prompt_tokens: z.number(),
-    completion_tokens: z.number(),
-    total_tokens: count,
-    prompt_tokens_details: z.object({ cached_tokens: count, cache_write_tokens: count }).nullish(),
-    prompt_cache_hit_tokens: count,
-    cached_tokens: count,
-    cost: count,
-  }),
+  usage: replyUsageSchema,
 });
 
 interface Call {
@@ -88,22 +78,16 @@ async function collect(chunks: AsyncIterable<unknown>): Promise<unknown> {
 const STOPS: Record<string, StopReason> = { length: "length", content_filter: "refusal" };
 const CUT_BY_PROVIDER = ["insufficient_system_resource", "aborted", "error"];
 
-function toReply(completion: unknown): WireReply {
+function toReply(completion: unknown): ParsedReply {
   const { choices, usage } = parseReply(completionSchema, completion);
   const [{ message, finish_reason }] = choices;
   if (CUT_BY_PROVIDER.includes(finish_reason))
     throw new ModelError("incomplete", `the reply ended early (${finish_reason})`);
   const content = fromOpenAIChat([{ ...message, role: "assistant" }]).flatMap(partsOf);
-  const read = usage.prompt_cache_hit_tokens ?? usage.cached_tokens ?? usage.prompt_tokens_details?.cached_tokens;
-  const written = usage.prompt_tokens_details?.cache_write_tokens ?? 0;
-  // Gemini counts reasoning in the total alone.
-  const output = Math.max(usage.completion_tokens, (usage.total_tokens ?? 0) - usage.prompt_tokens);
   return {
     content,
     stop: STOPS[finish_reason] ?? (content.some((part) => part.type === "tool-call") ? "tool-calls" : "end"),
-    passes: [fromInclusiveInput(usage.prompt_tokens, read ?? 0, written, output)],
-    cacheReported: typeof read === "number",
-    costUsd: usage.cost ?? undefined,
+    usage,
   };
 }
 

@@ -2,7 +2,7 @@ import { toMarkedAnthropic } from "../../conversation/anthropic-format.js";
 import { type JsonObject, partsOf } from "../../conversation/message.js";
 import type { ModelRequest } from "../model.js";
 import type { Profile, ReasoningLevel } from "../profile.js";
-import { levelOf, type WireRequest } from "./adapter.js";
+import { type BuiltRequest, levelOf } from "./adapter.js";
 
 const API_VERSION = "2026-10-21";
 const COMPACTION_BETA = "compact-2026-09-04";
@@ -20,7 +20,7 @@ function thinkingFields(level: ReasoningLevel, { reasoningStyle }: Profile, budg
   return { thinking, output_config: { effort: level } };
 }
 
-export function buildMessagesRequest(request: ModelRequest, profile: Profile, compaction = false): WireRequest {
+export function buildMessagesRequest(request: ModelRequest, profile: Profile, compaction = false): BuiltRequest {
   const { messages, tools = [], toolChoice } = request;
   const clearing = compaction ? undefined : request.clearToolResults;
   const level = levelOf(request, profile);

@@ -2,23 +2,18 @@ import type { Anthropic } from "@anthropic-ai/sdk";
 import { z } from "zod";
 import { fromAnthropicBlock } from "../../conversation/anthropic-format.js";
 import { type JsonObject, jsonObjectSchema } from "../../conversation/message.js";
+import { updateUsage } from "../api-usage.js";
 import type { StopReason } from "../model.js";
 import { ModelError } from "../model-error.js";
-import { type Adapter, parseReply, type SdkOptions, type WireReply, whole } from "./adapter.js";
+import { type Adapter, type ParsedReply, parseReply, replyUsageSchema, type SdkOptions, whole } from "./adapter.js";
 import { buildMessagesRequest } from "./messages-request.js";
 import { sharedClients } from "./shared-clients.js";
 
-const passSchema = z.object({
-  input_tokens: z.number(),
-  output_tokens: z.number(),
-  cache_read_input_tokens: z.number().nullish(),
-  cache_creation_input_tokens: z.number().nullish(),
-});
 const messageSchema = z.object({
   content: z.array(jsonObjectSchema),
   stop_reason: z.string(),
   input_transformations: z.array(z.object({ type: z.string() })).nullish(),
-  usage: passSchema.extend({ iterations: z.array(passSchema).nullish() }),
+  usage: replyUsageSchema,
 });
 
 type Fields = Record<string, unknown>;
@@ -57,9 +52,7 @@ async function collect(events: AsyncIterable<unknown>): Promise<unknown> {
     if (event.type === "content_block_start") blocks[event.index] = { ...event.content_block };
     if (event.type === "content_block_delta") applyDelta(blocks[event.index] ?? {}, event.delta ?? {});
     if (event.input_transformations) message.input_transformations = event.input_transformations;
-    // Later usage figures are cumulative: they replace earlier ones, and null means unchanged.
-    for (const [name, value] of Object.entries(event.usage ?? event.message?.usage ?? {}))
-      usage[name] = value ?? usage[name];
+    updateUsage(usage, event.usage ?? (event.message?.usage as Fields | undefined));
     if (event.type === "message_stop") {
       const content = blocks
         .filter(Boolean)
@@ -82,24 +75,16 @@ const STOPS: Record<string, StopReason> = {
   refusal: "refusal",
 };
 
-function toReply(value: unknown): WireReply {
+function toReply(value: unknown): ParsedReply {
   const { content: blocks, stop_reason, usage, input_transformations } = parseReply(messageSchema, value);
   const stop = STOPS[stop_reason];
   if (!stop) throw new ModelError("incomplete", `the reply ended early (${stop_reason})`);
   const content = blocks.map((block, index) => fromAnthropicBlock(block, `Block ${index} of the reply`));
-  // The top-level figures leave compaction passes out.
-  const passes = usage.iterations?.length ? usage.iterations : [usage];
   return {
     content,
     messages: [{ role: "assistant", content }],
     stop,
-    passes: passes.map((pass) => ({
-      uncachedInput: pass.input_tokens,
-      cacheRead: pass.cache_read_input_tokens ?? 0,
-      cacheWrite: pass.cache_creation_input_tokens ?? 0,
-      output: pass.output_tokens,
-    })),
-    cacheReported: passes.every((pass) => typeof pass.cache_read_input_tokens === "number"),
+    usage,
     reasoningDropped: input_transformations?.filter(({ type }) => type === "thinking_dropped").length,
   };
 }
@@ -111,7 +96,7 @@ const anthropicClient = sharedClients(async (options): Promise<Anthropic> => {
   return new sdk.Anthropic({ ...options, baseURL, authToken: null, openTelemetry: false });
 });
 
-async function send(body: JsonObject, options: SdkOptions, signal: AbortSignal | undefined): Promise<WireReply> {
+async function send(body: JsonObject, options: SdkOptions, signal: AbortSignal | undefined): Promise<ParsedReply> {
   const { client, fetchOptions } = await anthropicClient(options);
   const reply = await client.messages.create(body as unknown as Anthropic.MessageCreateParams, {
     signal,

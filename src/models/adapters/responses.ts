@@ -5,22 +5,24 @@ import { fromResponsesItems, toResponsesInput } from "../../conversation/respons
 import type { ModelRequest, StopReason } from "../model.js";
 import { classifyError, ModelError } from "../model-error.js";
 import type { Profile } from "../profile.js";
-import { fromInclusiveInput } from "../usage.js";
-import { type Adapter, levelOf, parseReply, type WireReply, type WireRequest, whole } from "./adapter.js";
+import {
+  type Adapter,
+  type BuiltRequest,
+  levelOf,
+  type ParsedReply,
+  parseReply,
+  replyUsageSchema,
+  whole,
+} from "./adapter.js";
 import { bearer, openAICache, openAIClient } from "./openai-shared.js";
 
 const MIN_OUTPUT_TOKENS = 16;
-const count = z.number().nullish();
 const responseSchema = z.object({
   status: z.enum(["completed", "incomplete"]).optional(),
   incomplete_details: z.object({ reason: z.string() }).nullish(),
   output: z.array(z.unknown()),
   input_transformations: z.array(z.object({ type: z.string() })).nullish(),
-  usage: z.object({
-    input_tokens: z.number(),
-    output_tokens: z.number(),
-    input_tokens_details: z.object({ cached_tokens: count, cache_write_tokens: count }).nullish(),
-  }),
+  usage: replyUsageSchema,
 });
 
 function promptFields(request: ModelRequest, profile: Profile): JsonObject {
@@ -44,7 +46,7 @@ function promptFields(request: ModelRequest, profile: Profile): JsonObject {
   };
 }
 
-function build(request: ModelRequest, profile: Profile): WireRequest {
+function build(request: ModelRequest, profile: Profile): BuiltRequest {
   const maxOutputTokens = Math.min(Math.max(request.maxOutputTokens, MIN_OUTPUT_TOKENS), profile.maxOutput);
   const body = {
     ...promptFields(request, profile),
@@ -80,13 +82,12 @@ async function collect(events: AsyncIterable<unknown>): Promise<unknown> {
   throw new ModelError("incomplete", "the stream ended before its closing event");
 }
 
-function toReply(value: unknown, budget: unknown): WireReply {
+function toReply(value: unknown, budget: unknown): ParsedReply {
   const error = (value as { error?: unknown } | null)?.error;
   if (error) throw failure(error);
   const { status, incomplete_details, output, usage, input_transformations } = parseReply(responseSchema, value);
   const messages = fromResponsesItems(output);
   const content = messages.flatMap(partsOf);
-  const { cached_tokens, cache_write_tokens } = usage.input_tokens_details ?? {};
   let stop: StopReason = content.some((part) => part.type === "tool-call") ? "tool-calls" : "end";
   // llama.cpp calls a reply that ran out of budget "completed".
   if (status === "incomplete" || usage.output_tokens === budget) stop = "length";
@@ -95,8 +96,7 @@ function toReply(value: unknown, budget: unknown): WireReply {
     content,
     messages,
     stop,
-    passes: [fromInclusiveInput(usage.input_tokens, cached_tokens ?? 0, cache_write_tokens ?? 0, usage.output_tokens)],
-    cacheReported: typeof cached_tokens === "number",
+    usage,
     reasoningDropped: input_transformations?.filter(({ type }) => type === "reasoning").length,
   };
 }

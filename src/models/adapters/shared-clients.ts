@@ -1,3 +1,4 @@
+import { LRUCache } from "lru-cache";
 import type { SdkOptions } from "./adapter.js";
 
 type Transport = SdkOptions["fetch"];
@@ -14,7 +15,7 @@ const byCallsTransport: Transport = (url, init) => (init as { transport: Transpo
 export function sharedClients<Client>(
   create: (options: SdkOptions & typeof SDK_DEFAULTS) => Promise<Client>,
 ): ClientFor<Client> {
-  const clients = new Map<string, Promise<Client>>();
+  const clients = new LRUCache<string, Promise<Client>>({ max: 32 });
   return async ({ fetch: transport, ...settings }) => {
     const key = JSON.stringify(settings);
     const client = clients.get(key) ?? create({ ...SDK_DEFAULTS, ...settings, fetch: byCallsTransport });

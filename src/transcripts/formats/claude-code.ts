@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { JsonObject } from "../../conversation/message.js";
-import { messagesUsageSchema, toRequest } from "../api-usage.js";
+import { messagesUsageSchema } from "../../models/api-usage.js";
+import { toRequest } from "../api-usage.js";
 import { assistantParts, contentSchema, joinText, textContentSchema, userContent } from "../blocks.js";
 import type { Compaction, Entry, History, Turn } from "../log.js";
 import { type Format, parseEntry, type Reader, type Reading, timeOf, tokensSchema } from "../reading.js";

@@ -1,7 +1,8 @@
 import { z } from "zod";
 import type { Json, JsonObject, Part } from "../../conversation/message.js";
 import { InputError } from "../../errors.js";
-import { apiUsageSchema, toRequest } from "../api-usage.js";
+import { apiUsageSchema } from "../../models/api-usage.js";
+import { toRequest } from "../api-usage.js";
 import { assistantParts, contentSchema, joinText, textContentSchema, userContent } from "../blocks.js";
 import type { Entry, History, Request } from "../log.js";
 import { argumentsText, type Format, parseEntry, type Reader, type Reading, timeOf, tokensSchema } from "../reading.js";
