@@ -40,4 +40,11 @@ export type { SentRequest } from "./serve/explain.js";
 export { type CommandOptions, commandCompactor } from "./subjects/command.js";
 export type { Gateway } from "./subjects/gateway.js";
 export { withOwnClient } from "./subjects/own-client.js";
+export type { SkippedFile } from "./transcripts/find.js";
+export {
+  type LoggedCompaction,
+  type LoggedMessage,
+  type LoggedTranscript,
+  readTranscripts,
+} from "./transcripts/traced.js";
 export type { Verdict } from "./verdict.js";

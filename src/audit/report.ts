@@ -1,9 +1,7 @@
-import { InputError } from "../errors.js";
 import type { Usage } from "../models/usage.js";
-import { readLog } from "../transcripts/read.js";
+import { findLogs, readLogs, type SkippedFile } from "../transcripts/find.js";
 import { auditLog, type FileAudit } from "./audit.js";
 import { billedTurns } from "./billed-turns.js";
-import { findTranscripts, reasonOf, type Skipped } from "./paths.js";
 import { type WhatIf, whatIfLog } from "./what-if/what-if.js";
 
 export interface AuditedFile extends FileAudit {
@@ -15,7 +13,7 @@ export interface AuditedFile extends FileAudit {
 export interface AuditReport {
   version: 1;
   files: AuditedFile[];
-  skipped: Skipped[];
+  skipped: SkippedFile[];
 }
 
 /** The usage of each billed turn of a file. */
@@ -36,7 +34,7 @@ export async function auditPaths(
   paths: readonly string[],
   { whatIf = false, timelines: mostTimelines = 0, onProgress }: AuditOptions = {},
 ): Promise<{ report: AuditReport; timelines: Timeline[] }> {
-  const { found, skipped } = await findTranscripts(paths);
+  const { found, skipped } = await findLogs(paths);
   const files: AuditedFile[] = [];
   const timelines: Timeline[] = [];
   const done = {
@@ -49,24 +47,18 @@ export async function auditPaths(
     done.bytes += bytes;
     onProgress?.(done);
   };
-  for (const { path, named } of found) {
-    try {
-      const log = await readLog(path, { onBytes });
-      const file: AuditedFile = auditLog(path, log);
-      files.push(file);
-      if (whatIf) {
-        const result = whatIfLog(log);
-        file.whatIf = typeof result === "string" ? null : result;
-        if (typeof result === "string") file.warnings.push(`no what-if, because ${result}`);
-      }
-      if (mostTimelines > 0 && file.usage) {
-        const turns = Array.from(billedTurns(log.entries), ({ turn, request }) => ({ turn, usage: request.usage }));
-        timelines.push({ file, turns });
-        timelines.sort((a, b) => (b.file.costUsd ?? 0) - (a.file.costUsd ?? 0)).splice(mostTimelines);
-      }
-    } catch (error) {
-      if (!(error instanceof InputError)) throw error;
-      skipped.push({ path, reason: reasonOf(error, path), named });
+  for await (const { path, log } of readLogs({ found, skipped }, { onBytes })) {
+    const file: AuditedFile = auditLog(path, log);
+    files.push(file);
+    if (whatIf) {
+      const result = whatIfLog(log);
+      file.whatIf = typeof result === "string" ? null : result;
+      if (typeof result === "string") file.warnings.push(`no what-if, because ${result}`);
+    }
+    if (mostTimelines > 0 && file.usage) {
+      const turns = Array.from(billedTurns(log.entries), ({ turn, request }) => ({ turn, usage: request.usage }));
+      timelines.push({ file, turns });
+      timelines.sort((a, b) => (b.file.costUsd ?? 0) - (a.file.costUsd ?? 0)).splice(mostTimelines);
     }
     done.files++;
   }

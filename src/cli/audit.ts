@@ -56,7 +56,7 @@ async function audit(paths: string[], { json, html, whatIf }: Flags): Promise<vo
   for (const problem of problemsOf(report)) console.error(problem);
   if (!found)
     throw new InputError(
-      "No transcript could be read. Folders are searched for .jsonl, .ndjson, .json and .traj files.",
+      "No transcript could be read. Folders are searched for .jsonl, .ndjson, .json and .traj files, also as .gz.",
     );
   if (html) await writePage(html, auditPage(report, timelines), report);
   const unread = report.skipped.filter((file) => file.named).length;

@@ -99,5 +99,5 @@ export async function loadConversation(
         "The rest (system prompt, tools or earlier history) is left out of these sizes and costs",
     );
   }
-  return { name: parse(path).name, sample, ...chosen, warnings, tokenScale };
+  return { name: parse(path.replace(/\.gz$/i, "")).name, sample, ...chosen, warnings, tokenScale };
 }

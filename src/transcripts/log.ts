@@ -36,6 +36,8 @@ export interface Result extends Shown {
 export interface Turn extends Shown {
   kind: "turn";
   calls: number;
+  /** The line of each part of `message`. */
+  partLines?: number[];
   /** Aborted or errored, and left out of later requests. */
   failed: boolean;
   /** The log never saw it end, so it is in the history but is not counted as a turn. */
@@ -49,9 +51,9 @@ export type Said = Input | Result | Turn;
 export interface Compaction {
   kind: "compaction";
   line: number;
-  /** The messages that the compaction wrote. */
+  /** The messages that the compaction wrote. Empty when they are encrypted. */
   summary: Said[];
-  /** What follows the system prompt afterwards: the summary and whatever was kept. */
+  /** What follows the system prompt afterwards: the entries of `summary`, and whatever was kept. */
   context: Said[];
   /** The summarising call, which few logs record. */
   request?: Request;

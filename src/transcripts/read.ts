@@ -50,7 +50,7 @@ async function readRecords(path: string, { keepText = false, onBytes }: ReadOpti
     if (reader || !Array.isArray(parsed)) add(parsed, "line", line);
     else for (const [index, item] of parsed.entries()) add(item, "item", index + 1);
   };
-  await eachRecord(path, { value, damaged, progress: onBytes });
+  await eachRecord(path, { mostBytes: limit, value, damaged, progress: onBytes });
   if (!reader) throw unknownFormat(reading.warnings);
   return { ...reader.finish(), unknownEntries: Object.fromEntries(reading.unknownEntries), warnings: reading.warnings };
 }

@@ -63,15 +63,17 @@ export class Reading {
   turn(line: number, parts: readonly Part[], request?: Request): Turn {
     const message = this.kept({ role: "assistant", content: [] });
     const turn: Turn = { kind: "turn", line, chars: 0, message, calls: 0, failed: false, request };
-    this.extend(turn, parts);
+    if (message) turn.partLines = [];
+    this.extend(turn, parts, line);
     return turn;
   }
 
-  extend(turn: Turn, parts: readonly Part[]): void {
+  extend(turn: Turn, parts: readonly Part[], line: number): void {
     for (const part of parts) {
       if (part.type === "tool-call") turn.calls++;
       turn.chars += part.type === "tool-call" ? part.name.length + part.arguments.length : (part.text?.length ?? 0);
       if (turn.message?.role === "assistant") turn.message.content.push(part);
+      turn.partLines?.push(line);
     }
   }
 

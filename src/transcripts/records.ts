@@ -1,11 +1,13 @@
-import { createReadStream } from "node:fs";
 import type { Json } from "../conversation/message.js";
 import { InputError } from "../errors.js";
+import { bytesOf } from "./bytes.js";
 import { LIMITS, overLimit, shapeProblem } from "./limits.js";
 
 const NEWLINE = 10;
 
 export interface RecordSink {
+  /** The most that the file may hold once it is unpacked. */
+  mostBytes: number;
   value(value: Json, line: number): void;
   damaged(warning: string): void;
   progress?(bytes: number): void;
@@ -16,7 +18,10 @@ async function eachLine(path: string, sink: RecordSink, take: (text: string, lin
   let line = 0;
   let pending: Buffer[] = [];
   let pendingBytes = 0;
-  for await (const chunk of createReadStream(path, { highWaterMark: 128 * 1024 }) as AsyncIterable<Buffer>) {
+  let bytes = 0;
+  for await (const chunk of bytesOf(path, sink.progress)) {
+    bytes += chunk.length;
+    if (bytes > sink.mostBytes) throw new InputError(overLimit("the unpacked file", sink.mostBytes));
     for (let start = 0; start < chunk.length; ) {
       const end = chunk.indexOf(NEWLINE, start);
       const piece = chunk.subarray(start, end === -1 ? undefined : end);
@@ -30,7 +35,6 @@ async function eachLine(path: string, sink: RecordSink, take: (text: string, lin
       start = end + 1;
     }
     if (line > LIMITS.lines) throw new InputError(`the file is over the limit of ${LIMITS.lines} lines`);
-    sink.progress?.(chunk.length);
   }
   take(Buffer.concat(pending).toString(), line + 1);
 }

@@ -1,5 +1,5 @@
 import type { AuditReport } from "../../audit/report.js";
-import { oneLine, terminalTable } from "../../text/format.js";
+import { oneLine, plural, terminalTable } from "../../text/format.js";
 import { headline } from "./bill.js";
 import { sectionsOf } from "./sections.js";
 
@@ -9,6 +9,7 @@ const MOST_ROWS = 15;
 export function problemsOf({ files, skipped }: AuditReport): string[] {
   return [
     ...files.flatMap(({ path, warnings }) => warnings.map((warning) => `${path}: ${warning}`)),
+    ...(skipped.length > 0 ? [`${plural(skipped.length, "file")} skipped:`] : []),
     ...skipped.map(({ path, reason }) => `${path}: ${reason}`),
   ].map((problem) => oneLine(problem));
 }

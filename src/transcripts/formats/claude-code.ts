@@ -3,7 +3,7 @@ import type { JsonObject } from "../../conversation/message.js";
 import { messagesUsageSchema } from "../../models/api-usage.js";
 import { toRequest } from "../api-usage.js";
 import { assistantParts, contentSchema, joinText, textContentSchema, userContent } from "../blocks.js";
-import type { Compaction, Entry, History, Turn } from "../log.js";
+import { type Compaction, type Entry, type History, isSaid, type Turn } from "../log.js";
 import { type Format, parseEntry, type Reader, type Reading, timeOf, tokensSchema } from "../reading.js";
 import { Tree } from "../tree.js";
 
@@ -22,6 +22,9 @@ const userSchema = z.object({
   origin: z.object({ kind: optionalText }).nullish(),
 });
 const pruneSchema = z.object({ tokensSaved: tokensSchema, compactedToolIds: z.array(z.string()).nullish() }).nullish();
+const compactSchema = z
+  .object({ preservedSegment: z.object({ headUuid: z.string(), tailUuid: z.string() }).nullish() })
+  .nullish();
 const attachmentSchema = z.object({ type: optionalText });
 const queuedSchema = z.object({ prompt: textContentSchema });
 
@@ -81,6 +84,8 @@ class ClaudeCodeReader implements Reader {
   private readonly subAgents: Thread = { tree: new Tree(), leaf: -1 };
   private readonly turns = new Map<string | number, Turn>();
   private compaction: Compaction | undefined;
+  /** The first and last line of what a compaction kept. */
+  private readonly preserved = new Map<Entry, { head: number; tail: number }>();
 
   constructor(private readonly reading: Reading) {}
 
@@ -103,6 +108,13 @@ class ClaudeCodeReader implements Reader {
   finish(): History {
     // Newer versions give each sub-agent a file of its own, in which it is the conversation.
     const entries = activeEntries(this.main.leaf === -1 ? this.subAgents : this.main);
+    entries.forEach((entry, index) => {
+      const segment = this.preserved.get(entry);
+      if (!segment || entry.kind !== "compaction") return;
+      const start = entries.findLastIndex((said, at) => at < index && isSaid(said) && said.line < segment.head) + 1;
+      const kept = entries.slice(start, index).filter(isSaid);
+      entry.context = entry.summary.concat(kept.filter(({ line }) => line <= segment.tail));
+    });
     const requests = Array.from(this.turns.values(), (turn) => turn.request).filter((request) => request !== undefined);
     return { format: "claude-code", entries, requests };
   }
@@ -132,7 +144,7 @@ class ClaudeCodeReader implements Reader {
     const id = message.id ?? line;
     const turn = this.turns.get(id) ?? this.reading.turn(line, []);
     this.turns.set(id, turn);
-    this.reading.extend(turn, assistantParts(message.content));
+    this.reading.extend(turn, assistantParts(message.content), line);
     // Each line repeats the usage, and the last has the most complete output figure.
     turn.request = toRequest(message.usage, this.reading.model(message.model), turn.request?.at ?? at) ?? turn.request;
     if (turn.request && costUSD != null) turn.request.cost = costUSD;
@@ -163,10 +175,23 @@ class ClaudeCodeReader implements Reader {
       return { kind: "prune", line, callIds: pruned?.compactedToolIds ?? [], savedTokens };
     }
     if (record.subtype !== "compact_boundary") return undefined;
-    // The summary follows on a line of its own, and nothing else is kept.
+    // The summary follows on a line of its own.
     const summary: Compaction["summary"] = [];
     this.compaction = { kind: "compaction", line, summary, context: summary };
+    const segment = parseEntry(compactSchema, record.compactMetadata)?.preservedSegment;
+    const [head, tail] = [this.lineAt(segment?.headUuid), this.lineAt(segment?.tailUuid)];
+    if (head) this.preserved.set(this.compaction, { head, tail: tail ?? line });
     return this.compaction;
+  }
+
+  /** The line of the first entry at or after a node. */
+  private lineAt(uuid: string | undefined): number | undefined {
+    const { tree } = this.main.leaf === -1 ? this.subAgents : this.main;
+    for (let node = tree.find(uuid ?? "") ?? tree.values.length; node < tree.values.length; node++) {
+      const said = entriesOf(tree.values[node]).find(isSaid);
+      if (said) return said.line;
+    }
+    return undefined;
   }
 }
 

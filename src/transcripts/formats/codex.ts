@@ -112,7 +112,7 @@ class CodexReader implements Reader {
         this.earlyRequest = undefined;
         this.entries.push(this.open);
       }
-      this.reading.extend(this.open, read);
+      this.reading.extend(this.open, read, line);
     } else if (read) {
       this.entries.push(read);
       this.open = undefined;
@@ -184,6 +184,7 @@ class CodexReader implements Reader {
   private compacted({ message, replacement_history }: z.infer<typeof compactedSchema>, line: number): void {
     const summary = message ? [this.reading.input("injected", line, message)] : [];
     const context = replacement_history?.flatMap((item) => {
+      if (message && joinText(item.content) === message) return summary;
       const read = this.readItem(item, line);
       return Array.isArray(read) ? this.reading.turn(line, read) : (read ?? []);
     });
