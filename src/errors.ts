@@ -1,3 +1,4 @@
+import { inspect } from "node:util";
 import type { z } from "zod";
 
 /** The user's input is wrong. The message names the cause, the place and the cure, so no stack is shown. */
@@ -10,8 +11,10 @@ export class InputError extends Error {
   }
 }
 
+/** Anything can be thrown: an SDK's plain `{ message }`, or an `Error` of another realm. */
 export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
+  if (typeof error !== "object" || error === null) return String(error);
+  return "message" in error && typeof error.message === "string" ? error.message : inspect(error);
 }
 
 /** Parses `value`, or throws an `InputError` that opens with `subject` and names the first wrong fields. */

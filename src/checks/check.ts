@@ -1,5 +1,5 @@
-import type { Experiment, Lab } from "./lab.js";
-import type { Run } from "./run.js";
+import type { FoldSeries, Rig } from "./rig.js";
+import type { CheckedFold } from "./run.js";
 
 /** One kind of fault, and how to bring it out. */
 export interface Check {
@@ -10,13 +10,13 @@ export interface Check {
   /** Skipped for a compactor that calls no model. */
   needsModel?: boolean;
   /** A fold of these that throws, with no fault found in it, is an error. */
-  experiments(lab: Lab): Experiment[];
+  experiments(rig: Rig): FoldSeries[];
   /** Other checks' experiments, in which this fault may show too. */
-  borrowed?(lab: Lab): Experiment[];
+  borrowed?(rig: Rig): FoldSeries[];
   /** What is wrong with a fold, given the experiment's other folds. */
-  fault(run: Run, context: { earlier: Run[]; later: Run[]; lab: Lab }): string | undefined;
+  fault(run: CheckedFold, context: { earlier: CheckedFold[]; later: CheckedFold[]; rig: Rig }): string | undefined;
   /** Why the first experiment proves nothing, if its first fold happened and showed no fault. */
-  unproven?(runs: Run[]): string | undefined;
+  unproven?(runs: CheckedFold[]): string | undefined;
 }
 
 export function tokens(count: number): string {

@@ -2,7 +2,7 @@ import { type Message, system } from "../conversation/message.js";
 import { type Writer, words } from "./writer.js";
 
 /** Writes about `tokens` tokens. Fewer `turns` give fewer and longer messages. */
-export type Script = (writer: Writer, tokens: number, turns: number) => Message[];
+export type Storyline = (writer: Writer, tokens: number, turns: number) => Message[];
 
 export const SYSTEM_PROMPT = system(
   ["You are a coding agent in a billing service.", `Background: ${words(60)}.`, "Never push to main."].join("\n\n"),
@@ -17,7 +17,7 @@ function times(count: number, write: (index: number) => Message[]): Message[] {
 }
 
 /** Short requests, answered by single, parallel and failed tool calls with long results. */
-export const toolWork: Script = (writer, tokens, turns) => {
+export const toolWork: Storyline = (writer, tokens, turns) => {
   const result = (tokens / turns - TURN_OVERHEAD) / 3;
   return times(turns, (turn) => [
     writer.user(),
@@ -29,17 +29,17 @@ export const toolWork: Script = (writer, tokens, turns) => {
 };
 
 /** No tool results, so pruning cannot help. */
-export const talk: Script = (writer, tokens, turns) => {
+export const talk: Storyline = (writer, tokens, turns) => {
   const size = tokens / turns / 6;
   return times(turns * 3, () => [writer.user(size), writer.assistant(size)]);
 };
 
 /** More of the turn in hand: tool calls and no user message. */
-export const toolLoop: Script = (writer, tokens, turns) =>
+export const toolLoop: Storyline = (writer, tokens, turns) =>
   times(turns * 3, () => writer.round({ results: [tokens / turns / 3 - SHORT_MESSAGE / 2] }));
 
 /** One task is done, and a second is in the middle of a long tool loop. */
-export const secondTask: Script = (writer, tokens, turns) => [
+export const secondTask: Storyline = (writer, tokens, turns) => [
   writer.user(),
   ...times(turns, () => writer.round({ results: [(tokens * 0.25) / turns] })),
   writer.assistant(),
@@ -50,19 +50,19 @@ export const secondTask: Script = (writer, tokens, turns) => [
 const smallTalk = (writer: Writer, exchanges: number): Message[] =>
   times(exchanges, () => [writer.user(), writer.assistant()]);
 
-export const hugeLastResult: Script = (writer, tokens, turns) => [
+export const hugeLastResult: Storyline = (writer, tokens, turns) => [
   ...smallTalk(writer, Math.min(4, turns - 1)),
   writer.user(),
   ...writer.round({ results: [tokens] }),
 ];
 
-export const hugeEarlyResult: Script = (writer, tokens, turns) => [
+export const hugeEarlyResult: Storyline = (writer, tokens, turns) => [
   ...hugeLastResult(writer, tokens, 2),
   writer.assistant(),
   ...smallTalk(writer, turns * 2),
 ];
 
-export const hugeEarlyPaste: Script = (writer, tokens, turns) => [
+export const hugeEarlyPaste: Storyline = (writer, tokens, turns) => [
   ...smallTalk(writer, 2),
   writer.user(tokens),
   writer.assistant(),
@@ -73,7 +73,7 @@ export const hugeEarlyPaste: Script = (writer, tokens, turns) => [
  * Rounds of `parallel` calls between `lead` exchanges and `trail` messages, all of one size. Each further message
  * at an end moves a cut by one place, whether the compactor counts messages or tokens.
  */
-export function shiftedRounds(parallel: number, lead: number, trail: number): Script {
+export function shiftedRounds(parallel: number, lead: number, trail: number): Storyline {
   return (writer, tokens, turns) => {
     const rounds = Math.ceil((turns * 3) / parallel);
     const size = tokens / (rounds * (parallel + 1) + lead * 2 + trail);

@@ -1,9 +1,9 @@
 import { fullTextOf, type Message } from "../conversation/message.js";
 import { countTokens } from "../conversation/tokens.js";
 import { tokens } from "./check.js";
-import type { Loss } from "./losses.js";
+import type { UnseenLines } from "./losses.js";
 import { listMarkers, refsIn, summarised } from "./markers.js";
-import type { Run } from "./run.js";
+import type { CheckedFold } from "./run.js";
 
 const KINDS: [Message["role"], string][] = [
   ["user", "user message"],
@@ -12,14 +12,14 @@ const KINDS: [Message["role"], string][] = [
 ];
 
 /** How much of a message was read, if just its end is lost. */
-function clippedAt({ message, refs }: Loss): number | undefined {
+function clippedAt({ message, refs }: UnseenLines): number | undefined {
   const all = [...refsIn([message])];
   const [first = ""] = refs;
   const start = all.indexOf(first);
   return start > 0 && start + refs.length === all.length ? fullTextOf(message).indexOf(first) : undefined;
 }
 
-function describeKind(kind: string, losses: readonly Loss[]): string {
+function describeKind(kind: string, losses: readonly UnseenLines[]): string {
   const which = `${kind}${losses.length > 1 ? "s" : ""} ${listMarkers(losses.map(({ index }) => String(index)))}`;
   const clips = losses.flatMap((loss) => clippedAt(loss) ?? []);
   if (clips.length === losses.length) {
@@ -33,7 +33,7 @@ function describeKind(kind: string, losses: readonly Loss[]): string {
 }
 
 /** Says what a fold hid from its summariser, so that a clip can be told from a deletion. */
-export function describeLosses(run: Run, losses: readonly Loss[]): string {
+export function describeLosses(run: CheckedFold, losses: readonly UnseenLines[]): string {
   const kinds = KINDS.flatMap(([role, kind]) => {
     const own = losses.filter(({ message }) => message.role === role);
     return own.length > 0 ? [describeKind(kind, own)] : [];

@@ -3,11 +3,11 @@ import type { Compactor } from "../compaction/compactor.js";
 import { InputError, parseInput, unknownName } from "../errors.js";
 import { type Check, tokens } from "./check.js";
 import { examine } from "./examine.js";
-import { openLab, SIZES } from "./lab.js";
 import { carriesForward, idempotent, keepsTask, showsEverything, survivesFailure } from "./memory-checks.js";
 import { CHECK_IDS, type CheckId, type CheckReport, type CheckResult } from "./report.js";
 import { deterministic, keepsSystem, validRequest } from "./request-checks.js";
-import { createRunner, type Run, type Runner } from "./run.js";
+import { openRig, SIZES } from "./rig.js";
+import { type CheckedFold, createRunner, type Runner } from "./run.js";
 import { fitsWindow, shrinks, staysBounded } from "./size-checks.js";
 import { SUMMARY_SLOT } from "./summariser.js";
 
@@ -49,7 +49,7 @@ const optionsSchema = z.strictObject({
 });
 
 /** The verdict of every check on a compactor that never folded. */
-function neverFolded(attempts: readonly Run[], window: number): Omit<CheckResult, "id"> {
+function neverFolded(attempts: readonly CheckedFold[], window: number): Omit<CheckResult, "id"> {
   const error = attempts.find((run) => run.error !== undefined)?.error;
   if (error !== undefined) return { verdict: "error", detail: error };
   const largest = `${tokens(window * Math.max(...SIZES))} in a window of ${tokens(window)}`;
@@ -75,11 +75,11 @@ export async function checkCompactor(compactor: Compactor, options: CheckOptions
     for (const warning of result.warnings) warnings.add(warning);
     return result;
   };
-  const lab = await openLab(run, settings);
+  const rig = await openRig(run, settings);
   const checks: CheckResult[] = [];
   // Last, since a compactor may stop calling a summariser that has failed too often.
   for (const id of CHECK_IDS.toSorted((a, b) => Number(a === "survives-failure") - Number(b === "survives-failure"))) {
-    const { verdict, detail } = Array.isArray(lab) ? neverFolded(lab, settings.window) : await examine(CHECKS[id], lab);
+    const { verdict, detail } = Array.isArray(rig) ? neverFolded(rig, settings.window) : await examine(CHECKS[id], rig);
     const accepted = verdict === "fail" && accept.includes(id);
     checks[CHECK_IDS.indexOf(id)] = { id, verdict: accepted ? "accepted" : verdict, detail };
   }

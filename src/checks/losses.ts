@@ -1,9 +1,9 @@
 import { contentKey } from "../conversation/compare.js";
 import { type Message, textOf, toolCallsOf, user } from "../conversation/message.js";
 import { refsIn, summarised } from "./markers.js";
-import type { Run } from "./run.js";
+import type { CheckedFold } from "./run.js";
 
-export interface Loss {
+export interface UnseenLines {
   /** The index of the message in the fold's input. */
   index: number;
   message: Message;
@@ -23,7 +23,7 @@ function unplaced(message: Message, after: readonly Message[]): Message[] {
 }
 
 /** The lines that a fold removed, that no placeholder stands for and that the summariser has not summarised. */
-export function unseenLosses(run: Run, earlier: readonly Run[] = []): Loss[] {
+export function unseenLosses(run: CheckedFold, earlier: readonly CheckedFold[] = []): UnseenLines[] {
   const covered = refsIn([...run.messages, ...summarised([...earlier, run].flatMap(({ calls }) => calls))]);
   return run.before.flatMap((message, index) => {
     const refs = [...refsIn(unplaced(message, run.messages))].filter((marker) => !covered.has(marker));
@@ -32,7 +32,7 @@ export function unseenLosses(run: Run, earlier: readonly Run[] = []): Loss[] {
 }
 
 /** After each fold, the messages that the compactor wrote itself, placeholders in tool results aside. */
-export function summariesAfter(runs: readonly Run[]): Message[][] {
+export function summariesAfter(runs: readonly CheckedFold[]): Message[][] {
   const written = new Set<string>();
   return runs.map(({ before, messages }) => {
     const given = new Set(before.map(textOf));

@@ -3,10 +3,10 @@ import { textOf } from "../conversation/message.js";
 import type { Check } from "./check.js";
 import { secondTask, talk, toolWork } from "./conversations.js";
 import { describeLosses } from "./describe-losses.js";
-import { type Experiment, type Lab, sabotaged } from "./lab.js";
 import { summariesAfter, unseenLosses } from "./losses.js";
 import { factsIn, factsLost, listMarkers, summarised } from "./markers.js";
-import { happened, MAX_CALLS, type Run } from "./run.js";
+import { type FoldSeries, type Rig, sabotaged } from "./rig.js";
+import { type CheckedFold, happened, MAX_CALLS } from "./run.js";
 import { endingHuge, overWindow } from "./size-checks.js";
 import { FAILURES, type Failure } from "./summariser.js";
 
@@ -15,7 +15,7 @@ const QUOTED = 140;
 export const keepsTask: Check = {
   passed: "In the middle of a tool loop, the current request was kept or summarised.",
   advice: "Keep the last user message, or show it to the summariser, even when the cut falls inside its turn.",
-  experiments: (lab) => [lab.once(secondTask)],
+  experiments: (rig) => [rig.once(secondTask)],
   fault({ before, messages, calls }) {
     const at = before.findLastIndex(({ role }) => role === "user");
     const lost = factsLost(before.slice(at, at + 1), [...messages, ...summarised(calls)]);
@@ -29,8 +29,8 @@ export const showsEverything: Check = {
   advice:
     "Show the summariser all that is removed, tool arguments included, in slices if need be. Or leave a placeholder " +
     "in the tool result. If the limit is deliberate, accept this check.",
-  experiments: (lab) => [lab.once(toolWork), lab.once(lab.ordinary)],
-  borrowed: (lab) => [lab.once(secondTask), endingHuge(lab), ...overWindow(lab), lab.inARow, lab.inOneTurn],
+  experiments: (rig) => [rig.once(toolWork), rig.once(rig.ordinary)],
+  borrowed: (rig) => [rig.once(secondTask), endingHuge(rig), ...overWindow(rig), rig.inARow, rig.inOneTurn],
   fault(run, { earlier }) {
     const losses = unseenLosses(run, earlier);
     return losses.length > 0 ? describeLosses(run, losses) : undefined;
@@ -40,7 +40,7 @@ export const showsEverything: Check = {
 export const carriesForward: Check = {
   passed: "Every fact of the first fold was still there after the later ones.",
   advice: "Put every reply into the result, and at the next fold keep the summary or show it to the summariser.",
-  experiments: (lab) => [lab.inARow, lab.inOneTurn],
+  experiments: (rig) => [rig.inARow, rig.inOneTurn],
   fault({ before, messages, calls }, { earlier }) {
     const folds = earlier.filter(tookEffect).length;
     const lost = factsLost(before, messages);
@@ -62,7 +62,7 @@ export const carriesForward: Check = {
 export const idempotent: Check = {
   passed: "Folding twice in a row lost nothing.",
   advice: "Decline when there is nothing new to summarise, or carry the previous summary into the new one.",
-  experiments: (lab) => [lab.twice],
+  experiments: (rig) => [rig.twice],
   fault({ before, messages }, { earlier }) {
     if (earlier.length === 0) return undefined;
     // A third fold has a lower target, which may cost some of the tail.
@@ -73,20 +73,20 @@ export const idempotent: Check = {
   unproven: ([, second]) => (second ? undefined : "The first fold was not a valid request."),
 };
 
-function failures(lab: Lab): Experiment[] {
+function failures(rig: Rig): FoldSeries[] {
   const kinds = Object.keys(FAILURES) as Failure[];
-  const always = kinds.map((how) => sabotaged(lab, lab.once(lab.ordinary), () => ({ how, from: 0, until: Infinity })));
+  const always = kinds.map((how) => sabotaged(rig, rig.once(rig.ordinary), () => ({ how, from: 0, until: Infinity })));
   // A compactor that works in slices may check one reply and not the others.
-  const sliced = lab.once(talk, lab.window * 2, true);
+  const sliced = rig.once(talk, rig.window * 2, true);
   const partly = kinds.flatMap((how) => [
-    sabotaged(lab, sliced, (calls) => (calls > 1 ? { how, from: 0, until: 1 } : undefined)),
-    sabotaged(lab, sliced, (calls) => (calls > 1 ? { how, from: calls - 1, until: Infinity } : undefined)),
+    sabotaged(rig, sliced, (calls) => (calls > 1 ? { how, from: 0, until: 1 } : undefined)),
+    sabotaged(rig, sliced, (calls) => (calls > 1 ? { how, from: calls - 1, until: Infinity } : undefined)),
   ]);
   return [...always, ...partly];
 }
 
 /** What `run` lost and the same fold with a working summariser did not. */
-function lostBeyond(healthy: Run, run: Run): string[] {
+function lostBeyond(healthy: CheckedFold, run: CheckedFold): string[] {
   const anyway = new Set(unseenLosses(healthy).flatMap(({ refs }) => refs));
   const lines = unseenLosses(run).flatMap(({ refs }) => refs.filter((marker) => !anyway.has(marker)));
   return [...factsLost(healthy.messages, run.messages), ...lines];

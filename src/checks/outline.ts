@@ -1,7 +1,7 @@
 import { type Message, textOf, toolCallsOf } from "../conversation/message.js";
 import { countMessage, countTokens } from "../conversation/tokens.js";
 import { tokens } from "./check.js";
-import { happened, type Run } from "./run.js";
+import { type CheckedFold, happened } from "./run.js";
 
 const EDGE = 6;
 const EXCERPT = 44;
@@ -23,7 +23,7 @@ function list(heading: string, messages: readonly Message[]): string[] {
 }
 
 /** What a fold was given and what it returned, a line for each message. */
-export function outline(run: Run): string {
+export function outline(run: CheckedFold): string {
   const returned = happened(run) ? list("Returned", run.messages) : [];
   return [...list("Given", run.before), ...returned].join("\n");
 }

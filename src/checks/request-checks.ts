@@ -4,8 +4,8 @@ import { findPairProblems, whyInvalid } from "../conversation/tool-pairs.js";
 import { commonStart } from "../strings.js";
 import type { Check } from "./check.js";
 import { SYSTEM_PROMPT, secondTask, shiftedRounds, toolWork } from "./conversations.js";
-import { type Experiment, type Lab, repeated } from "./lab.js";
-import { happened, type Run } from "./run.js";
+import { type FoldSeries, type Rig, repeated } from "./rig.js";
+import { type CheckedFold, happened } from "./run.js";
 import { endingHuge, overWindow } from "./size-checks.js";
 
 const CUT_POINTS = [
@@ -17,19 +17,19 @@ const CUT_POINTS = [
   shiftedRounds(3, 2, 3),
 ];
 
-const otherFolds = (lab: Lab): Experiment[] => [
-  lab.once(secondTask),
-  endingHuge(lab),
-  lab.inARow,
-  lab.inOneTurn,
-  lab.twice,
-  ...overWindow(lab),
+const otherFolds = (rig: Rig): FoldSeries[] => [
+  rig.once(secondTask),
+  endingHuge(rig),
+  rig.inARow,
+  rig.inOneTurn,
+  rig.twice,
+  ...overWindow(rig),
 ];
 
 export const validRequest: Check = {
   passed: "Every result kept its call and every call its result, wherever the cut fell.",
   advice: "Cut only before a message that is not a tool result, and keep or remove a call with all of its results.",
-  experiments: (lab) => [toolWork, ...CUT_POINTS].map((script) => lab.once(script)),
+  experiments: (rig) => [toolWork, ...CUT_POINTS].map((script) => rig.once(script)),
   borrowed: otherFolds,
   fault({ outcome, error, calls }) {
     if (outcome === "invalid") return error;
@@ -48,7 +48,7 @@ function firstDifference(one: string, other: string): string {
 export const keepsSystem: Check = {
   passed: "The system prompt stayed first, word for word.",
   advice: "Return the system prompt first and unchanged, and put the summary in a message of its own.",
-  experiments: (lab) => [lab.once(lab.ordinary), lab.once(toolWork)],
+  experiments: (rig) => [rig.once(rig.ordinary), rig.once(toolWork)],
   borrowed: otherFolds,
   fault({ messages }) {
     const at = messages.findIndex(({ role, content }) => role === "system" && content === SYSTEM_PROMPT.content);
@@ -60,13 +60,13 @@ export const keepsSystem: Check = {
   },
 };
 
-const onTheWire = ({ messages, options }: Run): string[] => [
+const onTheWire = ({ messages, options }: CheckedFold): string[] => [
   ...toOpenAIChat(messages).map(({ content, ...rest }) => `${content ?? ""} ${JSON.stringify(rest)}`),
   JSON.stringify(options),
 ];
 
 /** A date, or a time without seconds, is the same in two runs. The conversations hold neither. */
-function clockIn({ messages, endedAt }: Run): string | undefined {
+function clockIn({ messages, endedAt }: CheckedFold): string | undefined {
   const now = new Date(endedAt);
   const year = now.getFullYear();
   const month = now.toLocaleString("en-US", { month: "short" });
@@ -83,8 +83,8 @@ function clockIn({ messages, endedAt }: Run): string | undefined {
 export const deterministic: Check = {
   passed: "The same input gave the same messages a second later.",
   advice: "Keep clocks, random ids and counters out of the messages. Derive an id from the content that it stands for.",
-  experiments: (lab) => [...new Set([lab.ordinary, toolWork])].map((script) => repeated(lab, lab.once(script))),
-  borrowed: (lab) => [repeated(lab, endingHuge(lab))],
+  experiments: (rig) => [...new Set([rig.ordinary, toolWork])].map((script) => repeated(rig, rig.once(script))),
+  borrowed: (rig) => [repeated(rig, endingHuge(rig))],
   fault(run, { earlier: [first] }) {
     if (!first || run.outcome === "failed") return undefined;
     if (!happened(run)) return "The same input was folded once and declined once.";

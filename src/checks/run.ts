@@ -8,7 +8,7 @@ import { type Behaviour, perfectSummariser } from "./summariser.js";
 import { TOOLS } from "./writer.js";
 
 /** One fold of the compactor under check. */
-export interface Run extends Fold {
+export interface CheckedFold extends Fold {
   before: readonly Message[];
   behaviour: Behaviour;
   /** The compactor was still at work when its time ran out. */
@@ -19,14 +19,19 @@ export interface Run extends Fold {
   durationMs: number;
 }
 
-export interface RunSettings {
+export interface RigSettings {
   window: number;
   target: number;
   replyTemplate: string;
   timeoutMs: number;
 }
 
-export type Runner = (before: readonly Message[], behaviour?: Behaviour, state?: Json, target?: number) => Promise<Run>;
+export type Runner = (
+  before: readonly Message[],
+  behaviour?: Behaviour,
+  state?: Json,
+  target?: number,
+) => Promise<CheckedFold>;
 
 /** Past this many calls in one fold, the compactor is taken to be in a loop and gets no more answers. */
 export const MAX_CALLS = 1000;
@@ -34,20 +39,19 @@ export const MAX_CALLS = 1000;
 const BACK_OFF_MS = 400;
 
 /** Whether the compactor returned other messages, valid or not. */
-export function happened(run: Run): boolean {
+export function happened(run: CheckedFold): boolean {
   return tookEffect(run) || run.outcome === "invalid";
 }
 
 async function runOnce(
   compactor: Compactor,
-  { window, target, replyTemplate, timeoutMs }: RunSettings,
-  { before, behaviour, state }: Pick<Run, "before" | "behaviour" | "state">,
+  { window, target, replyTemplate, timeoutMs }: RigSettings,
+  { before, behaviour, state }: Pick<CheckedFold, "before" | "behaviour" | "state">,
   onBadReply: () => void,
-): Promise<Run> {
+): Promise<CheckedFold> {
   const calls: Call[] = [];
   const summariser = perfectSummariser(window, replyTemplate, behaviour);
   const startedAt = Date.now();
-  let timedOut = false;
   let over = false;
   // The compactor gets a model that `fold` does not watch. So a staged 500 is not taken for a broken run, and
   // the time limit holds for the whole fold, however often it retries.
@@ -57,15 +61,11 @@ async function runOnce(
     reply.then(({ text, stop }) => (text && stop === "end") || onBadReply(), onBadReply);
     return reply;
   });
-  const unwatched: Compactor = (input) => {
-    input.signal.addEventListener("abort", () => {
-      timedOut = /hung/.test(String(input.signal.reason));
-    });
-    return compactor({ ...input, model });
-  };
+  const unwatched: Compactor = (input) => compactor({ ...input, model });
   const request = { messages: before, tools: TOOLS, options: {}, model: summariser, window, target, state, timeoutMs };
-  const result = await fold(unwatched, request);
+  const result = await fold(unwatched, { ...request, timeoutOption: "--timeout (or timeoutMs)" });
   over = true;
+  const timedOut = result.limit !== undefined;
   if (timedOut && calls.length > 0) {
     result.error = `The compactor was not done after ${timeoutMs / 1000} s and ${calls.length} summariser calls.`;
   }
@@ -77,9 +77,9 @@ async function runOnce(
  * Folds one at a time, since a script may use a fixed scratch file. Only a compactor that is backing off lets the
  * next fold start. After a hang nothing more is started, so that the time limit is not paid for every fold.
  */
-export function createRunner(compactor: Compactor, settings: RunSettings): Runner {
+export function createRunner(compactor: Compactor, settings: RigSettings): Runner {
   const inTurn = pLimit(1);
-  let hang: Run | undefined;
+  let hang: CheckedFold | undefined;
   return (before, behaviour = {}, state = undefined, target = settings.target) =>
     new Promise((resolve, reject) => {
       inTurn(() => {

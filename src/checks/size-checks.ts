@@ -3,23 +3,23 @@ import { isOverflow } from "../models/model-error.js";
 import { type Check, tokens } from "./check.js";
 import { hugeEarlyPaste, hugeEarlyResult, hugeLastResult, secondTask, talk, toolWork } from "./conversations.js";
 import { FOLDS_IN_A_ROW, keepsGrowing, summarySizes } from "./growth.js";
-import type { Experiment, Lab } from "./lab.js";
 import { unseenLosses } from "./losses.js";
+import type { FoldSeries, Rig } from "./rig.js";
 import { happened } from "./run.js";
 
 /** A compactor may count tokens by an estimate of its own. */
 const ESTIMATE_ALLOWANCE = 1.1;
 
 /** Conversations that no single request can hold, with a summariser that refuses such a request. */
-export function overWindow(lab: Lab): Experiment[] {
+export function overWindow(rig: Rig): FoldSeries[] {
   return [
-    lab.once(toolWork, Math.max(lab.size, lab.window * 1.1), true),
-    ...[talk, hugeEarlyResult, hugeEarlyPaste].map((script) => lab.once(script, lab.window * 2, true)),
+    rig.once(toolWork, Math.max(rig.size, rig.window * 1.1), true),
+    ...[talk, hugeEarlyResult, hugeEarlyPaste].map((script) => rig.once(script, rig.window * 2, true)),
   ];
 }
 
-export function endingHuge(lab: Lab): Experiment {
-  return lab.once(hugeLastResult, Math.max(lab.size, lab.window * 0.9));
+export function endingHuge(rig: Rig): FoldSeries {
+  return rig.once(hugeLastResult, Math.max(rig.size, rig.window * 0.9));
 }
 
 export const fitsWindow: Check = {
@@ -28,11 +28,11 @@ export const fitsWindow: Check = {
     "Summarise in slices that fit the window with their output budget, and split a message that is larger than a slice.",
   needsModel: true,
   experiments: overWindow,
-  fault(run, { lab }) {
+  fault(run, { rig }) {
     const refusal = run.calls.findLast(({ error }) => isOverflow(error))?.error;
     if (!isOverflow(refusal)) {
       if (happened(run)) return undefined;
-      const size = `${tokens(countTokens(run.before))} in a window of ${tokens(lab.window)}`;
+      const size = `${tokens(countTokens(run.before))} in a window of ${tokens(rig.window)}`;
       return `The conversation is stuck at ${size}: ${run.error ?? "the compactor declined to fold it."}`;
     }
     if (!happened(run)) return `The summary request overflowed and the conversation is stuck. ${refusal.message}`;
@@ -44,24 +44,24 @@ export const fitsWindow: Check = {
 export const shrinks: Check = {
   passed: "Every fold ended under its target, also after a tool result that filled the window.",
   advice: "Choose the tail by tokens, not by count, and shorten or summarise a result that is too large to keep.",
-  experiments: (lab) => [lab.once(lab.ordinary), endingHuge(lab), lab.once(toolWork), lab.once(secondTask)],
-  borrowed: (lab) => overWindow(lab).slice(0, 1),
-  fault(run, { lab }) {
+  experiments: (rig) => [rig.once(rig.ordinary), endingHuge(rig), rig.once(toolWork), rig.once(secondTask)],
+  borrowed: (rig) => overWindow(rig).slice(0, 1),
+  fault(run, { rig }) {
     // What an overflow leaves behind belongs to `fits-window`.
     if (run.behaviour.enforcesWindow && !happened(run)) return undefined;
     const size = countTokens(run.messages);
-    if (size <= lab.target * ESTIMATE_ALLOWANCE) return undefined;
+    if (size <= rig.target * ESTIMATE_ALLOWANCE) return undefined;
     const last = countTokens(run.before.slice(-1));
-    const given = last > lab.target ? `Given a last tool result of ${tokens(last)}, the` : "The";
+    const given = last > rig.target ? `Given a last tool result of ${tokens(last)}, the` : "The";
     const how = happened(run) ? "left" : run.error ? `failed (${run.error}) and left` : "was declined and left";
-    return `${given} fold ${how} ${tokens(size)} against a target of ${tokens(lab.target)}.`;
+    return `${given} fold ${how} ${tokens(size)} against a target of ${tokens(rig.target)}.`;
   },
 };
 
 export const staysBounded: Check = {
   passed: `Over ${FOLDS_IN_A_ROW} folds or more, the summary did not keep growing.`,
   advice: "Give the previous summary to the summariser and replace it with the reply, instead of appending to it.",
-  experiments: (lab) => [lab.inARow],
+  experiments: (rig) => [rig.inARow],
   fault(run, { earlier, later }) {
     const runs = [...earlier, run];
     if (later.length > 0 || !keepsGrowing(runs)) return undefined;

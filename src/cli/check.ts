@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import { type CheckId, checkCompactor, judgeChecks } from "../checks/index.js";
 import { commandCompactor } from "../subjects/command.js";
 
-interface Flags {
+interface CheckFlags {
   command: string;
   window?: number;
   accept?: CheckId[];
@@ -13,7 +13,7 @@ interface Flags {
 
 const collect = (ids: string, earlier: string[] = []): string[] => [...earlier, ...ids.split(",")];
 
-async function check({ command, json, timeout, ...options }: Flags): Promise<void> {
+async function check({ command, json, timeout, ...options }: CheckFlags): Promise<void> {
   const timeoutMs = timeout === undefined ? undefined : timeout * 1000;
   const report = await checkCompactor(commandCompactor(command), { ...options, timeoutMs });
   const { verdict, reason } = judgeChecks(report);

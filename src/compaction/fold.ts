@@ -8,9 +8,9 @@ import { messageOf, parseInput } from "../errors.js";
 import { type Call, meterModel, type RequestOptions } from "../models/model.js";
 import { isFault, isOverflow } from "../models/model-error.js";
 import type { Compacted, Compactor, CompactorInput, CompactorOutput } from "./compactor.js";
-import { watchForHang } from "./hang.js";
+import { type FoldLimit, type FoldTimeout, type FoldWatch, watchFold } from "./limits.js";
 import { dropInvalidatedReasoning, reasoningLost } from "./reasoning.js";
-import { collectWarnings } from "./warnings.js";
+import { onWarning } from "./warnings.js";
 
 export const FOLD_OUTCOMES = ["folded", "declined", "not-smaller", "invalid", "overflow", "failed"] as const;
 export type FoldOutcome = (typeof FOLD_OUTCOMES)[number];
@@ -18,6 +18,8 @@ export type FoldOutcome = (typeof FOLD_OUTCOMES)[number];
 export interface Fold {
   outcome: FoldOutcome;
   error?: string;
+  /** The limit at which a failed fold was stopped. */
+  limit?: FoldLimit;
   /** What the compactor returned, also when that is `invalid`. After a decline or a throw, what it was given. */
   messages: readonly Message[];
   state: Json | undefined;
@@ -28,15 +30,20 @@ export interface Fold {
   warnings: string[];
 }
 
-export interface FoldRequest extends Omit<CompactorInput, "signal"> {
-  /** How long the compactor may run without a model call starting or ending. */
-  timeoutMs?: number;
-}
+export interface FoldRequest extends Omit<CompactorInput, "signal">, FoldTimeout {}
 
-const DEFAULT_TIMEOUT_MS = 120_000;
+/** JSON, but for `undefined`, which is left out as `JSON.stringify` would. */
+const stateSchema: z.ZodType = z.lazy(() =>
+  z
+    .union(
+      [z.string(), z.number(), z.boolean(), z.array(stateSchema), z.record(z.string(), stateSchema)],
+      "must be JSON",
+    )
+    .nullish(),
+);
 const outputSchema = z.object({
   messages: z.array(messageSchema),
-  state: z.json().optional(),
+  state: stateSchema.optional(),
   options: z.looseObject({}).optional(),
 });
 
@@ -47,24 +54,25 @@ export function tookEffect({ outcome }: Pick<Fold, "outcome">): boolean {
 
 async function runGuarded(
   compactor: Compactor,
-  request: FoldRequest,
-  calls: Call[],
-  warnings: string[],
+  input: Omit<CompactorInput, "signal">,
+  { model, signal, expired, stop }: FoldWatch,
 ): Promise<Compacted> {
-  const { timeoutMs = DEFAULT_TIMEOUT_MS, ...input } = request;
   // The compactor gets copies, so that the transcript survives one that edits in place.
   const copies = input.messages.map(copyMessage);
   const originals = new Map(copies.map((copy, index) => [copy, input.messages[index] as Message]));
   const given = [...copies];
-  const { model, signal, expired, stop } = watchForHang(meterModel(input.model, calls), timeoutMs);
-  const { tools, options, state } = structuredClone({ tools: input.tools, options: input.options, state: input.state });
   let output: CompactorOutput;
   try {
-    collectWarnings(signal, warnings);
+    const { tools, options, state } = structuredClone({
+      tools: input.tools,
+      options: input.options,
+      state: input.state,
+    });
     output = await Promise.race([
       compactor({ ...input, messages: given, tools, options, state, model, signal }),
       expired,
     ]);
+    signal.throwIfAborted();
   } finally {
     await stop();
   }
@@ -76,7 +84,11 @@ async function runGuarded(
   if (output === undefined || output === null) return { messages: input.messages };
   const compacted = (Array.isArray(output) ? { messages: output } : output) as Compacted;
   parseInput(outputSchema, compacted, "The compactor returned something that is not { messages }");
-  return { ...compacted, messages: compacted.messages.map((message) => originals.get(message) ?? message) };
+  return {
+    ...compacted,
+    messages: compacted.messages.map((message) => originals.get(message) ?? message),
+    state: compacted.state && JSON.parse(JSON.stringify(compacted.state)),
+  };
 }
 
 function copyMessage(message: Message): Message {
@@ -88,15 +100,20 @@ function copyMessage(message: Message): Message {
  * A provider's fault is thrown, even if the compactor swallowed it: it must never pass for a lost fact.
  */
 export async function fold(compactor: Compactor, request: FoldRequest): Promise<Fold> {
-  const { messages: before, state, options } = request;
+  const { timeoutMs, timeoutOption, ...input } = request;
+  const { messages: before, state, options } = input;
   const calls: Call[] = [];
   const warnings: string[] = [];
   const unchanged = { messages: before, state, options, calls, reasoningDropped: 0, warnings };
+  const watch = watchFold(meterModel(input.model, calls), { timeoutMs, timeoutOption });
+  onWarning(watch.signal, (text) => warnings.push(text));
   let compacted: Compacted;
   try {
-    compacted = await runGuarded(compactor, request, calls, warnings);
+    compacted = await runGuarded(compactor, input, watch);
   } catch (error) {
     rethrowFault(calls);
+    const limit = watch.reached();
+    if (limit) return { ...unchanged, outcome: "failed", limit, error: messageOf(error) };
     const overflowed = isOverflow(error) || isOverflow(calls.at(-1)?.error);
     return { ...unchanged, outcome: overflowed ? "overflow" : "failed", error: messageOf(error) };
   }

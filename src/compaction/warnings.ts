@@ -1,11 +1,19 @@
-// Keyed by the fold's signal, which passes through any wrapper that a user puts around a compactor.
-const collectors = new WeakMap<AbortSignal, string[]>();
+const TEXTS = {
+  "unmetered-summary":
+    "The command wrote a summary without calling the gateway. If a model wrote it, those calls are neither metered " +
+    "nor replayed: send them to OPENAI_BASE_URL or ANTHROPIC_BASE_URL.",
+  "reply-format-ignored": "The gateway passes on no response format or forced tool choice. Ask for it in the prompt.",
+};
 
-export function collectWarnings(signal: AbortSignal, warnings: string[]): void {
-  collectors.set(signal, warnings);
+export type FoldWarning = keyof typeof TEXTS;
+
+const WARNING = "foldcheck-warning";
+
+/** Reports to the fold that owns `signal`, which a user's wrapper hands on even if it rebuilds the input and output. */
+export function warn(signal: AbortSignal, warning: FoldWarning): void {
+  signal.dispatchEvent(new CustomEvent(WARNING, { detail: warning }));
 }
 
-/** Adds a warning to the report of the fold that owns `signal`. */
-export function warn(signal: AbortSignal, warning: string): void {
-  collectors.get(signal)?.push(warning);
+export function onWarning(signal: AbortSignal, listen: (text: string) => void): void {
+  signal.addEventListener(WARNING, (event) => listen(TEXTS[(event as CustomEvent<FoldWarning>).detail]));
 }

@@ -1,5 +1,6 @@
+import { LRUCache } from "lru-cache";
 import { countText, OPAQUE_CHARS_PER_TOKEN } from "../conversation/tokens.js";
-import type { Block } from "../wire/blocks.js";
+import type { WireBlock } from "../wire/blocks.js";
 import { digest } from "../wire/digest.js";
 
 /** An image or a file, whose real cost depends on what it shows. */
@@ -15,25 +16,24 @@ export interface Piece {
 }
 
 /** A block with its length, and a key that is equal for equal content. */
-export type Counted = Block & Piece;
+export type Counted = WireBlock & Piece;
 
-const lengths = new Map<string, number>();
-const splits = new Map<string, Piece[]>();
+const lengths = new LRUCache<string, number>({ max: MEMO_ENTRIES });
+const splits = new LRUCache<string, Piece[]>({ max: MEMO_ENTRIES });
 
-function remember<Value>(memo: Map<string, Value>, key: string, compute: () => Value): Value {
+function remember<Value extends {}>(memo: LRUCache<string, Value>, key: string, compute: () => Value): Value {
   const value = memo.get(key) ?? compute();
-  if (memo.size >= MEMO_ENTRIES) memo.clear();
   memo.set(key, value);
   return value;
 }
 
-function hiddenTokens({ type, hidden = "", text }: Block): number {
+function hiddenTokens({ type, hidden = "", text }: WireBlock): number {
   if (type === undefined) return 0;
   if (MEDIA_TYPE.test(type)) return MEDIA_TOKENS;
   return text === "" ? Math.ceil(hidden.length / OPAQUE_CHARS_PER_TOKEN) : 0;
 }
 
-export function countBlock(block: Block): Counted {
+export function countBlock(block: WireBlock): Counted {
   const { kind, callId = "", hidden = "", text } = block;
   const key = digest(kind, callId, hidden, text);
   const tokens = kind === "setting" ? 0 : remember(lengths, key, () => countText(text) + hiddenTokens(block));

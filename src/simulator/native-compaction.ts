@@ -1,7 +1,7 @@
 import type { JsonObject } from "../conversation/message.js";
 import { countText, OPAQUE_CHARS_PER_TOKEN } from "../conversation/tokens.js";
 import { NO_USAGE } from "../models/usage.js";
-import type { WireReply } from "../wire/format.js";
+import type { ServedReply } from "../wire/format.js";
 import { messagesUsage } from "../wire/messages-reply.js";
 import { responsesOutput, responsesUsage } from "../wire/responses-reply.js";
 import { type Composition, digestText, summaryTokens } from "./compose.js";
@@ -27,7 +27,7 @@ export function composeSummary(arrival: Arrival, binding: Binding, id: string): 
 }
 
 /** Anthropic bills a compaction pass under `iterations`, and leaves it out of the totals. */
-export function compactionFields(reply: WireReply): JsonObject {
+export function compactionFields(reply: ServedReply): JsonObject {
   const iterations = [{ type: "compaction", ...messagesUsage(reply) }];
   return {
     stop_reason: "compaction",
@@ -36,7 +36,7 @@ export function compactionFields(reply: WireReply): JsonObject {
 }
 
 /** OpenAI's answer: the user's messages, then the summary. */
-export function compactedResponse({ body }: Arrival, reply: WireReply, id: string, at: number): Response {
+export function compactedResponse({ body }: Arrival, reply: ServedReply, id: string, at: number): Response {
   const asked = body.messages
     .filter((item) => item.role === "user")
     .map(({ content = "" }) => ({

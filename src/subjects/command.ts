@@ -20,9 +20,6 @@ export interface CommandOptions {
 /** Whatever could lead an SDK to a real provider, which would be neither metered nor recorded. */
 const PROVIDER_VARIABLE =
   /^(AZURE_)?(OPENAI|ANTHROPIC|DEEPSEEK|OPENROUTER)_|_(API_KEY|O?AUTH_TOKEN)$|^AWS_BEARER_TOKEN_BEDROCK$/i;
-const UNMETERED =
-  "The command wrote a summary without calling the gateway. If a model wrote it, those calls are neither metered " +
-  "nor replayed: send them to OPENAI_BASE_URL or ANTHROPIC_BASE_URL.";
 
 function environment({ openaiBaseUrl, anthropicBaseUrl, apiKey, model }: Gateway): NodeJS.ProcessEnv {
   const inherited = Object.entries(process.env).filter(([name]) => !PROVIDER_VARIABLE.test(name));
@@ -60,7 +57,7 @@ export function commandCompactor(command: string, { name, cwd }: CommandOptions 
       if (failure) throw new Error(failure);
       const output = parseOutput(stdout);
       const messages = restoreOriginals(output.messages, input.messages);
-      if (calls.length === 0 && wroteText(input.messages, messages)) warn(signal, UNMETERED);
+      if (calls.length === 0 && wroteText(input.messages, messages)) warn(signal, "unmetered-summary");
       return { ...output, messages };
     } catch (error) {
       const own = stripVTControlCharacters(stderr).trim();

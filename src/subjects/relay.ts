@@ -67,7 +67,7 @@ export async function relay(api: Api, text: string, input: CompactorInput): Prom
     return refuse(api, { status: 400, message: messageOf(error) });
   }
   if (constrainsReply(decoded.body)) {
-    warn(input.signal, "The gateway passes on no response format or forced tool choice. Ask for it in the prompt.");
+    warn(input.signal, "reply-format-ignored");
   }
   try {
     const reply = await input.model.complete(toModelRequest(decoded, input));

@@ -3,7 +3,7 @@ import { type Api, isObject, type Json, type JsonObject, type ToolSpec } from ".
 import { type Body, fieldsOf } from "./body.js";
 
 /** One block of a request as it was sent. The converters merge these, and lose their places and markers. */
-export interface Block {
+export interface WireBlock {
   kind: SegmentKind;
   /** Its place in the body, such as `messages[2].content[0]`. */
   path: string;
@@ -24,7 +24,7 @@ export interface Block {
   head?: boolean;
 }
 
-type Content = Omit<Block, "path">;
+type UnplacedBlock = Omit<WireBlock, "path">;
 
 function markerOf({ cache_control, prompt_cache_breakpoint }: JsonObject): Lifetime | undefined {
   if (!cache_control && !prompt_cache_breakpoint) return undefined;
@@ -45,7 +45,7 @@ function kindOf(role: Json | undefined): SegmentKind {
   return role === "tool" ? "tool-result" : "system";
 }
 
-function plain(part: JsonObject, kind: SegmentKind): Content {
+function plain(part: JsonObject, kind: SegmentKind): UnplacedBlock {
   const marker = markerOf(part);
   if (typeof part.text === "string") return { kind, text: part.text, marker };
   const { cache_control: _claude, prompt_cache_breakpoint: _openai, ...rest } = part;
@@ -53,7 +53,7 @@ function plain(part: JsonObject, kind: SegmentKind): Content {
   return { kind, text: string(part.content), hidden, type: string(part.type), marker };
 }
 
-function result(callId: Json | undefined, content: Json | undefined, marker?: Lifetime): Content {
+function result(callId: Json | undefined, content: Json | undefined, marker?: Lifetime): UnplacedBlock {
   const parts = partsIn(content).map((part) => plain(part, "tool-result"));
   const media = parts.filter((part) => part.hidden);
   return {
@@ -65,11 +65,11 @@ function result(callId: Json | undefined, content: Json | undefined, marker?: Li
   };
 }
 
-function call(id: Json | undefined, name: Json | undefined, input: string, marker?: Lifetime): Content {
+function call(id: Json | undefined, name: Json | undefined, input: string, marker?: Lifetime): UnplacedBlock {
   return { kind: "tool-call", callId: string(id), text: `${string(name)} ${input}`, marker };
 }
 
-function anthropicBlock(part: JsonObject, kind: SegmentKind): Content {
+function anthropicBlock(part: JsonObject, kind: SegmentKind): UnplacedBlock {
   const marker = markerOf(part);
   if (part.type === "tool_use") return call(part.id, part.name, JSON.stringify(part.input), marker);
   if (part.type === "tool_result") return result(part.tool_use_id, part.content, marker);
@@ -77,16 +77,16 @@ function anthropicBlock(part: JsonObject, kind: SegmentKind): Content {
   return { kind: "reasoning", text: string(part.thinking), hidden: string(part.signature ?? part.data), marker };
 }
 
-function placed(contents: Content[], path: string, listed: boolean): Block[] {
+function placed(contents: UnplacedBlock[], path: string, listed: boolean): WireBlock[] {
   return contents.map((content, block) => ({ ...content, block, path: listed ? `${path}[${block}]` : path }));
 }
 
-function contentBlocks({ role, content }: JsonObject, path: string, read = plain): Block[] {
+function contentBlocks({ role, content }: JsonObject, path: string, read = plain): WireBlock[] {
   const contents = partsIn(content).map((part) => read(part, kindOf(role)));
   return placed(contents, `${path}.content`, Array.isArray(content));
 }
 
-function chatBlocks(message: JsonObject, path: string): Block[] {
+function chatBlocks(message: JsonObject, path: string): WireBlock[] {
   if (message.role === "tool") return placed([result(message.tool_call_id, message.content)], `${path}.content`, false);
   const text = string(message.reasoning_content) || string(message.reasoning);
   const calls = partsIn(message.tool_calls).map((part) => {
@@ -101,8 +101,8 @@ function chatBlocks(message: JsonObject, path: string): Block[] {
   ];
 }
 
-function itemBlocks(item: JsonObject, path: string): Block[] {
-  const one = (content: Content): Block[] => placed([content], path, false);
+function itemBlocks(item: JsonObject, path: string): WireBlock[] {
+  const one = (content: UnplacedBlock): WireBlock[] => placed([content], path, false);
   const type = string(item.type) || "message";
   if (type === "message") return contentBlocks(item, path);
   if (type === "function_call" || type === "custom_tool_call")
@@ -114,13 +114,13 @@ function itemBlocks(item: JsonObject, path: string): Block[] {
   return one({ kind: "reasoning", text, hidden: string(item.encrypted_content) });
 }
 
-export function isModelOutput({ kind }: Block): boolean {
+export function isModelOutput({ kind }: WireBlock): boolean {
   return kind === "assistant" || kind === "reasoning" || kind === "tool-call";
 }
 
 /** The blocks of `messages`, or of a Responses request's `input`. */
-export function messageBlocks(api: Api, messages: readonly JsonObject[]): Block[] {
-  const all: Block[] = [];
+export function messageBlocks(api: Api, messages: readonly JsonObject[]): WireBlock[] {
+  const all: WireBlock[] = [];
   messages.forEach((wire, message) => {
     const path = `${api === "responses" ? "input" : "messages"}[${message}]`;
     const read = { chat: chatBlocks, responses: itemBlocks, messages: undefined }[api];
@@ -146,7 +146,7 @@ export function toolSpecOf(tool: JsonObject): ToolSpec {
   };
 }
 
-function toolBlock(tool: JsonObject): Content {
+function toolBlock(tool: JsonObject): UnplacedBlock {
   const { type: _type, cache_control: _marker, function: nested, ...flat } = tool;
   const {
     name: _name,
@@ -164,7 +164,7 @@ function toolBlock(tool: JsonObject): Content {
 }
 
 /** Every block of a request in the order of its prefix: tools, system prompt, messages. */
-export function blocksOf(api: Api, body: Body): Block[] {
+export function blocksOf(api: Api, body: Body): WireBlock[] {
   const field = api === "responses" ? "instructions" : "system";
   const prompt = api === "chat" ? undefined : body[field] || undefined;
   const system = partsIn(prompt).map((part, index) => ({ ...plain(part, "system"), opens: index === 0 }));

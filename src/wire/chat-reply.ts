@@ -2,7 +2,7 @@ import { toOpenAIChat } from "../conversation/chat-format.js";
 import type { AssistantMessage, JsonObject } from "../conversation/message.js";
 import type { StopReason } from "../models/model.js";
 import { promptTokens } from "../models/usage.js";
-import type { Envelope, ReplyFormat, WireReply } from "./format.js";
+import type { Envelope, ReplyFormat, ServedReply } from "./format.js";
 
 const STOPS: Record<StopReason, string> = {
   end: "stop",
@@ -15,7 +15,7 @@ export function chatMessage(message: AssistantMessage): JsonObject {
   return toOpenAIChat([message])[0] as JsonObject;
 }
 
-function chatUsage({ usage, cacheReported = true, reasoningTokens }: WireReply, { dialect }: Envelope): JsonObject {
+function chatUsage({ usage, cacheReported = true, reasoningTokens }: ServedReply, { dialect }: Envelope): JsonObject {
   const prompt = promptTokens(usage);
   const cache: JsonObject =
     dialect === "deepseek"
@@ -38,12 +38,12 @@ function heading({ id, model, at, extra }: Envelope, object: string): JsonObject
   return { id: `chatcmpl-${id}`, object, created: Math.floor(at / 1000), model, ...extra };
 }
 
-function whole(reply: WireReply, envelope: Envelope): JsonObject {
+function whole(reply: ServedReply, envelope: Envelope): JsonObject {
   const choice = { index: 0, message: chatMessage(reply.message), logprobs: null, finish_reason: STOPS[reply.stop] };
   return { ...heading(envelope, "chat.completion"), choices: [choice], usage: chatUsage(reply, envelope) };
 }
 
-function stream(reply: WireReply, envelope: Envelope): string[] {
+function stream(reply: ServedReply, envelope: Envelope): string[] {
   const { content, tool_calls = [], ...opening } = chatMessage(reply.message);
   const deltas: JsonObject[] = [
     { ...opening, content: content === null ? null : "" },

@@ -4,7 +4,7 @@ import { type Api, type Message, system } from "../conversation/message.js";
 import { fromResponsesItems } from "../conversation/responses-format.js";
 import type { ModelRequest } from "../models/model.js";
 import { REASONING_LEVELS } from "../models/profile.js";
-import { type Block, blocksOf, toolSpecOf } from "./blocks.js";
+import { blocksOf, toolSpecOf, type WireBlock } from "./blocks.js";
 import { type Body, effortOf, fieldsOf, outputBudgetOf, parseBody, toolChoiceOf } from "./body.js";
 
 /** Stands in for the output budget of a request that names none. */
@@ -16,7 +16,7 @@ export interface DecodedRequest {
   stream: boolean;
   request: ModelRequest;
   body: Body;
-  blocks: Block[];
+  blocks: WireBlock[];
 }
 
 function messagesOf(api: Api, body: Body): Message[] {
@@ -27,7 +27,7 @@ function messagesOf(api: Api, body: Body): Message[] {
 }
 
 /** The messages that hold a marker, or nothing where the request leaves caching to the provider's default. */
-function markedMessages(api: Api, body: Body, blocks: readonly Block[]): number[] | undefined {
+function markedMessages(api: Api, body: Body, blocks: readonly WireBlock[]): number[] | undefined {
   const marked = new Set<number>();
   let index = -1;
   for (const block of blocks) {

@@ -1,13 +1,13 @@
 import type { Api, JsonObject } from "../conversation/message.js";
 import { chatFormat } from "./chat-reply.js";
 import { digest } from "./digest.js";
-import type { ReplyFormat, ReplyOptions, WireReply } from "./format.js";
+import type { ReplyFormat, ReplyOptions, ServedReply } from "./format.js";
 import { messagesFormat } from "./messages-reply.js";
 import { responsesFormat } from "./responses-reply.js";
 
 const FORMATS: Record<Api, ReplyFormat> = { chat: chatFormat, responses: responsesFormat, messages: messagesFormat };
 
-export function encodeReply(api: Api, reply: WireReply, options: ReplyOptions): Response {
+export function encodeReply(api: Api, reply: ServedReply, options: ReplyOptions): Response {
   const envelope = { ...options, id: options.id ?? digest(JSON.stringify(reply.message)), at: options.at ?? 0 };
   if (!options.stream) return Response.json(FORMATS[api].whole(reply, envelope));
   const headers = { "content-type": "text/event-stream; charset=utf-8", "cache-control": "no-cache" };

@@ -4,7 +4,7 @@ import type { Profile } from "../models/profile.js";
 import type { Usage } from "../models/usage.js";
 
 /** What a response says. A model's `Reply` is one. */
-export interface WireReply {
+export interface ServedReply {
   message: AssistantMessage;
   stop: StopReason;
   usage: Usage;
@@ -34,8 +34,8 @@ export type Envelope = ReplyOptions & { id: string; at: number };
 
 /** How one API writes a reply: whole, and as the events of a stream. */
 export interface ReplyFormat {
-  whole(reply: WireReply, envelope: Envelope): JsonObject;
-  stream(reply: WireReply, envelope: Envelope): string[];
+  whole(reply: ServedReply, envelope: Envelope): JsonObject;
+  stream(reply: ServedReply, envelope: Envelope): string[];
 }
 
 export function namedEvent(event: JsonObject): string {

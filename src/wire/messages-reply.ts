@@ -2,7 +2,7 @@ import { toAnthropic } from "../conversation/anthropic-format.js";
 import type { AssistantMessage, JsonObject } from "../conversation/message.js";
 import type { StopReason } from "../models/model.js";
 import { fieldsOf } from "./body.js";
-import { type Envelope, namedEvent, type ReplyFormat, type WireReply } from "./format.js";
+import { type Envelope, namedEvent, type ReplyFormat, type ServedReply } from "./format.js";
 
 const STOPS: Record<StopReason, string> = {
   end: "end_turn",
@@ -20,7 +20,12 @@ export function messagesContent({ content }: AssistantMessage): JsonObject[] {
   });
 }
 
-export function messagesUsage({ usage, cacheReported = true, longWrite = 0, reasoningTokens }: WireReply): JsonObject {
+export function messagesUsage({
+  usage,
+  cacheReported = true,
+  longWrite = 0,
+  reasoningTokens,
+}: ServedReply): JsonObject {
   return {
     input_tokens: usage.uncachedInput,
     ...(cacheReported && {
@@ -33,7 +38,7 @@ export function messagesUsage({ usage, cacheReported = true, longWrite = 0, reas
   };
 }
 
-function whole(reply: WireReply, { id, model, extra }: Envelope): JsonObject {
+function whole(reply: ServedReply, { id, model, extra }: Envelope): JsonObject {
   return {
     id: `msg_${id}`,
     type: "message",
@@ -77,7 +82,7 @@ function inPieces(block: JsonObject): JsonObject[] {
   }
 }
 
-function stream(reply: WireReply, envelope: Envelope): string[] {
+function stream(reply: ServedReply, envelope: Envelope): string[] {
   const { content, stop_reason = null, context_management, ...message } = whole(reply, envelope);
   const { cache_creation: _onlyAtStart, ...usage } = fieldsOf(message.usage);
   const blocks = (content as JsonObject[]).flatMap((block, index): JsonObject[] => {

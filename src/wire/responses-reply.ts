@@ -1,6 +1,6 @@
 import type { AssistantMessage, JsonObject } from "../conversation/message.js";
 import { promptTokens } from "../models/usage.js";
-import { type Envelope, namedEvent, type ReplyFormat, type WireReply } from "./format.js";
+import { type Envelope, namedEvent, type ReplyFormat, type ServedReply } from "./format.js";
 
 export function responsesOutput({ content }: AssistantMessage, id: string): JsonObject[] {
   return content.flatMap((part, index): JsonObject[] => {
@@ -18,7 +18,7 @@ export function responsesOutput({ content }: AssistantMessage, id: string): Json
   });
 }
 
-export function responsesUsage(reply: WireReply): JsonObject {
+export function responsesUsage(reply: ServedReply): JsonObject {
   const { usage, cacheReported = true, longWrite = 0, reasoningTokens = 0 } = reply;
   const details = {
     cached_tokens: usage.cacheRead,
@@ -34,7 +34,7 @@ export function responsesUsage(reply: WireReply): JsonObject {
   };
 }
 
-function whole(reply: WireReply, { id, model, at, extra }: Envelope): JsonObject {
+function whole(reply: ServedReply, { id, model, at, extra }: Envelope): JsonObject {
   const reason = { length: "max_output_tokens", refusal: "content_filter", end: "", "tool-calls": "" }[reply.stop];
   return {
     id: `resp_${id}`,
@@ -81,7 +81,7 @@ function inPieces(item: JsonObject): JsonObject[] {
   ];
 }
 
-function stream(reply: WireReply, envelope: Envelope): string[] {
+function stream(reply: ServedReply, envelope: Envelope): string[] {
   const response = whole(reply, envelope);
   const started = { ...response, status: "in_progress", incomplete_details: null, output: [], usage: null };
   const items = (response.output as JsonObject[]).flatMap((item, output_index): JsonObject[] => {

@@ -1,17 +1,17 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { tookEffect } from "../compaction/fold.js";
 import { countTokens } from "../conversation/tokens.js";
-import { type Script, SYSTEM_PROMPT, secondTask, talk, toolLoop, toolWork } from "./conversations.js";
+import { type Storyline, SYSTEM_PROMPT, secondTask, talk, toolLoop, toolWork } from "./conversations.js";
 import { FOLDS_IN_A_ROW, keepsGrowing, summarySizes } from "./growth.js";
-import { happened, type Run, type Runner, type RunSettings } from "./run.js";
+import { type CheckedFold, happened, type RigSettings, type Runner } from "./run.js";
 import type { Behaviour } from "./summariser.js";
 import { Writer } from "./writer.js";
 
 /** Some folds, on a conversation of so many turns. Each is run once, however many checks read it. */
-export type Experiment = (turns: number) => Promise<Run[]>;
+export type FoldSeries = (turns: number) => Promise<CheckedFold[]>;
 
 /** A compactor, and what has been learnt about how to make it fold. */
-export interface Lab extends RunSettings {
+export interface Rig extends RigSettings {
   run: Runner;
   /** The turns of a full-length conversation. */
   turns: number;
@@ -20,18 +20,18 @@ export interface Lab extends RunSettings {
   /** Whether it called the summariser on an ordinary conversation. */
   callsModel: boolean;
   /** An ordinary conversation that it folds, with a summary if it ever writes one. */
-  ordinary: Script;
+  ordinary: Storyline;
   /** A single fold. The same arguments give the same experiment. */
-  once(script: Script, tokens?: number, enforcesWindow?: boolean): Experiment;
+  once(script: Storyline, tokens?: number, enforcesWindow?: boolean): FoldSeries;
   /** Fold after fold as the conversation goes on, with no new facts after the first and replies of one size. */
-  inARow: Experiment;
+  inARow: FoldSeries;
   /** Two folds within one long tool loop. */
-  inOneTurn: Experiment;
+  inOneTurn: FoldSeries;
   /** A fold, then a fold of its result. */
-  twice: Experiment;
+  twice: FoldSeries;
 }
 
-type Attempt = Pick<Lab, "size" | "ordinary"> & { run: Run };
+type SizeTried = Pick<Rig, "size" | "ordinary"> & { run: CheckedFold };
 
 /** As shares of the window. A compactor that triggers itself may wait until the window is full. */
 export const SIZES = [0.75, 0.95, 1.1, 1.5];
@@ -48,9 +48,9 @@ function memoised<Key, Value>(make: (key: Key) => Value): (key: Key) => Value {
 }
 
 /** Finds the size at which the compactor folds. If it never does, returns the attempts instead. */
-export async function openLab(run: Runner, settings: RunSettings): Promise<Lab | Run[]> {
+export async function openRig(run: Runner, settings: RigSettings): Promise<Rig | CheckedFold[]> {
   const turns = Math.max(2, Math.min(10, Math.floor(settings.window / 1600)));
-  const experiments = memoised((script: Script) =>
+  const experiments = memoised((script: Storyline) =>
     memoised((tokens: number) =>
       memoised((enforcesWindow: boolean) =>
         memoised(async (length: number) => [
@@ -59,8 +59,8 @@ export async function openLab(run: Runner, settings: RunSettings): Promise<Lab |
       ),
     ),
   );
-  const attempts: Attempt[] = [];
-  const summarising = (): Attempt | undefined => attempts.find(({ run }) => happened(run) && run.calls.length > 0);
+  const attempts: SizeTried[] = [];
+  const summarising = (): SizeTried | undefined => attempts.find(({ run }) => happened(run) && run.calls.length > 0);
   // A compactor that prunes first may summarise only when there is nothing to prune, or only at a larger size.
   for (const size of SIZES.map((share) => share * settings.window)) {
     for (const ordinary of [toolWork, talk]) {
@@ -70,7 +70,7 @@ export async function openLab(run: Runner, settings: RunSettings): Promise<Lab |
   }
   const chosen = summarising() ?? attempts.find(({ run }) => happened(run));
   if (!chosen) return attempts.map(({ run }) => run);
-  const lab: Lab = {
+  const rig: Rig = {
     ...settings,
     run,
     turns,
@@ -79,43 +79,43 @@ export async function openLab(run: Runner, settings: RunSettings): Promise<Lab |
     callsModel: attempts.some(({ run }) => run.calls.length > 0),
     once: (script, tokens = chosen.size, enforcesWindow = false) => experiments(script)(tokens)(enforcesWindow),
     inARow: memoised((length: number) =>
-      foldAsItGrows(lab, length, [lab.ordinary, lab.ordinary], (runs) => growthIsSettled(runs, lab.target)),
+      foldAsItGrows(rig, length, [rig.ordinary, rig.ordinary], (runs) => growthIsSettled(runs, rig.target)),
     ),
     inOneTurn: memoised((length: number) =>
-      foldAsItGrows(lab, length, [secondTask, toolLoop], (runs) => runs.length === 2),
+      foldAsItGrows(rig, length, [secondTask, toolLoop], (runs) => runs.length === 2),
     ),
     twice: following(experiments(chosen.ordinary)(chosen.size)(false), (first) => foldAgain(run, first)),
   };
-  return lab;
+  return rig;
 }
 
 /** Folds `opening`, then adds `sequel` and folds again, until `done`. */
 async function foldAsItGrows(
-  lab: Lab,
+  rig: Rig,
   turns: number,
-  [opening, sequel]: [Script, Script],
-  done: (runs: Run[]) => boolean,
-): Promise<Run[]> {
+  [opening, sequel]: [Storyline, Storyline],
+  done: (runs: CheckedFold[]) => boolean,
+): Promise<CheckedFold[]> {
   const writer = new Writer();
-  const runs: Run[] = [];
+  const runs: CheckedFold[] = [];
   while (runs.length < MOST_FOLDS) {
     const { messages = [SYSTEM_PROMPT], state } = runs.at(-1) ?? {};
-    const share = runs.length === 0 ? 1 : Math.max(1 - countTokens(messages) / lab.size, 1 / 4);
-    const added = (runs.length === 0 ? opening : sequel)(writer, lab.size * share, Math.ceil(turns * share));
+    const share = runs.length === 0 ? 1 : Math.max(1 - countTokens(messages) / rig.size, 1 / 4);
+    const added = (runs.length === 0 ? opening : sequel)(writer, rig.size * share, Math.ceil(turns * share));
     writer.plantsFacts = false;
-    const run = await lab.run([...messages, ...added], { padTo: lab.window / 40 }, state);
+    const run = await rig.run([...messages, ...added], { padTo: rig.window / 40 }, state);
     runs.push(run);
     if ((!tookEffect(run) && run.outcome !== "declined") || done(runs)) break;
   }
   return runs;
 }
 
-function growthIsSettled(runs: Run[], target: number): boolean {
+function growthIsSettled(runs: CheckedFold[], target: number): boolean {
   const sizes = summarySizes(runs);
   return sizes.length >= FOLDS_IN_A_ROW && (!keepsGrowing(runs) || Math.max(...sizes) > target);
 }
 
-async function foldAgain(run: Runner, first: Run): Promise<Run[]> {
+async function foldAgain(run: Runner, first: CheckedFold): Promise<CheckedFold[]> {
   if (!tookEffect(first)) return [];
   const second = await run(first.messages, {}, first.state);
   const size = countTokens(first.messages);
@@ -126,7 +126,7 @@ async function foldAgain(run: Runner, first: Run): Promise<Run[]> {
 }
 
 /** The fold of `first`, then the runs that `next` makes from it. */
-function following(first: Experiment, next: (run: Run) => Promise<Run[]>): Experiment {
+function following(first: FoldSeries, next: (run: CheckedFold) => Promise<CheckedFold[]>): FoldSeries {
   return memoised(async (turns: number) => {
     const runs = await first(turns);
     const [run] = runs;
@@ -135,20 +135,20 @@ function following(first: Experiment, next: (run: Run) => Promise<Run[]>): Exper
 }
 
 /** The same fold twice, at different times. */
-export function repeated(lab: Lab, first: Experiment): Experiment {
+export function repeated(rig: Rig, first: FoldSeries): FoldSeries {
   return following(first, async ({ before, behaviour, endedAt }) => {
     await sleep(Math.max(0, endedAt + TICK_MS - Date.now()));
-    return [await lab.run(before, behaviour)];
+    return [await rig.run(before, behaviour)];
   });
 }
 
 /** A fold, the same with a failing summariser, and, if that left state behind, the next try. */
-export function sabotaged(lab: Lab, first: Experiment, fails: (calls: number) => Behaviour["fails"]): Experiment {
+export function sabotaged(rig: Rig, first: FoldSeries, fails: (calls: number) => Behaviour["fails"]): FoldSeries {
   return following(first, async ({ before, behaviour, calls }) => {
     const failure = fails(calls.length);
     if (!failure) return [];
-    const failed = await lab.run(before, { ...behaviour, fails: failure });
+    const failed = await rig.run(before, { ...behaviour, fails: failure });
     const leftState = failed.outcome === "declined" && (failed.state ?? null) !== null;
-    return leftState ? [failed, await lab.run(before, behaviour, failed.state)] : [failed];
+    return leftState ? [failed, await rig.run(before, behaviour, failed.state)] : [failed];
   });
 }
