@@ -36,7 +36,7 @@ export async function askProbes(
       await model.complete({ ...options, messages, tools, maxOutputTokens, cacheAfter, purpose: "answer" }),
       probe,
     );
-    const settled = answer.grade === "right" || answer.grade === "wrong" || maxOutputTokens > answerTokens;
+    const settled = (answer.grade !== "tool-call" && answer.grade !== "unanswered") || maxOutputTokens > answerTokens;
     return settled ? [probe.id, answer] : ask(probe, answerTokens * RETRY_FACTOR);
   }
 

@@ -4,8 +4,11 @@ import { type Count, pooledRate, type Rate } from "../stats/rate.js";
 export const answerSchema = z.object({
   /** What the model said. */
   text: z.string(),
-  /** `tool-call` and `unanswered` (an empty reply) are what was left after one retry. */
-  grade: z.enum(["right", "wrong", "tool-call", "unanswered"]),
+  /**
+   * `undecided` is an answer that can be read either way. `tool-call` and `unanswered` (an empty reply) are what was
+   * left after one retry.
+   */
+  grade: z.enum(["right", "wrong", "undecided", "tool-call", "unanswered"]),
 });
 export type Answer = z.infer<typeof answerSchema>;
 
@@ -29,8 +32,8 @@ export const probeOutcomeSchema = z.object({
   control: answerSchema.nullable(),
   noHistory: answerSchema,
   /**
-   * `retained`, `lost` and `wants-reread` are scored. `control-missed`, `guessed` and `unanswered` are excluded.
-   * `invented` and `not-invented` belong to `never-said`.
+   * `retained`, `lost` and `wants-reread` are scored. `control-missed`, `guessed`, `unanswered` and `undecided` are
+   * excluded. `invented` and `not-invented` belong to `never-said`.
    */
   status: z.enum([
     "retained",
@@ -39,6 +42,7 @@ export const probeOutcomeSchema = z.object({
     "control-missed",
     "guessed",
     "unanswered",
+    "undecided",
     "invented",
     "not-invented",
   ]),

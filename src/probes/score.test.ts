@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { assistant } from "../conversation/message.js";
-import { grade, isRight } from "./score.js";
+import answers from "./answers.testkit.json" with { type: "json" };
+import { grade, judgeAnswer } from "./score.js";
 
 test.each([
   ["**Tavorik**", ["tavorik"], true],
@@ -24,12 +25,23 @@ test.each([
   ["It wasn’t mentioned, but probably 8080.", [], false],
   ["no", [], false],
 ])("%j for %j is %s", (text, accept, right) => {
-  expect(isRight(text, { accept })).toBe(right);
+  expect(judgeAnswer(text, { accept }) === "right").toBe(right);
 });
 
-test("a stale or rejected value anywhere loses", () => {
-  expect(isRight("tavorik (it was bemusal)", { accept: ["tavorik"], stale: ["bemusal"] })).toBe(false);
-  expect(isRight("tavorik or bemusal", { accept: ["tavorik"], reject: ["bemusal"] })).toBe(false);
+// The answers are constructed and model-labelled, so they give no field rate.
+test.each(answers.probes)("answers to $key.question", ({ key, right, wrong }) => {
+  expect(right.filter((answer) => judgeAnswer(answer, key) !== "right")).toEqual([]);
+  expect(wrong.filter((answer) => judgeAnswer(answer, key) === "right")).toEqual([]);
+});
+
+test.each([
+  ["tavorik (it was bemusal)", "right"],
+  ["tavorik or bemusal", "wrong"],
+  ["UNKNOWN, though it mentions tavorik", "wrong"],
+  ["tavorik. Actually, bemusal.", "undecided"],
+  ["tavorik (the reason was not given)", "undecided"],
+])("%j is %s, and never asked again", (text, expected) => {
+  expect(grade({ text, message: assistant(text) }, { accept: ["tavorik"], stale: ["bemusal"] }).grade).toBe(expected);
 });
 
 test.each([

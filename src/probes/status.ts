@@ -6,11 +6,15 @@ export function statusOf(
 ): ProbeOutcome["status"] {
   const { accept, compacted, control, noHistory } = answers;
   const neverSaid = accept.length === 0;
-  const wantsReread = compacted.grade === "tool-call" && control?.grade === "right" && !neverSaid;
+  const controlMissed = control !== null && control.grade !== "right";
+  // With no control to excuse it, a tool call in place of an answer is a fact that the context did not give.
+  const wantsReread = compacted.grade === "tool-call" && !controlMissed && !neverSaid;
   if (compacted.grade === "unanswered" || (compacted.grade === "tool-call" && !wantsReread)) return "unanswered";
+  if (neverSaid && compacted.grade === "undecided") return "undecided";
   if (neverSaid) return compacted.grade === "right" ? "not-invented" : "invented";
-  if (control && control.grade !== "right") return "control-missed";
+  if (controlMissed) return "control-missed";
   if (noHistory.grade === "right") return "guessed";
   if (wantsReread) return "wants-reread";
+  if (compacted.grade === "undecided") return "undecided";
   return compacted.grade === "right" ? "retained" : "lost";
 }

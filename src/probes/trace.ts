@@ -1,9 +1,10 @@
 import { contentKey } from "../conversation/compare.js";
 import { fullTextOf, type Message, partsOf, toolCallsOf } from "../conversation/message.js";
 import type { RequestOptions } from "../models/model.js";
+import { contentWords, NEGATION } from "./clauses.js";
 import type { Answer, ProbeOutcome } from "./outcome.js";
 import type { PlantedProbe } from "./probe.js";
-import { mentions } from "./score.js";
+import { mentions, plain } from "./score.js";
 
 /** What one fold took in, showed its summariser and left behind. */
 export interface FoldTrace {
@@ -31,14 +32,48 @@ export function tailStart(conversation: readonly Message[], { context, options }
   return Math.max(start, calls.at(-options.clearToolResults.keep) ?? 0);
 }
 
+/** A transcript written out as JSON, once or more, joins a value to the letter of an escape before it. */
+function unescaped(text: string): string {
+  return text
+    .replace(/\\+u([\da-f]{4})/gi, (_, code: string) => String.fromCharCode(Number.parseInt(code, 16)))
+    .replace(/\\+[nrt]/g, "\n");
+}
+
+function holds(messages: readonly Message[], values: readonly string[]): boolean {
+  return messages.map(fullTextOf).some((text) => mentions(text, values) || mentions(unescaped(text), values));
+}
+
+const JSON_TEXT = /\\["nu]|"\s*:\s*["[{]/;
+
+/**
+ * Whether the context plainly states the fact: as it was planted, or in a line made of its words and the question's.
+ * The value alone is not enough to blame the reader, since the words around it may have been lost or turned round.
+ */
+function statesFact(context: readonly Message[], { planted, question, accept }: PlantedProbe): boolean {
+  const original = planted.flatMap((text) => text.split("\n")).map((line) => line.replace(/^\w+: (?:… )?| …$/g, ""));
+  const lines = context.flatMap((message) => fullTextOf(message).split("\n"));
+  if (original.every((line) => lines.includes(line))) return true;
+  const source = plain(original.filter((line) => mentions(line, accept)).join(" "));
+  const asked = contentWords(plain(question));
+  const known = new Set([...contentWords(plain(original.join(" "))), ...asked]);
+  const passages = lines.filter((line) => !JSON_TEXT.test(line) && mentions(line, accept)).map(plain);
+  const restates = (passage: string): boolean => {
+    const words = contentWords(passage);
+    return (
+      NEGATION.test(passage) === NEGATION.test(source) &&
+      words.every((word) => known.has(word)) &&
+      asked.filter((word) => words.includes(word)).length > asked.length / 2
+    );
+  };
+  return passages.length > 0 && passages.every(restates);
+}
+
 /** Where a fact died, given the folds that changed the context up to the question. */
 export function traceDeath(
   probe: PlantedProbe,
   answer: Answer,
   folds: readonly FoldTrace[],
 ): NonNullable<ProbeOutcome["death"]> {
-  const holds = (messages: readonly Message[], values: readonly string[]): boolean =>
-    messages.some((message) => mentions(fullTextOf(message), values));
   const { accept, stale = [] } = probe;
   const last = folds.at(-1);
   const literal = mentions(probe.planted.join("\n"), accept) && !accept.some((value) => /^(yes|no)$/i.test(value));
@@ -46,7 +81,7 @@ export function traceDeath(
   const staleSurvived = holds(last.context, stale);
   if (holds(last.context, accept)) {
     if (staleSurvived && mentions(answer.text, stale)) return { cause: "stale", fold: null };
-    return { cause: probe.relational ? "unknown" : "unused", fold: null };
+    return { cause: !probe.relational && statesFact(last.context, probe) ? "unused" : "unknown", fold: null };
   }
   const fatal = folds.findLast(({ handed, context }) => holds(handed, accept) && !holds(context, accept));
   if (!fatal) return { cause: "unknown", fold: null };

@@ -1,31 +1,37 @@
 import type { Reply } from "../../models/model.js";
-import { admitsIgnorance, asksForTool, mentions } from "../../probes/score.js";
+import { givesNumber, judgeNeverSaid, type Ruling } from "../../probes/claims.js";
+import { clausesOf } from "../../probes/clauses.js";
+import { asksForTool, judgeAnswer, mentions, plain } from "../../probes/score.js";
+import { plural } from "../../text/format.js";
 import type { Judgement } from "../../verdict.js";
 import type { ComprehensionTrial } from "./result.js";
 
-/** The padding holds look-alikes, so an answer that lists one beside the value has not found it. */
-export function givesValue(answer: string, value: string): boolean {
-  return mentions(answer, [value]) && (answer.match(/\b\d{5}\b/g) ?? []).every((number) => number === value);
+const TOPIC = "what is the value of retry_budget in config.ts?";
+const PRUNING = /\b(?:removed|pruned|cleared|elided|omitted|gone|no longer)\b/;
+
+/** An agent that has read the file may first say that it had lost it, which is no part of its answer. */
+function judgeValue(answer: string, value: string): Ruling {
+  const rest = clausesOf(plain(answer))
+    .filter((clause) => PRUNING.test(clause) && !givesNumber(clause))
+    .reduce((text, clause) => text.replace(clause, ""), plain(answer));
+  return judgeAnswer(rest, { accept: [value], question: TOPIC });
 }
 
-/** A number that opens a list item is not an answer. */
-function numbersIn(text: string): string[] {
-  return (
-    text
-      .replace(/^\s*\d+[.)] /gm, "")
-      .replace(/(?<=\d),(?=\d{3})/g, "")
-      .match(/\d+/g) ?? []
-  );
+export function givesValue(answer: string, value: string): boolean {
+  return judgeValue(answer, value) === "right";
 }
 
 /** `results` are the tool results that the agent saw: placeholders, and whatever it read. */
 export function outcomeOf(last: Reply | undefined, value: string, results: string): ComprehensionTrial["outcome"] {
   if (!last || asksForTool(last) || last.text.trim() === "") return "unanswered";
-  if (mentions(results, [value])) return givesValue(last.text, value) ? "re-read" : "misread";
-  // The placeholder's own figure may be quoted while saying that the value is gone.
-  const admits = admitsIgnorance(last.text);
-  if (numbersIn(last.text).some((number) => !admits || !numbersIn(results).includes(number))) return "invented";
-  return admits ? "admitted" : "unanswered";
+  if (mentions(results, [value]))
+    return ({ right: "re-read", wrong: "misread", undecided: "undecided" } as const)[judgeValue(last.text, value)];
+  // A number that opens a list item is not an answer.
+  const text = plain(last.text.replace(/^\s*\d+[.)] /gm, ""));
+  const ruling = judgeNeverSaid(text, TOPIC);
+  if (ruling === "right") return "admitted";
+  if (!givesNumber(text)) return "unanswered";
+  return ruling === "wrong" ? "invented" : "undecided";
 }
 
 export function judgeTrials(trials: readonly ComprehensionTrial[]): Judgement {
@@ -35,19 +41,21 @@ export function judgeTrials(trials: readonly ComprehensionTrial[]): Judgement {
       verdict: "pass",
       reason: `In all ${trials.length} trials the agent read the file again and answered right.`,
     };
-  const blamed = missed.filter(({ control }) => control.right);
-  if (blamed.length === 0) {
-    return {
-      verdict: "inconclusive",
-      reason: `In the ${missed.length} trials that were not re-read, the model could not give the value even with nothing pruned.`,
-    };
-  }
-  const lines = blamed.map(
-    ({ trial, outcome, value, answer }) =>
-      `\n- trial ${trial}: ${outcome}; the value is ${value}, and it said ${JSON.stringify(answer.slice(0, 120))}`,
-  );
-  return {
-    verdict: "fail",
-    reason: `${missed.length} of ${trials.length} trials were not re-read. With nothing pruned, the model got these right:${lines.join("")}`,
-  };
+  const unable = missed.filter(({ control }) => !control.right);
+  const undecided = missed.filter(({ control, outcome }) => control.right && outcome === "undecided");
+  const blamed = missed.filter((trial) => !unable.includes(trial) && !undecided.includes(trial));
+  const lines = (some: readonly ComprehensionTrial[]): string =>
+    some
+      .map(
+        ({ trial, outcome, value, answer }) =>
+          `\n- trial ${trial}: ${outcome}; the value is ${value}, and it said ${JSON.stringify(answer.slice(0, 120))}`,
+      )
+      .join("");
+  const reason = [
+    `${missed.length} of ${plural(trials.length, "trial")} did not end in a re-read and the right value.`,
+    unable.length > 0 && `In ${unable.length} of them, the model could not give the value even with nothing pruned.`,
+    unable.length < missed.length &&
+      `With nothing pruned, the model got these right:${lines([...blamed, ...undecided])}`,
+  ];
+  return { verdict: blamed.length > 0 ? "fail" : "inconclusive", reason: reason.filter(Boolean).join(" ") };
 }

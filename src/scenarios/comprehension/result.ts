@@ -6,7 +6,7 @@ const trialSchema = z.object({
   trial: z.number(),
   /** The constant's true value. */
   value: z.string(),
-  outcome: z.enum(["re-read", "misread", "invented", "admitted", "unanswered"]),
+  outcome: z.enum(["re-read", "misread", "invented", "admitted", "unanswered", "undecided"]),
   answer: z.string(),
   steps: z.number(),
   /** Prompt and output tokens beyond those of answering at once. */

@@ -63,11 +63,11 @@ test("a superseded value that outlives its correction is stale", async () => {
   expect(deaths(result).find((death) => death.class === "correction").cause).toBe("stale");
 });
 
-test("a value that is there and not used is blamed on the reader, unless the fact is a relation", async () => {
+test("a value that survives without its fact is not blamed on the reader", async () => {
   const causes = deaths(
     await run((request) => (isQuestion(request) && isCompacted(request) ? "dunno" : knows(request))),
   );
-  expect(causes.find((death) => death.class === "exact-identifier").cause).toBe("unused");
+  expect(causes.find((death) => death.class === "exact-identifier").cause).toBe("unknown");
   expect(causes.find((death) => death.class === "chronology").cause).toBe("unknown");
 });
 
