@@ -2,11 +2,16 @@ import type { Usage } from "../models/usage.js";
 import { findLogs, readLogs, type SkippedFile } from "../transcripts/find.js";
 import { auditLog, type FileAudit } from "./audit.js";
 import { billedTurns } from "./billed-turns.js";
-import { type WhatIf, whatIfLog } from "./what-if/what-if.js";
+import { type FileLosses, lossesOf } from "./losses/losses.js";
+import { type PooledLosses, poolLosses } from "./losses/pool.js";
+import { rereadCharge } from "./what-if/forgetting.js";
+import { type Replays, rankPolicies, replayPolicies, type WhatIf } from "./what-if/what-if.js";
 
 export interface AuditedFile extends FileAudit {
   /** If asked for. Null where the log does not allow one, with the reason among the warnings. */
   whatIf?: WhatIf | null;
+  /** Likewise. */
+  losses?: FileLosses | null;
 }
 
 /** What `foldcheck audit --json` prints. */
@@ -14,6 +19,7 @@ export interface AuditReport {
   version: 1;
   files: AuditedFile[];
   skipped: SkippedFile[];
+  losses?: PooledLosses;
 }
 
 /** The usage of each billed turn of a file. */
@@ -24,6 +30,7 @@ export interface Timeline {
 
 export interface AuditOptions {
   whatIf?: boolean;
+  losses?: boolean;
   /** How many of the costliest files get a timeline. */
   timelines?: number;
   onProgress?: (done: { bytes: number; totalBytes: number; files: number; totalFiles: number }) => void;
@@ -32,11 +39,13 @@ export interface AuditOptions {
 /** Audits files and folders, one file at a time. A file that cannot be read is listed and the rest go on. */
 export async function auditPaths(
   paths: readonly string[],
-  { whatIf = false, timelines: mostTimelines = 0, onProgress }: AuditOptions = {},
+  { whatIf = false, losses = false, timelines: mostTimelines = 0, onProgress }: AuditOptions = {},
 ): Promise<{ report: AuditReport; timelines: Timeline[] }> {
   const { found, skipped } = await findLogs(paths);
   const files: AuditedFile[] = [];
   const timelines: Timeline[] = [];
+  const measured: FileLosses[] = [];
+  const replayed = new Map<AuditedFile, Replays>();
   const done = {
     bytes: 0,
     totalBytes: found.reduce((sum, file) => sum + file.bytes, 0),
@@ -47,13 +56,23 @@ export async function auditPaths(
     done.bytes += bytes;
     onProgress?.(done);
   };
-  for await (const { path, log } of readLogs({ found, skipped }, { onBytes })) {
+  for await (const { path, log } of readLogs(
+    { found, skipped },
+    { onBytes, keepText: (losses || whatIf) && "if-it-fits" },
+  )) {
     const file: AuditedFile = auditLog(path, log);
     files.push(file);
+    if (losses || whatIf) {
+      const result = lossesOf(log);
+      if (losses) file.losses = typeof result === "string" ? null : result;
+      if (typeof result === "string") file.warnings.push(`no losses are measured, because ${result}`);
+      else measured.push(result);
+    }
     if (whatIf) {
-      const result = whatIfLog(log);
-      file.whatIf = typeof result === "string" ? null : result;
+      const result = replayPolicies(log);
+      file.whatIf = null;
       if (typeof result === "string") file.warnings.push(`no what-if, because ${result}`);
+      else replayed.set(file, result);
     }
     if (mostTimelines > 0 && file.usage) {
       const turns = Array.from(billedTurns(log.entries), ({ turn, request }) => ({ turn, usage: request.usage }));
@@ -62,5 +81,7 @@ export async function auditPaths(
     }
     done.files++;
   }
-  return { report: { version: 1, files, skipped }, timelines };
+  const charge = rereadCharge(measured);
+  for (const [file, replays] of replayed) file.whatIf = rankPolicies(replays, charge);
+  return { report: { version: 1, files, skipped, ...(losses && { losses: poolLosses(measured) }) }, timelines };
 }

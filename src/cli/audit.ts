@@ -11,6 +11,7 @@ interface Flags {
   json?: boolean;
   html?: string;
   whatIf?: boolean;
+  losses?: boolean;
 }
 
 const TIMELINES = 12;
@@ -42,12 +43,12 @@ async function writePage(path: string, page: string, { files, skipped }: AuditRe
   console.error(`Wrote ${oneLine(path)}`);
 }
 
-async function audit(paths: string[], { json, html, whatIf }: Flags): Promise<void> {
+async function audit(paths: string[], { json, html, whatIf, losses }: Flags): Promise<void> {
   // `--html a.jsonl b.jsonl` would otherwise write over a transcript.
   if (html !== undefined && !/\.html?$/i.test(html)) {
     throw new InputError(`--html takes a file name that ends in .html, not "${oneLine(html)}".`);
   }
-  const options = { whatIf, timelines: html ? TIMELINES : 0, onProgress: progressOnStderr() };
+  const options = { whatIf, losses, timelines: html ? TIMELINES : 0, onProgress: progressOnStderr() };
   const { report, timelines } = await auditPaths(paths, options);
   if (process.stderr.isTTY) process.stderr.write(CLEAR_LINE);
   const found = report.files.length > 0;
@@ -68,6 +69,7 @@ export function register(program: Command): void {
     .command("audit")
     .description("show where the money of an agent's transcripts went, offline")
     .argument("<path...>", "transcript files, folders of them, or a sample's name such as queue-migration")
+    .option("--losses", "also show what each compaction lost, and what the agent read again")
     .option("--what-if", "also price the same turns under other policies")
     .option("--json", "print JSON in place of tables")
     .addOption(program.createOption("--html [file]", "also write a page with a timeline").preset("reports/audit.html"))

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { auditLog } from "../audit/audit.js";
-import { whatIfLog } from "../audit/what-if/what-if.js";
+import { replayPolicies } from "../audit/what-if/what-if.js";
 import { fullTextOf, type Message, systemPromptLength, toolCallsOf } from "../conversation/message.js";
 import { whyInvalid } from "../conversation/tool-pairs.js";
 import { InputError } from "../errors.js";
@@ -171,7 +171,7 @@ describe.each(Object.entries(WRITERS))("%s", (_, { header, round }) => {
         const path = save(edited);
         try {
           const log = await readLog(path);
-          JSON.stringify([auditLog(path, log), whatIfLog(log)], finite);
+          JSON.stringify([auditLog(path, log), replayPolicies(log)], finite);
           expectValid((await loadConversation(path)).messages);
         } catch (error) {
           if (!(error instanceof InputError)) throw error;

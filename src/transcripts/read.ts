@@ -12,7 +12,7 @@ const MOST_LINES_BEFORE_FORMAT = 1000;
 
 export interface ReadOptions {
   /** Keep each message's text. Without it, memory does not grow with the length of the messages. */
-  keepText?: boolean;
+  keepText?: boolean | "if-it-fits";
   /** Called with the size of each piece that has been read. */
   onBytes?: (bytes: number) => void;
 }
@@ -22,9 +22,11 @@ function unknownFormat([damage]: readonly string[]): InputError {
   return new InputError(`not a transcript in a known format${damage ? ` (${damage})` : ""}. Known: ${known}.`);
 }
 
-async function readRecords(path: string, { keepText = false, onBytes }: ReadOptions): Promise<Log> {
+async function readRecords(path: string, { keepText: wanted = false, onBytes }: ReadOptions): Promise<Log> {
+  const { size } = await stat(path);
+  const keepText = wanted === "if-it-fits" ? size <= LIMITS.conversationBytes : wanted;
   const limit = keepText ? LIMITS.conversationBytes : LIMITS.fileBytes;
-  if ((await stat(path)).size > limit) throw new InputError(overLimit("the file", limit));
+  if (size > limit) throw new InputError(overLimit("the file", limit));
   const reading = new Reading(keepText);
   let reader: Reader | undefined;
   let unplaced = 0;

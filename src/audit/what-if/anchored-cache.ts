@@ -3,14 +3,14 @@ import { type Segment, tokensOf } from "../../cache/prompt.js";
 import type { Usage } from "../../models/usage.js";
 import { followsIdle, lifetimeSeconds } from "../billed-turns.js";
 import { loggedProfile } from "../logged-model.js";
-import type { Block } from "./blocks.js";
+import type { ReplayBlock } from "./blocks.js";
 import type { Policy } from "./policy.js";
-import type { ReadEnd, Script, Step } from "./steps.js";
+import type { ReadEnd, ReplayScript, ReplayStep } from "./steps.js";
 
 /** Hosted caches were seen to hit in steps of 128 tokens, whatever their documented interval. */
 const OBSERVED_INTERVAL = 128;
 
-function tokensUpTo(end: ReadEnd, context: readonly Block[], headTokens: number): number {
+function tokensUpTo(end: ReadEnd, context: readonly ReplayBlock[], headTokens: number): number {
   if ("tokens" in end) return end.tokens;
   let tokens = headTokens;
   for (const { kind, position, tokens: size } of context) {
@@ -28,7 +28,7 @@ export class AnchoredCache {
   private clock = 0;
 
   constructor(
-    private readonly script: Script,
+    private readonly script: ReplayScript,
     private readonly policy: Policy,
   ) {
     const modelsWith = (part: keyof Usage): Set<string> =>
@@ -37,12 +37,12 @@ export class AnchoredCache {
     this.caching = new Set([...this.chargesWrites, ...modelsWith("cacheRead")]);
   }
 
-  isLongLived(step: Step): boolean {
+  isLongLived(step: ReplayStep): boolean {
     return this.policy.lifetime ? this.policy.lifetime === "long" : step.longLived;
   }
 
-  send(index: number, context: readonly Block[]): { usage: Usage; longWrite: number } {
-    const step = this.script.steps[index] as Step;
+  send(index: number, context: readonly ReplayBlock[]): { usage: Usage; longWrite: number } {
+    const step = this.script.steps[index] as ReplayStep;
     const { usage: recorded, model, longWrite = 0 } = step.request;
     const prompt = this.script.headTokens + tokensOf(context);
     // What warmed the first request, or keeps the system prompt warm, is outside the log.
@@ -61,7 +61,7 @@ export class AnchoredCache {
   }
 
   /** The most that this turn can read. */
-  private limit(step: Step, context: readonly Block[]): number {
+  private limit(step: ReplayStep, context: readonly ReplayBlock[]): number {
     const cold = followsIdle(step, this.isLongLived(step));
     const wasCold = followsIdle(step, step.longLived);
     if (cold && !wasCold) return 0;
@@ -72,8 +72,8 @@ export class AnchoredCache {
     return tokensUpTo(step.readEnd, context, this.script.headTokens);
   }
 
-  private modelRead(index: number, context: readonly Block[]): number {
-    const step = this.script.steps[index] as Step;
+  private modelRead(index: number, context: readonly ReplayBlock[]): number {
+    const step = this.script.steps[index] as ReplayStep;
     const { model } = step.request;
     const cache =
       this.caches.get(model) ?? createCache({ ...loggedProfile(model), cacheIntervalTokens: OBSERVED_INTERVAL });

@@ -3,7 +3,7 @@ import { sum } from "../../stats/sum.js";
 import type { SizedMessage } from "./policy.js";
 
 /** A message as the replay tracks it. */
-export interface Block extends SizedMessage {
+export interface ReplayBlock extends SizedMessage {
   /** Its place in the transcript. A summary takes the place of the last message that it replaces. */
   readonly position: number;
   readonly segment: Segment;
@@ -21,15 +21,20 @@ const SEGMENT_KINDS: Record<SizedMessage["kind"], SegmentKind> = {
 };
 
 /** Blocks with equal keys are the same text to the cache. */
-export function block(kind: Block["kind"], position: number, tokens: number, key = `${kind} ${position}`): Block {
+export function block(
+  kind: ReplayBlock["kind"],
+  position: number,
+  tokens: number,
+  key = `${kind} ${position}`,
+): ReplayBlock {
   return { kind, position, tokens, segment: { key, tokens, kind: SEGMENT_KINDS[kind] } };
 }
 
-function resized({ kind, position, segment }: Block, tokens: number): Block {
+function resized({ kind, position, segment }: ReplayBlock, tokens: number): ReplayBlock {
   return block(kind, position, tokens, segment.key);
 }
 
-export function pruned(message: Block): Block {
+export function pruned(message: ReplayBlock): ReplayBlock {
   return message.tokens > PLACEHOLDER_TOKENS ? block("pruned", message.position, PLACEHOLDER_TOKENS) : message;
 }
 
@@ -46,7 +51,7 @@ export function shareOut(total: number, weights: readonly number[]): number[] {
   });
 }
 
-export function scaledTo(total: number, blocks: readonly Block[]): Block[] {
+export function scaledTo(total: number, blocks: readonly ReplayBlock[]): ReplayBlock[] {
   if (tokensOf(blocks) === total) return [...blocks];
   const sizes = shareOut(
     total,
@@ -56,7 +61,7 @@ export function scaledTo(total: number, blocks: readonly Block[]): Block[] {
 }
 
 /** Takes tokens off the blocks whose keys are in `shrunk`. */
-export function shrink(blocks: readonly Block[], shrunk: ReadonlyMap<string, number>): readonly Block[] {
+export function shrink(blocks: readonly ReplayBlock[], shrunk: ReadonlyMap<string, number>): readonly ReplayBlock[] {
   if (shrunk.size === 0) return blocks;
   return blocks.map((message) => {
     const by = shrunk.get(message.segment.key);

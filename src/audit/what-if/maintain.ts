@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { tokensOf } from "../../cache/prompt.js";
 import { parseInput } from "../../errors.js";
-import { type Block, block, pruned } from "./blocks.js";
+import { block, pruned, type ReplayBlock } from "./blocks.js";
 import { type PolicyAction, tailStart } from "./policy.js";
 
 const tokens = z.number().nonnegative();
@@ -11,14 +11,14 @@ const actionSchema = z.discriminatedUnion("type", [
 ]);
 
 export interface Maintained {
-  context: readonly Block[];
+  context: readonly ReplayBlock[];
   /** The tokens of the summarising call, if one was made. */
   summaryCall?: { input: number; output: number };
 }
 
 /** Carries out a policy's action. Returns nothing if it leaves the context as it was. */
 export function maintain(
-  context: readonly Block[],
+  context: readonly ReplayBlock[],
   returned: PolicyAction,
   policy: string,
   turn: number,

@@ -1,15 +1,17 @@
 import { tokensOf } from "../../cache/prompt.js";
 import type { Rates } from "../../models/prices.js";
 import { addUsage, NO_USAGE, promptTokens, type Usage } from "../../models/usage.js";
+import { HORIZON_TURNS } from "../../probes/mining/cuts.js";
 import { followsIdle } from "../billed-turns.js";
 import { summaryCost } from "../folds.js";
 import { loggedProfile } from "../logged-model.js";
 import { costAt, type Pricing, totalOf } from "../pricing.js";
 import { AnchoredCache } from "./anchored-cache.js";
-import { type Block, shrink } from "./blocks.js";
+import { type ReplayBlock, shrink } from "./blocks.js";
+import type { ReplayedFold } from "./forgetting.js";
 import { maintain } from "./maintain.js";
 import type { Policy } from "./policy.js";
-import type { Script, Step } from "./steps.js";
+import type { ReplayScript, ReplayStep } from "./steps.js";
 
 /** What a transcript's turns come to under one policy. */
 export interface Replay {
@@ -23,12 +25,13 @@ export interface Replay {
   fitsWindow: boolean;
   /** One more request of average size, which fetches a tool result of average size that later requests then carry. */
   rereadUsd: number;
+  replayedFolds: ReplayedFold[];
 }
 
 /** Every request of the script must have prices. */
-export function replay(script: Script, policy: Policy, pricing: Pricing): Replay {
+export function replay(script: ReplayScript, policy: Policy, pricing: Pricing): Replay {
   const { steps, headTokens } = script;
-  const ratesAt = (step: Step, prompt: number): Rates => pricing.ratesAtSize(step.request, prompt) as Rates;
+  const ratesAt = (step: ReplayStep, prompt: number): Rates => pricing.ratesAtSize(step.request, prompt) as Rates;
   const cache = new AnchoredCache(script, policy);
   const recordedPeak = Math.max(...steps.map((step) => step.prompt));
   const results = steps.flatMap((step) => step.newBlocks).filter(isResult);
@@ -42,9 +45,12 @@ export function replay(script: Script, policy: Policy, pricing: Pricing): Replay
     fitsWindow: true,
     rereadUsd: 0,
   };
-  let context: readonly Block[] = [];
+  let context: readonly ReplayBlock[] = [];
+  const replayedFolds: ReplayedFold[] = [];
+  /** The folds whose re-reads the context would still carry. */
+  let recent: { fold: ReplayedFold; index: number }[] = [];
 
-  function maintained(step: Step, index: number): readonly Block[] {
+  function maintained(step: ReplayStep, index: number): readonly ReplayBlock[] {
     if (policy.maintain === "as-recorded") {
       if (!step.folded) return context;
       total.folds += step.folds.length;
@@ -69,6 +75,7 @@ export function replay(script: Script, policy: Policy, pricing: Pricing): Replay
 
   steps.forEach((step, index) => {
     context = shrink(context, step.shrunk).concat(step.newBlocks);
+    const before = context;
     context = maintained(step, index);
     const { usage, longWrite } = cache.send(index, context);
     const prompt = promptTokens(usage);
@@ -77,13 +84,30 @@ export function replay(script: Script, policy: Policy, pricing: Pricing): Replay
     total.turnsUsd += totalOf(costAt(rates, usage, longWrite));
     total.peakTokens = Math.max(total.peakTokens, prompt);
     total.fitsWindow &&= prompt <= Math.max(recordedPeak, loggedProfile(step.request.model).window);
-    const extraRequest = prompt * rates.cacheRead + resultTokens * rates.cacheWrite + usage.output * rates.output;
+    const usdPerRequest = prompt * rates.cacheRead + usage.output * rates.output;
+    const summarised =
+      context !== before && context[0]?.kind === "summary" && context[0].segment.key !== before[0]?.segment.key;
+    recent = summarised ? [] : recent.filter((earlier) => index - earlier.index < HORIZON_TURNS);
+    for (const { fold } of recent) fold.usdPerToken += rates.cacheRead;
+    if (context !== before) {
+      const droppedTokens = Math.max(0, tokensOf(before) - tokensOf(context));
+      const usdPerToken = longWrite > 0 ? rates.cacheWriteLong : rates.cacheWrite;
+      const fold: ReplayedFold = {
+        kind: summarised ? "compaction" : "prune",
+        droppedTokens,
+        usdPerToken,
+        usdPerRequest,
+      };
+      replayedFolds.push(fold);
+      recent.push({ fold, index });
+    }
+    const extraRequest = usdPerRequest + resultTokens * rates.cacheWrite;
     const carried = tokensOf(context.filter(isResult)) * rates.cacheRead;
     total.rereadUsd += extraRequest / steps.length + carried / Math.max(1, results.length);
   });
-  return total;
+  return { ...total, replayedFolds };
 }
 
-function isResult({ kind }: Block): boolean {
+function isResult({ kind }: ReplayBlock): boolean {
   return kind === "tool-result";
 }

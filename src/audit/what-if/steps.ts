@@ -3,25 +3,25 @@ import { sum } from "../../stats/sum.js";
 import { isSaid, type Log, type Said } from "../../transcripts/log.js";
 import type { BilledTurn } from "../billed-turns.js";
 import { estimateTokens } from "../folds.js";
-import { type Block, block, pruned, scaledTo, shareOut, shrink } from "./blocks.js";
+import { block, pruned, type ReplayBlock, scaledTo, shareOut, shrink } from "./blocks.js";
 
 /** Where a recorded cache read ended: in the transcript's messages, or after a number of tokens. */
 export type ReadEnd = { position: number; share: number } | { tokens: number };
 
 /** One recorded request, in a form that can be replayed on another context. */
-export interface Step extends BilledTurn {
-  newBlocks: Block[];
+export interface ReplayStep extends BilledTurn {
+  newBlocks: ReplayBlock[];
   /** Tokens that left the prompt with no fold in the log, as dropped reasoning does, by block key. */
   shrunk: Map<string, number>;
   /** The context after this turn's recorded folds, if it has any. */
-  folded: readonly Block[] | undefined;
+  folded: readonly ReplayBlock[] | undefined;
   readEnd: ReadEnd;
 }
 
-export interface Script {
+export interface ReplayScript {
   /** The system prompt and tools, which no policy can shrink. */
   headTokens: number;
-  steps: Step[];
+  steps: ReplayStep[];
 }
 
 /** An upper bound, so that a policy is never credited with shrinking what it cannot. */
@@ -52,17 +52,17 @@ function sizesOf(added: readonly Said[], growth: number): number[] {
   return shareOut(forReplies, replies).map((tokens, index) => tokens + (rest[index] ?? 0));
 }
 
-function shrinkNewest(context: readonly Block[], tokens: number): Map<string, number> {
+function shrinkNewest(context: readonly ReplayBlock[], tokens: number): Map<string, number> {
   const shrunk = new Map<string, number>();
   for (let index = context.length - 1, left = tokens; index >= 0 && left > 0; index--) {
-    const { segment } = context[index] as Block;
+    const { segment } = context[index] as ReplayBlock;
     shrunk.set(segment.key, Math.min(left, segment.tokens));
     left -= segment.tokens;
   }
   return shrunk;
 }
 
-function readEndIn(context: readonly Block[], headTokens: number, read: number): ReadEnd {
+function readEndIn(context: readonly ReplayBlock[], headTokens: number, read: number): ReadEnd {
   let start = headTokens;
   for (const { kind, position, tokens } of context) {
     // Another policy has no such summary, so only the length carries over.
@@ -76,10 +76,10 @@ function readEndIn(context: readonly Block[], headTokens: number, read: number):
 /** Applies a turn's recorded folds, and fits what is left to the recorded size. */
 function fold(
   turn: BilledTurn,
-  before: readonly Block[],
+  before: readonly ReplayBlock[],
   sources: readonly (Said | undefined)[],
   size: number,
-): Block[] {
+): ReplayBlock[] {
   let context = before;
   for (const logged of turn.folds) {
     if (logged.kind === "prune") {
@@ -113,11 +113,11 @@ const BLOCK_KINDS = {
 } as const;
 
 /** Sizes each message so that the recorded contexts add up to the recorded prompts. */
-export function scriptOf(log: Log, turns: readonly BilledTurn[]): Script {
+export function scriptOf(log: Log, turns: readonly BilledTurn[]): ReplayScript {
   const headTokens = estimateHead(log, turns);
   const sources: (Said | undefined)[] = [];
-  let context: readonly Block[] = [];
-  const steps = turns.map((turn, index): Step => {
+  let context: readonly ReplayBlock[] = [];
+  const steps = turns.map((turn, index): ReplayStep => {
     const size = turn.prompt - headTokens;
     const growth = size - tokensOf(context);
     const folds = index > 0 && turn.folds.length > 0;

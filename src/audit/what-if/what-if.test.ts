@@ -20,6 +20,8 @@ async function costs(records: object[], policies?: Policy[]) {
   return Object.fromEntries(result.policies.map((cost) => [cost.policy, cost]));
 }
 
+const beforeRereads = (cost) => ({ ...cost, costUsd: cost.costUsd - cost.rereadsUsd });
+
 /*
  * The system prompt and tools hold 5,000 tokens, the user's message 1,000, each reply 100 and each result 14,900.
  *
@@ -66,8 +68,16 @@ describe("a case worked out on paper", () => {
   test("compact at 50k pays for its summary, and the partial miss falls inside it", async () => {
     // Turn 4 summarises all 46,000 tokens into 4,000 and sends 9,000 cold. Turn 5 sends 24,000 and reads the head.
     const turns = { read: 6000 + 21_000 + 5000, write: 6000 + 30_000 + 9000 + 19_000 };
+    // The reference's 2,875 tokens are written and carried by turn 5, and its 2.1 requests are like turn 4.
+    const again = { write: 2875, read: 2875 + 2.1 * 9000, output: 2.1 * 100 };
     expect((await costs(session))["compact at 50k"]).toMatchObject({
-      costUsd: usd({ ...turns, uncached: 46_000, output: output + 4000 }),
+      costUsd: usd({
+        read: turns.read + again.read,
+        write: turns.write + again.write,
+        uncached: 46_000,
+        output: output + 4000 + again.output,
+      }),
+      rereadsUsd: usd(again),
       summariesUsd: usd({ uncached: 46_000, output: 4000 }),
       folds: 1,
       peakTokens: 36_000,
@@ -78,28 +88,35 @@ describe("a case worked out on paper", () => {
     // Turn 3 summarises 31,000 and sends 9,000. Turn 4 sends 24,000 cold. Turn 5 summarises 34,000 and sends 9,000.
     const turns = { read: 6000 + 5000 + 5000, write: 6000 + 15_000 + 4000 + 24_000 + 4000 };
     const costUsd = usd({ ...turns, uncached: 65_000, output: output + 8000 });
-    expect((await costs(session))["compact at 25k"]).toMatchObject({ costUsd, folds: 2 });
+    expect(beforeRereads((await costs(session))["compact at 25k"])).toMatchObject({ costUsd, folds: 2 });
   });
 
   test("prune when cold shrinks a write that was due anyway", async () => {
     // Turn 4 leaves 10 tokens of two results and sends 21,220. Turn 5 sends 36,220 and reads to the same place:
     // 6,000 + 100 + 10 + 100 + 5.
     const { "prune when cold": cost } = await costs(session);
-    expect(cost).toMatchObject({
+    expect(beforeRereads(cost)).toMatchObject({
       costUsd: usd({ read: 27_000 + 6215, write: 36_000 + 21_220 + 30_005, output }),
       folds: 1,
     });
     // A re-read sends the mean prompt of 24,088, writes 14,900, outputs 100, and is carried on 1.5 requests:
-    // $0.0951 against a saving of $0.1951.
-    expect(cost?.savedUsd).toBeCloseTo(0.195059, 6);
-    expect(cost?.rereadsToCancel).toBe(3);
+    // $0.0951 against a saving of $0.1951 before the charge.
+    // The prune drops 29,780 tokens where the reference's compactions fold 71,635, and is charged that share.
+    const share = 29_780 / 71_635;
+    const again = { write: share * 2875, read: share * (2875 + 2.1 * 21_220), output: share * 210 };
+    expect(cost).toMatchObject({ rereadsUsd: usd(again), rereadsToCancel: 2, keepsLoggedFolds: false });
+    expect(cost?.savedUsd).toBeCloseTo(0.195059 - (cost?.rereadsUsd ?? 0), 6);
   });
 
   test("a sliding prune rewrites the context from each edit", async () => {
     // From turn 3 on, each turn prunes the result before last and sends 21,110, 21,220 and 21,330. Turn 3 reads
     // turn 1's entry and turn 4 is cold. Turn 5's edit comes before turn 4's entry, so it reads turn 1's again.
     const costUsd = usd({ read: 3 * 6000, write: 21_000 + 15_110 + 21_220 + 15_330, output });
-    expect((await costs(session))["sliding prune"]).toMatchObject({ costUsd, folds: 3, peakTokens: 21_330 });
+    expect(beforeRereads((await costs(session))["sliding prune"])).toMatchObject({
+      costUsd,
+      folds: 3,
+      peakTokens: 21_330,
+    });
   });
 });
 
@@ -113,6 +130,7 @@ test("a recorded compaction is charged its summary call, and its miss goes with 
   const summary = { uncached: 21_101 - 6110 + 1000, output: 1000 };
   expect(all["as recorded"]).toMatchObject({
     summariesUsd: usd(summary),
+    rereadsUsd: 0,
     usage: { cacheRead: 6000, cacheWrite: 27_110 },
   });
   expect(all["no maintenance"]).toMatchObject({ costUsd: usd({ read: 27_000, write: 21_101, output: 300 }) });

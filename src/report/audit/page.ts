@@ -59,7 +59,7 @@ export function auditPage(report: AuditReport, timelines: readonly Timeline[]): 
   const problems = problemsOf(report).map((problem) => html`<li>${problem}</li>`);
   const withUsage = report.files.filter((file) => file.usage).length;
   const drawn = withUsage > timelines.length ? `, for the costliest ${timelines.length} transcripts` : "";
-  const sections = sectionsOf(report.files, MOST_ROWS).map(
+  const sections = sectionsOf(report, MOST_ROWS).map(
     ({ title, table, notes }) =>
       html`<section><h2>${title}</h2>${table && htmlTable(table)}${notes.map((note) => html`<p class="muted">${oneLine(note)}</p>`)}</section>\n`,
   );

@@ -14,12 +14,12 @@ export function problemsOf({ files, skipped }: AuditReport): string[] {
   ].map((problem) => oneLine(problem));
 }
 
-export function auditText({ files }: AuditReport): string {
+export function auditText(report: AuditReport): string {
   const lines = (texts: readonly string[]): string[] => texts.map((text) => oneLine(text));
-  const sections = sectionsOf(files, MOST_ROWS).map(({ title, table, notes }) => [
+  const sections = sectionsOf(report, MOST_ROWS).map(({ title, table, notes }) => [
     title,
     ...(table ? [terminalTable(table)] : []),
     ...lines(notes),
   ]);
-  return [lines(headline(files)), ...sections].map((section) => section.join("\n")).join("\n\n");
+  return [lines(headline(report.files)), ...sections].map((section) => section.join("\n")).join("\n\n");
 }

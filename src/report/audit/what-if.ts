@@ -1,5 +1,6 @@
 import type { AuditedFile } from "../../audit/report.js";
 import type { PolicyCost, WhatIf } from "../../audit/what-if/what-if.js";
+import { distinct } from "../../group.js";
 import { formatTokens, formatUsd, plural } from "../../text/format.js";
 import { columns, type Section, sumOf } from "./section.js";
 
@@ -23,24 +24,46 @@ function combined(policy: string, results: readonly WhatIf[]): { costUsd: number
     `${fits ? "" : "! "}${formatTokens(peak)}`,
     formatTokens(total((cost) => cost.folds)),
     formatUsd(total((cost) => cost.summariesUsd)),
+    formatUsd(total((cost) => cost.rereadsUsd)),
     rereads > 0 ? formatTokens(Math.ceil(rereads)) : "",
   ];
   return { costUsd, row, fits };
 }
 
+function chargeNote({ source, compactions, tokens, requests }: WhatIf["rereadCharge"]): string {
+  const origin =
+    source === "logged"
+      ? `as logged after ${plural(compactions, "compaction")} here`
+      : `a reference figure from ${compactions} compactions in public Claude Code sessions, as these logs have none to measure`;
+  return `Re-reads: each added fold is charged ${formatTokens(tokens)} tokens and ${requests} requests, ${origin}. A prune is charged by its size.`;
+}
+
+function loggedFoldsNote(results: readonly WhatIf[]): string[] {
+  const keeping = results.map(({ policies }) => policies.filter((cost) => cost.keepsLoggedFolds));
+  const logged = sumOf(keeping, ([cost]) => cost?.folds ?? 0);
+  if (!logged) return [];
+  const names = distinct(keeping.flat().map(({ policy }) => `"${policy}"`)).join(" and ");
+  return [
+    `The ${plural(logged, "logged compaction or prune", "logged compactions and prunes")}: kept by ${names}, dropped by every other policy, which makes only its own folds.`,
+  ];
+}
+
 export function whatIfSection(files: readonly AuditedFile[]): Section | undefined {
   const results = files.flatMap((file) => file.whatIf ?? []);
-  if (results.length === 0) return undefined;
+  const [first] = results;
+  if (!first) return undefined;
   const names = new Set(results.flatMap(({ policies }) => policies.map((cost) => cost.policy)));
   const policies = [...names].map((name) => combined(name, results)).sort((a, b) => a.costUsd - b.costUsd);
-  const titles = ["Policy", "Cost", "Saved", "Peak context", "Folds", "Summary calls", "Re-reads to cancel"];
+  const titles = ["Policy", "Cost", "Saved", "Peak context", "Folds", "Summary calls", "Re-reads", "More to cancel"];
   const [replayed, billed] = [sumOf(results, (one) => one.replayedUsd), sumOf(results, (one) => one.billedUsd)];
   return {
     title: `What if (simulated${files.length > 1 ? `, ${plural(results.length, "transcript")}` : ""})`,
     table: { columns: columns(1, ...titles), rows: policies.map(({ row }) => row) },
     notes: [
-      "This assumes that the agent would have acted the same with less context. It does not measure what is forgotten.",
-      "Re-reads to cancel: how many dropped tool results the agent could fetch again before the saving is gone.",
+      chargeNote(first.rereadCharge),
+      "Beyond that, this assumes that the agent would have acted the same with less context. Wrong work is not priced.",
+      ...loggedFoldsNote(results),
+      "More to cancel: how many more dropped tool results the agent could fetch again before the saving is gone.",
       ...(policies.every(({ fits }) => fits)
         ? []
         : ["! is over the model's window, so that policy could not have run."]),

@@ -1,0 +1,111 @@
+import { CONTROL_SIZES, type Cut, compactionCuts, controlCuts } from "../../probes/mining/cuts.js";
+import { layOut } from "../../probes/mining/items.js";
+import { LineIndex } from "../../probes/mining/rereads.js";
+import { saidText } from "../../probes/mining/text.js";
+import { type Origin, type Use, ValueIndex } from "../../probes/mining/uses.js";
+import type { ValueKind } from "../../probes/mining/values.js";
+import { LIMITS, overLimit } from "../../transcripts/limits.js";
+import { isSaid, type Log, type Said } from "../../transcripts/log.js";
+import { estimateTokens } from "../folds.js";
+import { Pricing } from "../pricing.js";
+import { type LoggedReread, priceRereads, type RereadCost, rereadCost, rereadsByTarget } from "./rereads.js";
+
+/** A value that stood only in the folded part, and that the agent then put in a tool call. */
+export interface UsedValue {
+  value: string;
+  kind: ValueKind;
+  origin: Origin;
+  /** Null when the summary cannot be read. */
+  inSummary: boolean | null;
+  /** Of the call. */
+  turn: number;
+  line: number;
+  /** What gave it again before the agent wrote it. Null if nothing in the log did. */
+  givenAgain: { by: "result" | "message"; turn: number; line: number } | null;
+}
+
+/** What one of a log's own compactions lost. */
+export interface CompactionLoss extends RereadCost {
+  line: number;
+  /** The first turn after it. */
+  turn: number;
+  /** Under 30 where the log or the next compaction comes first. */
+  horizonTurns: number;
+  foldedTokens: number;
+  /** Null when the summary is encrypted or not in the log. */
+  summaryTokens: number | null;
+  used: number;
+  inSummary: number | null;
+  /** Used values that the summary did not show, and that a tool result brought back. */
+  fetchedAgain: number;
+  values: UsedValue[];
+  /** Largest first. */
+  rereads: LoggedReread[];
+}
+
+export interface FileLosses {
+  evidence: "logged";
+  compactions: CompactionLoss[];
+  /** The same measure where no compaction happened. A log without a compaction has none. */
+  controls: (RereadCost & { turn: number })[];
+}
+
+export function wasFetchedAgain({ inSummary, givenAgain }: UsedValue): boolean {
+  return !inSummary && givenAgain?.by === "result";
+}
+
+function textOf(entries: readonly Said[]): string {
+  return entries.map(({ message }) => (message ? saidText(message) : "")).join("\n");
+}
+
+function usedValue({ turn, line, givenBy, inSummary, ...use }: Use, readable: boolean): UsedValue {
+  const by = givenBy?.entry.kind === "result" ? "result" : "message";
+  return {
+    ...use,
+    inSummary: readable ? inSummary : null,
+    turn,
+    line,
+    givenAgain: givenBy ? { by, turn: givenBy.turn, line: givenBy.entry.line } : null,
+  };
+}
+
+/** What each compaction of a log lost, or the reason why that is unknown. */
+export function lossesOf(log: Log): FileLosses | string {
+  if (!log.entries.some(({ kind }) => kind === "compaction"))
+    return { evidence: "logged", compactions: [], controls: [] };
+  if (log.entries.some((entry) => isSaid(entry) && !entry.message))
+    return overLimit("the file", LIMITS.conversationBytes);
+  const { items, stretches } = layOut(log.entries);
+  const [index, lines, pricing] = [new ValueIndex(items), new LineIndex(items), new Pricing(log.requests)];
+  const turnAfter = ({ at }: Cut): number => (items[at - 1]?.turn ?? 0) + 1;
+  const rereadsAt = (cut: Cut): ReturnType<typeof priceRereads> =>
+    priceRereads(lines.rereads(cut), items.slice(cut.at, cut.end), pricing);
+
+  const compactions = compactionCuts(stretches).map(({ compaction, ...cut }): CompactionLoss => {
+    const { summary } = compaction;
+    const readable = estimateTokens(summary) > 0;
+    const values = index.uses(cut, summary).map((use) => usedValue(use, readable));
+    const tokens = (from: number, to: number): number =>
+      estimateTokens(items.slice(from, to).map(({ entry }) => entry));
+    const kept = tokens(cut.keptFrom, cut.at) - estimateTokens(summary);
+    const rereads = rereadsAt(cut);
+    return {
+      line: compaction.line,
+      turn: turnAfter(cut),
+      horizonTurns: cut.turns,
+      foldedTokens: Math.max(0, tokens(cut.from, cut.keptFrom) - kept),
+      summaryTokens: readable ? estimateTokens(summary) : null,
+      used: values.length,
+      inSummary: readable ? values.filter((value) => value.inSummary).length : null,
+      fetchedAgain: values.filter(wasFetchedAgain).length,
+      ...rereadCost(rereads),
+      values,
+      rereads: rereadsByTarget(rereads, readable ? textOf(summary) : null, items.slice(cut.at, cut.end)),
+    };
+  });
+  const controls = controlCuts(items, stretches, CONTROL_SIZES).map((cut) => ({
+    turn: turnAfter(cut),
+    ...rereadCost(rereadsAt(cut)),
+  }));
+  return { evidence: "logged", compactions, controls };
+}

@@ -1,0 +1,106 @@
+import { groupBy } from "../../group.js";
+import { sumKnown } from "../../models/prices.js";
+import { promptTokens } from "../../models/usage.js";
+import type { Item } from "../../probes/mining/items.js";
+import type { Reread } from "../../probes/mining/rereads.js";
+import { saidText } from "../../probes/mining/text.js";
+import { valuesFound, valuesIn } from "../../probes/mining/values.js";
+import { sum } from "../../stats/sum.js";
+import type { Turn } from "../../transcripts/log.js";
+import type { Pricing } from "../pricing.js";
+
+/** What re-reading cost within one horizon. */
+export interface RereadCost {
+  rereadTokens: number;
+  /** Requests that only fetched what had been read. A call is its share of its turn. */
+  rereadRequests: number;
+  /** Those requests, and the tokens written once and carried to the horizon's end. Null without usage or prices. */
+  rereadUsd: number | null;
+}
+
+/** The re-reads of one file, search or command after a compaction. */
+export interface LoggedReread {
+  target: string;
+  /** Of the first result. */
+  turn: number;
+  line: number;
+  reads: number;
+  tokens: number;
+  usd: number | null;
+  /** Whether the summary names the file. Null for a search that names none, or a summary that cannot be read. */
+  namedInSummary: boolean | null;
+  /** The line where the user named the file between the compaction and the last read. */
+  askedAt: number | null;
+}
+
+interface PricedReread extends Reread {
+  requests: number;
+  usd: number | null;
+}
+
+/** A call counts as made for the re-read when more than this share of its long lines was old. */
+const MOSTLY = 0.5;
+
+export function priceRereads(rereads: readonly Reread[], horizon: readonly Item[], pricing: Pricing): PricedReread[] {
+  const turns = new Map<number, Turn>();
+  for (const { entry, turn } of horizon) if (entry.kind === "turn" && !entry.unfinished) turns.set(turn, entry);
+  const lastTurn = horizon.at(-1)?.turn ?? 0;
+  const anyRequest = [...turns.values()].find((turn) => turn.request)?.request;
+  return rereads.map((reread) => {
+    const { calls = 1, request = anyRequest } = turns.get(reread.result.turn) ?? {};
+    const requests = reread.share > MOSTLY ? 1 / Math.max(1, calls) : 0;
+    const rates = request && pricing.rates(request);
+    if (!request || !rates) return { ...reread, requests, usd: null };
+    const written = request.longWrite ? rates.cacheWriteLong : rates.cacheWrite;
+    const carried = Math.max(0, lastTurn - reread.result.turn - 1) * rates.cacheRead;
+    const asked = promptTokens(request.usage) * rates.cacheRead + request.usage.output * rates.output;
+    return { ...reread, requests, usd: reread.tokens * (written + carried) + requests * asked };
+  });
+}
+
+export function rereadCost(rereads: readonly PricedReread[]): RereadCost {
+  return {
+    rereadTokens: sum(rereads.map(({ tokens }) => tokens)),
+    rereadRequests: sum(rereads.map(({ requests }) => requests)),
+    rereadUsd: sumKnown(rereads.map(({ usd }) => usd)),
+  };
+}
+
+export function rereadsByTarget(
+  rereads: readonly PricedReread[],
+  summary: string | null,
+  horizon: readonly Item[],
+): LoggedReread[] {
+  const targets = [...groupBy(rereads, ({ result }) => result.answers?.reads ?? "")].map(([target, reads]) => {
+    const files = [...valuesIn(target)].flatMap(([value, kind]) => (kind === "file" ? [value] : []));
+    return { target, reads, files };
+  });
+  const sought = new Set(targets.flatMap(({ files }) => files));
+  const named = valuesFound(summary ?? "", sought);
+  const prompts = horizon.flatMap(({ entry }) =>
+    entry.kind === "prompt" && entry.message
+      ? [{ line: entry.line, files: valuesFound(saidText(entry.message), sought) }]
+      : [],
+  );
+  return targets
+    .map(({ target, reads, files }) => {
+      const { turn, entry } = reads[0].result;
+      const { rereadTokens: tokens, rereadUsd: usd } = rereadCost(reads);
+      const lastLine = reads.at(-1)?.result.entry.line ?? 0;
+      const asked = prompts.findLast(
+        (prompt) => prompt.line < lastLine && files.some((file) => prompt.files.has(file)),
+      );
+      const namedInSummary = summary === null || files.length === 0 ? null : files.some((file) => named.has(file));
+      return {
+        target,
+        turn,
+        line: entry.line,
+        reads: reads.length,
+        tokens,
+        usd,
+        namedInSummary,
+        askedAt: asked?.line ?? null,
+      };
+    })
+    .sort((a, b) => b.tokens - a.tokens);
+}

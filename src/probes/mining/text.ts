@@ -1,0 +1,61 @@
+import { createHash } from "node:crypto";
+import { isObject, type Json, type Message, partsOf, type ToolCall } from "../../conversation/message.js";
+import { shapeProblem } from "../../transcripts/limits.js";
+
+const SHORTEST_LINE = 30;
+/** V8 hashes a very long string by its length alone, so a map of them would take quadratic time. */
+const LONGEST_KEY = 1000;
+/** As `cat -n`, `nl`, `grep -n` and the agents' own read tools write it. */
+const LINE_NUMBER = /^(?:\d{1,7}(?:→|\t|[:|-])|[^\s:]{1,200}?[:-]\d{1,7}[:-])/;
+
+/** The value of a JSON object or list, or else the text itself. */
+export function parsed(text: string): Json {
+  if (!/^\s*[[{]/.test(text) || shapeProblem(text)) return text;
+  try {
+    return JSON.parse(text);
+  } catch {
+    return text;
+  }
+}
+
+/** The strings of a JSON value, a line each. Raw JSON would add the schema's keys, and stick `\n` to names. */
+export function stringsOf(value: Json | undefined): string {
+  if (typeof value === "string") return value;
+  if (!Array.isArray(value) && !isObject(value)) return "";
+  return Object.values(value).map(stringsOf).filter(Boolean).join("\n");
+}
+
+export function argumentStrings(call: ToolCall): string {
+  return stringsOf(parsed(call.arguments));
+}
+
+/** What the user or the agent wrote in words. */
+export function saidText(message: Message): string {
+  if (message.role !== "assistant") return message.role === "tool" ? "" : message.content;
+  return message.content.flatMap((part) => (part.type === "tool-call" ? [] : (part.text ?? []))).join("\n");
+}
+
+/** What went to a tool or came from one. Some agents wrap a result in one line of JSON. */
+export function trafficText(message: Message): string {
+  if (message.role === "tool")
+    return message.content.includes("\n") ? message.content : stringsOf(parsed(message.content));
+  return partsOf(message)
+    .flatMap((part) => (part.type === "tool-call" ? argumentStrings(part) : []))
+    .join("\n");
+}
+
+export function withoutLineNumber(line: string): string {
+  return line.trimStart().replace(LINE_NUMBER, "").trim();
+}
+
+/** Visits each line that is long enough to tell a re-read from a coincidence, less its number and indentation. */
+export function eachLongLine(text: string, visit: (key: string, chars: number) => void): void {
+  for (let start = 0, end = 0; start < text.length; start = end + 1) {
+    end = text.indexOf("\n", start);
+    if (end === -1) end = text.length;
+    if (end - start < SHORTEST_LINE) continue;
+    const line = withoutLineNumber(text.slice(start, end));
+    if (line.length < SHORTEST_LINE) continue;
+    visit(line.length > LONGEST_KEY ? createHash("sha256").update(line).digest("base64") : line, line.length);
+  }
+}
