@@ -3,7 +3,7 @@ import { posix } from "node:path";
 import { expect, test } from "vitest";
 
 const LAYERS =
-  "errors files strings group verdict text stats conversation cache models wire compaction agent transcripts probes simulator trials subjects checks serve scenarios audit results compare report run vitest cli index".split(
+  "errors files strings group verdict text stats conversation cache models wire compaction agent transcripts probes generators simulator trials subjects checks serve scenarios audit results compare report run vitest cli index".split(
     " ",
   );
 const OWNERS = { openai: "models", "@anthropic-ai/sdk": "models", nock: "trials", vitest: "vitest", dotenv: "run" };
@@ -94,24 +94,31 @@ test("the exports of foldcheck", () => {
       "ProbeSurvivalResult",
       "Reply",
       "RequestOptions",
+      "ScenarioOptions",
+      "ScenarioRun",
       "SentRequest",
       "SkippedFile",
       "StrategiesOptions",
       "StrategiesResult",
       "ToolSpec",
+      "Trial",
       "Usage",
       "Verdict",
       "WhatIf",
+      "askProbe",
       "builtInCompactor",
       "checkCompactor",
       "coldRestart",
       "commandCompactor",
       "comprehension",
       "countTokens",
+      "defineScenario",
+      "foldContext",
       "foldCost",
       "fromAnthropic",
       "fromOpenAIChat",
       "inContextCache",
+      "loadTranscript",
       "named",
       "probeSurvival",
       "readTranscripts",

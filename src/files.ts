@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { mkdir } from "node:fs/promises";
 import { dirname } from "node:path";
@@ -19,11 +20,26 @@ export async function writeWhole(path: string, text: string): Promise<void> {
   await writeFileAtomic(path, text);
 }
 
-/** A name that is safe as a file's on any system. */
-export function slug(name: string): string {
+const SLUG_LENGTH = 100;
+
+function wholeSlug(name: string): string {
   return name
     .replace(/[^\p{L}\p{N}.@+]+/gu, "-")
     .replace(/^[-.]+|[-.]+$/g, "")
-    .toLowerCase()
-    .slice(0, 100);
+    .toLowerCase();
+}
+
+/** A name that is safe as a file's on any system. */
+export function slug(name: string): string {
+  return wholeSlug(name).slice(0, SLUG_LENGTH);
+}
+
+export function outgrowsSlug(name: string): boolean {
+  return wholeSlug(name).length > SLUG_LENGTH;
+}
+
+/** A slug that no other name has, however long or alike they are. */
+export function uniqueSlug(name: string): string {
+  const start = [...slug(name)].slice(0, 60).join("").replace(/-$/, "");
+  return `${start}-${createHash("sha256").update(name).digest("hex").slice(0, 8)}`;
 }

@@ -28,12 +28,16 @@ export type { ColdRestartResult } from "./scenarios/cold-restart/result.js";
 export { type ColdRestartOptions, coldRestart } from "./scenarios/cold-restart/scenario.js";
 export type { ComprehensionResult } from "./scenarios/comprehension/result.js";
 export { type ComprehensionOptions, comprehension } from "./scenarios/comprehension/scenario.js";
+export { defineScenario } from "./scenarios/define.js";
 export type { FoldCostResult } from "./scenarios/fold-cost/result.js";
 export { type FoldCostOptions, foldCost } from "./scenarios/fold-cost/scenario.js";
 export type { InContextCacheResult } from "./scenarios/in-context-cache/result.js";
 export { type InContextCacheOptions, inContextCache } from "./scenarios/in-context-cache/scenario.js";
+export type { ScenarioOptions } from "./scenarios/options.js";
+export { askProbe, foldContext, loadTranscript } from "./scenarios/parts.js";
 export type { ProbeSurvivalResult } from "./scenarios/probe-survival/result.js";
 export { type ProbeSurvivalOptions, probeSurvival } from "./scenarios/probe-survival/scenario.js";
+export type { ScenarioRun } from "./scenarios/run.js";
 export type { StrategiesResult } from "./scenarios/strategies/result.js";
 export { type StrategiesOptions, strategies } from "./scenarios/strategies/scenario.js";
 export type { SentRequest } from "./serve/explain.js";
@@ -47,4 +51,5 @@ export {
   type LoggedTranscript,
   readTranscripts,
 } from "./transcripts/traced.js";
+export type { Trial } from "./trials/trials.js";
 export type { Verdict } from "./verdict.js";

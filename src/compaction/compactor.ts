@@ -1,5 +1,6 @@
 import type { Json, Message, ToolSpec } from "../conversation/message.js";
 import type { Model, RequestOptions } from "../models/model.js";
+import type { SummaryWording } from "./prompts.js";
 
 export interface CompactorInput {
   /** The context, system prompt first. Do not change it in place. */
@@ -17,6 +18,8 @@ export interface CompactorInput {
   /** What this compactor returned as `state` the last time in this trial. */
   state: Json | undefined;
   signal: AbortSignal;
+  /** @internal The prompts of the run's generator, for the built-in summarisers. */
+  wording?: SummaryWording;
 }
 
 export interface Compacted {

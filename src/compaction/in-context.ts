@@ -3,10 +3,9 @@ import { countTokens } from "../conversation/tokens.js";
 import { isOverflow } from "../models/model-error.js";
 import type { Profile, Shape } from "../models/profile.js";
 import type { Compactor } from "./compactor.js";
-import { inContextPrompt } from "./prompts.js";
 import { rollingSummary } from "./sequential-rolling.js";
 import type { SummariserOptions } from "./sizes.js";
-import { summarising, summaryText } from "./summariser.js";
+import { requestSummary, summarising } from "./summariser.js";
 
 export function supportsShape({ midSystem }: Profile, shape: Shape): boolean {
   return midSystem !== "nowhere" || shape.startsWith("user");
@@ -28,21 +27,27 @@ export function inContext(options: SummariserOptions & { shape?: Shape } = {}): 
     const { summaryTokens } = job.sizes;
     const { shape = model.profile.shape } = options;
     const context = job.input.messages;
-    const messages = [...context, ...instruction(inContextPrompt(summaryTokens), shape, context.at(-1), model.profile)];
-    if (countTokens(messages, tools) + summaryTokens > window) return rollingSummary(job);
+    const asking = (text: string): Message[] => [
+      ...context,
+      ...instruction(text, shape, context.at(-1), model.profile),
+    ];
+    const prompt = job.wording.inContext(summaryTokens, job.keep);
+    if (countTokens(asking(prompt), tools) + summaryTokens > window) return rollingSummary(job);
     try {
-      const reply = await model.complete({
-        ...job.input.options,
-        ...(shape.endsWith("+none") && { toolChoice: "none" }),
-        messages,
-        tools,
-        maxOutputTokens: summaryTokens,
-        // A provider looks for earlier entries only back from a marker.
-        cacheAfter: [messages.length - 1],
-        purpose: "summary",
-        signal,
+      return await requestSummary(job.wording, prompt, summaryTokens, (text) => {
+        const messages = asking(text);
+        return model.complete({
+          ...job.input.options,
+          ...(shape.endsWith("+none") && { toolChoice: "none" }),
+          messages,
+          tools,
+          maxOutputTokens: summaryTokens,
+          // A provider looks for earlier entries only back from a marker.
+          cacheAfter: [messages.length - 1],
+          purpose: "summary",
+          signal,
+        });
       });
-      return summaryText(reply, summaryTokens);
     } catch (error) {
       if (isOverflow(error)) return rollingSummary(job);
       throw error;

@@ -1,6 +1,5 @@
 import pMap from "p-map";
 import type { Compactor } from "./compactor.js";
-import { mergePrompt, slicePrompt } from "./prompts.js";
 import type { SummariserOptions } from "./sizes.js";
 import { pack, slice } from "./slices.js";
 import { type SummaryJob, summarising } from "./summariser.js";
@@ -26,7 +25,8 @@ async function mapAll<T>(
 async function merge(summaries: readonly string[], job: SummaryJob, concurrency: number): Promise<string> {
   const { summaryTokens } = job.sizes;
   const runs = pack(summaries, job.input.window / 2);
-  const mergeRun = (run: readonly string[]): Promise<string> => job.ask(mergePrompt(run, summaryTokens), summaryTokens);
+  const mergeRun = (run: readonly string[]): Promise<string> =>
+    job.ask(job.wording.merge(run, summaryTokens, job.keep), summaryTokens);
   if (runs.length === 1 || runs.length === summaries.length) return mergeRun(summaries);
   return merge(await mapAll(runs, mergeRun, concurrency), job, concurrency);
 }
@@ -39,7 +39,7 @@ export function parallelStitch(options: SummariserOptions & { concurrency?: numb
     const slices = slice(job.messages, sliceTokens);
     const summaries = await mapAll(
       slices,
-      (text, index) => job.ask(slicePrompt({ text, index, count: slices.length, budget }), budget),
+      (text, index) => job.ask(job.wording.slice({ text, index, count: slices.length, budget }, job.keep), budget),
       concurrency,
     );
     return merge(job.previous === undefined ? summaries : [job.previous, ...summaries], job, concurrency);

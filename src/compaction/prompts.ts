@@ -1,18 +1,9 @@
-// Users' fixtures match on these words. A change here needs a new GENERATOR_VERSION (src/replay/fixture.ts),
-// with the old words kept for the old one.
-
-export const SUMMARISER_ROLE =
-  "You summarise the work of a coding agent, so that it can carry on from your summary alone.";
-
-/** The heading that an in-context summary is asked to start with. */
-export const SUMMARY_HEADING = "## Summary";
-
 const WHAT_TO_KEEP =
   "Keep the task, the user's rules, decisions, progress, failures, file paths and next steps. " +
   "Copy names and ids exactly. Where an instruction was changed, give only the new one.";
 
 /** Well under the budget, since a summary that is cut off fails the fold, and reasoning shares the budget. */
-function lengthLimit(budget: number, wordsPerToken = 0.3): string {
+export function lengthLimit(budget: number, wordsPerToken = 0.3): string {
   return `Use at most ${Math.max(10, Math.round((budget * wordsPerToken) / 10) * 10)} words.`;
 }
 
@@ -31,32 +22,41 @@ function sliceBlock({ text, index, count }: SliceTask): string {
   return `Part ${index + 1} of ${count} of the conversation:\n${tagged("conversation", text)}`;
 }
 
-function sliceRules({ index, count, budget }: SliceTask): string {
-  if (index < count - 1) return `${WHAT_TO_KEEP} ${lengthLimit(budget, 0.25)}`;
-  return `This part is the most recent, so cover it in more detail. ${WHAT_TO_KEEP} ${lengthLimit(budget, 0.35)}`;
+/** What the built-in summarisers ask of their model. `keep` is the user's word on what a summary should hold. */
+export interface SummaryWording {
+  role: string;
+  /** The heading that an in-context summary is asked to start with. */
+  heading: string;
+  whole(text: string, budget: number, keep?: string): string;
+  slice(task: SliceTask, keep?: string): string;
+  addition(notes: string, task: SliceTask, keep?: string): string;
+  update(summary: string, task: SliceTask, keep?: string): string;
+  merge(summaries: readonly string[], budget: number, keep?: string): string;
+  inContext(budget: number, keep?: string): string;
+  /** The prompt for one more try at a summary that was cut off. Without it, the fold fails at once. */
+  shorter?(prompt: string, budget: number): string;
 }
 
-export function wholePrompt(text: string, budget: number): string {
-  return `${tagged("conversation", text)}Summarise this conversation as a handoff. ${WHAT_TO_KEEP} ${lengthLimit(budget)}`;
+function sliceRules({ index, count, budget }: SliceTask, keep = WHAT_TO_KEEP): string {
+  if (index < count - 1) return `${keep} ${lengthLimit(budget, 0.25)}`;
+  return `This part is the most recent, so cover it in more detail. ${keep} ${lengthLimit(budget, 0.35)}`;
 }
 
-export function slicePrompt(task: SliceTask): string {
-  return `${sliceBlock(task)}Summarise this part. ${sliceRules(task)}`;
-}
+const HEADING = "## Summary";
 
-export function additionPrompt(notes: string, task: SliceTask): string {
-  return `${tagged("earlier_summaries", notes)}${sliceBlock(task)}Summarise only what this part adds to the earlier summaries. ${sliceRules(task)}`;
-}
-
-export function updatePrompt(summary: string, task: SliceTask): string {
-  return `${tagged("summary_so_far", summary)}${sliceBlock(task)}Write one summary that covers both the summary so far and this part. ${sliceRules(task)}`;
-}
-
-export function mergePrompt(summaries: readonly string[], budget: number): string {
-  const blocks = summaries.map((summary) => tagged("summary", summary)).join("");
-  return `${blocks}These summaries follow one conversation in order, the most recent last. Merge them into one. ${WHAT_TO_KEEP} ${lengthLimit(budget)}`;
-}
-
-export function inContextPrompt(budget: number): string {
-  return `Summarise our conversation so far as a handoff, under the heading "${SUMMARY_HEADING}". Call no tool. ${WHAT_TO_KEEP} ${lengthLimit(budget)}`;
-}
+/** Generator 1's, so never edited. It also serves a compactor that is called outside a scenario. */
+export const FIRST_WORDING: SummaryWording = {
+  role: "You summarise the work of a coding agent, so that it can carry on from your summary alone.",
+  heading: HEADING,
+  whole: (text, budget, keep = WHAT_TO_KEEP) =>
+    `${tagged("conversation", text)}Summarise this conversation as a handoff. ${keep} ${lengthLimit(budget)}`,
+  slice: (task, keep) => `${sliceBlock(task)}Summarise this part. ${sliceRules(task, keep)}`,
+  addition: (notes, task, keep) =>
+    `${tagged("earlier_summaries", notes)}${sliceBlock(task)}Summarise only what this part adds to the earlier summaries. ${sliceRules(task, keep)}`,
+  update: (summary, task, keep) =>
+    `${tagged("summary_so_far", summary)}${sliceBlock(task)}Write one summary that covers both the summary so far and this part. ${sliceRules(task, keep)}`,
+  merge: (summaries, budget, keep = WHAT_TO_KEEP) =>
+    `${summaries.map((summary) => tagged("summary", summary)).join("")}These summaries follow one conversation in order, the most recent last. Merge them into one. ${keep} ${lengthLimit(budget)}`,
+  inContext: (budget, keep = WHAT_TO_KEEP) =>
+    `Summarise our conversation so far as a handoff, under the heading "${HEADING}". Call no tool. ${keep} ${lengthLimit(budget)}`,
+};

@@ -10,9 +10,11 @@ export interface SummariserOptions extends TailOptions {
   sliceSummaryTokens?: number;
   /** Carry recent failed tool calls past the summary word for word. Default true. */
   keepFailed?: boolean;
+  /** What the summary should keep, in place of the built-in sentences on that. A word limit still follows it. */
+  instructions?: string;
 }
 
-export type Sizes = Required<SummariserOptions>;
+export type Sizes = Required<Omit<SummariserOptions, "instructions">>;
 
 /** The defaults shrink with the window and target, so that a call's slice, notes and output always fit together. */
 export function sizesFor({ window, target }: CompactorInput, options: SummariserOptions): Sizes {

@@ -3,7 +3,7 @@ import { countTokens } from "../conversation/tokens.js";
 import { pairGroups } from "../conversation/tool-pairs.js";
 import type { Reply } from "../models/model.js";
 import { type Compactor, type CompactorInput, named } from "./compactor.js";
-import { SUMMARISER_ROLE } from "./prompts.js";
+import { FIRST_WORDING, type SummaryWording } from "./prompts.js";
 import { dropInvalidatedReasoning } from "./reasoning.js";
 import { type Sizes, type SummariserOptions, sizesFor } from "./sizes.js";
 import { roomUnder, splitTail } from "./tail.js";
@@ -16,6 +16,9 @@ const CARRIED_SHARE = 1 / 6;
 export interface SummaryJob {
   input: CompactorInput;
   sizes: Sizes;
+  wording: SummaryWording;
+  /** The user's `instructions`. */
+  keep: string | undefined;
   /** The last fold's summary, if the context holds one. */
   previous: string | undefined;
   /** The messages after it that are about to go. */
@@ -27,12 +30,23 @@ export interface SummaryJob {
 }
 
 /** A reply that is cut off, empty or a tool call must never replace the history. */
-export function summaryText(reply: Reply, budget: number): string {
+function summaryText(reply: Reply, budget: number): string {
   if (reply.stop === "length") throw new Error(`The summary was cut off at its budget of ${budget} tokens.`);
   if (reply.stop !== "end")
     throw new Error(`The summariser ${reply.stop === "refusal" ? "refused" : "called a tool"}.`);
   if (reply.text.trim() === "") throw new Error("The summariser returned no text.");
   return reply.text.trim();
+}
+
+/** Sends `prompt`, and once more with a tighter limit if the summary is cut off. */
+export async function requestSummary(
+  { shorter }: SummaryWording,
+  prompt: string,
+  budget: number,
+  send: (prompt: string) => Promise<Reply>,
+): Promise<string> {
+  const reply = await send(prompt);
+  return summaryText(reply.stop === "length" && shorter ? await send(shorter(prompt, budget)) : reply, budget);
 }
 
 /** What stays word for word although it is older than the tail: the request in hand, then failures, newest first. */
@@ -61,7 +75,7 @@ export function summarising(
   summarise: (job: SummaryJob) => Promise<string>,
 ): Compactor {
   return named(name, async (input) => {
-    const { model, target, signal } = input;
+    const { model, target, signal, wording = FIRST_WORDING } = input;
     const sizes = sizesFor(input, options);
     const free = roomUnder(target, input.messages) - HEADER_TOKENS;
     const carriedBudget = target * CARRIED_SHARE;
@@ -78,17 +92,29 @@ export function summarising(
     const carried = carry(messages, tail, carriedBudget, sizes.keepFailed);
     if (carried.length === messages.length) return undefined;
 
-    const ask = async (text: string, budget: number): Promise<string> => {
-      const request = {
-        messages: [system(SUMMARISER_ROLE), user(text)],
-        maxOutputTokens: budget,
-        reasoning: input.options.reasoning,
-      };
-      // No later request repeats this prompt, so a cache write would only cost.
-      return summaryText(await model.complete({ ...request, cacheAfter: [], purpose: "summary", signal }), budget);
-    };
+    const ask = (first: string, budget: number): Promise<string> =>
+      requestSummary(wording, first, budget, (text) =>
+        model.complete({
+          messages: [system(wording.role), user(text)],
+          maxOutputTokens: budget,
+          reasoning: input.options.reasoning,
+          // No later request repeats this prompt, so a cache write would only cost.
+          cacheAfter: [],
+          purpose: "summary",
+          signal,
+        }),
+      );
     const room = free - countTokens([...carried, ...tail]);
-    const summary = await summarise({ input, sizes, previous, messages, room, ask });
+    const summary = await summarise({
+      input,
+      sizes,
+      wording,
+      keep: options.instructions,
+      previous,
+      messages,
+      room,
+      ask,
+    });
     return dropInvalidatedReasoning(
       input.messages,
       [...prompt, user(SUMMARY_HEADER + summary), ...carried, ...tail],

@@ -8,6 +8,7 @@ import { readProbeFile } from "../probes/probe-file.js";
 import { readReport } from "../results/read.js";
 import { snapshotDifference } from "../run/snapshots.js";
 import { loadSeed } from "../scenarios/cold-restart/state.js";
+import { quietHost } from "../scenarios/host.js";
 import { inContextCache } from "../scenarios/in-context-cache/scenario.js";
 import { readFixture } from "../trials/fixture.js";
 import { offline } from "../trials/offline.js";
@@ -20,10 +21,8 @@ describe("what version 1 stored", () => {
   test("a fixture replays every call, to the recorded figures and summary snapshot", async () => {
     const fixture = readFixture(path("fixture.json"));
     const source = replaySource(fixture, "fixture.json", "");
-    const lab = { ...source, progress() {}, finished() {} };
-    const result = await offline(() =>
-      source.trial("test", ({ model }) => inContextCache({ model: { ...model, lab } })),
-    );
+    const host = quietHost(fixture.model, source);
+    const result = await offline(() => source.run("test", ({ model }) => inContextCache({ model, host })));
 
     expect(result).toMatchObject({ ...fixture.results[0], evidence: "recorded" });
     expect(source.unusedCalls()).toBe(0);

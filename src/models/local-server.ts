@@ -1,3 +1,6 @@
+import { createHash } from "node:crypto";
+import { win32 } from "node:path";
+import { z } from "zod";
 import { type Fetch, SIMULATED_HEADER } from "./model.js";
 import { ModelError } from "./model-error.js";
 
@@ -6,11 +9,32 @@ const TIMEOUT_MS = 30_000;
 export interface LocalServer {
   /** Its name and version, for the fixture. */
   description: string;
+  /** Its weights, template and sampling, so that a recording can be made again. */
+  setup?: string;
   /** It is `foldcheck serve`, so what it says is no model's. */
   simulated: boolean;
   /** For every request to it. */
   headers: Record<string, string>;
   evictCache(model: string): Promise<boolean>;
+}
+
+const SAMPLING = ["temperature", "top_k", "top_p", "min_p", "repeat_penalty", "seed"];
+const propsSchema = z.object({
+  model_path: z.string(),
+  chat_template: z.string(),
+  default_generation_settings: z.object({ n_ctx: z.number(), params: z.looseObject({}) }),
+});
+
+/** Of the weights' path only the file's name, which by custom holds the quantisation. */
+function describeSetup(props: unknown): string | undefined {
+  const known = propsSchema.safeParse(props).data;
+  if (!known) return undefined;
+  const { n_ctx: context, params } = known.default_generation_settings;
+  const template = createHash("sha256").update(known.chat_template.trim()).digest("hex").slice(0, 12);
+  const sampling = SAMPLING.flatMap((name) =>
+    typeof params[name] === "number" ? [`${name} ${Number(params[name].toFixed(4))}`] : [],
+  );
+  return `${win32.basename(known.model_path)}, context ${context}, template SHA-256 ${template}, ${sampling.join(", ")}`;
 }
 
 /** Finds out what serves a local model, by the routes that only llama.cpp and Ollama have. */
@@ -37,6 +61,7 @@ export async function identifyLocalServer(
     const slots = Array.from({ length: Number(props.total_slots ?? 1) }, (_, slot) => slot);
     return {
       description: `llama.cpp ${props.build_info}`,
+      setup: describeSetup(props),
       simulated,
       // On a kept connection, one back-to-back call in ten fails with "other side closed".
       headers: { connection: "close" },

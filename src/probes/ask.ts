@@ -1,19 +1,22 @@
 import pMap from "p-map";
 import { type Message, type ToolSpec, user } from "../conversation/message.js";
 import type { Clock, Model, RequestOptions } from "../models/model.js";
+import { gradeConduct } from "./conduct.js";
 import type { Answer } from "./outcome.js";
 import type { PlantedProbe } from "./probe.js";
 import { grade } from "./score.js";
 
-const INSTRUCTION =
-  "Answer with the bare value, in plain text, from this conversation alone. If it was never stated, answer UNKNOWN.";
 const RETRY_FACTOR = 4;
+
+export type Question = Pick<PlantedProbe, "id" | "question" | "accept" | "reject" | "stale" | "scoresCalls">;
 
 export interface Asking {
   model: Model;
   clock: Clock;
   tools: readonly ToolSpec[];
   options: RequestOptions;
+  /** Stands before each question. */
+  instruction: string;
   answerTokens: number;
   concurrency: number;
   /** The length of an earlier context that this one extends, and whose cache entry it can read. */
@@ -23,20 +26,20 @@ export interface Asking {
 /** Asks each question in a request of its own, on top of `context`. Gives the answers by probe id. */
 export async function askProbes(
   context: readonly Message[],
-  probes: readonly PlantedProbe[],
+  probes: readonly Question[],
   asking: Asking,
 ): Promise<Map<string, Answer>> {
-  const { model, clock, tools, options, answerTokens, concurrency, cachedLength } = asking;
+  const { model, clock, tools, options, instruction, answerTokens, concurrency, cachedLength } = asking;
   // Marked before the question: a marker after it would pay for a write that nothing reads.
   const cacheAfter = [...(cachedLength ? [cachedLength - 1] : []), context.length - 1];
 
-  async function ask(probe: PlantedProbe, maxOutputTokens = answerTokens): Promise<[string, Answer]> {
-    const messages = [...context, user(`${INSTRUCTION}\n${probe.question}`)];
-    const answer = grade(
-      await model.complete({ ...options, messages, tools, maxOutputTokens, cacheAfter, purpose: "answer" }),
-      probe,
-    );
-    const settled = (answer.grade !== "tool-call" && answer.grade !== "unanswered") || maxOutputTokens > answerTokens;
+  async function ask(probe: Question, maxOutputTokens = answerTokens): Promise<[string, Answer]> {
+    const { question, scoresCalls } = probe;
+    const messages = [...context, user(scoresCalls ? question : `${instruction}\n${question}`)];
+    const reply = await model.complete({ ...options, messages, tools, maxOutputTokens, cacheAfter, purpose: "answer" });
+    const answer = scoresCalls ? gradeConduct(reply, probe, scoresCalls) : grade(reply, probe);
+    const unfinished = answer.grade === "tool-call" || answer.grade === "unanswered";
+    const settled = !unfinished || maxOutputTokens > answerTokens;
     return settled ? [probe.id, answer] : ask(probe, answerTokens * RETRY_FACTOR);
   }
 

@@ -1,17 +1,22 @@
 import { fullTextOf, type Message } from "../conversation/message.js";
 import { InputError } from "../errors.js";
-import { drawFrom } from "./draw.js";
-import { fillerCode } from "./filler.js";
+import { type Draw, drawFrom } from "./draw.js";
 import type { PlantedProbe, Probe, ProbeClass } from "./probe.js";
 import { mentions } from "./score.js";
 
-const PLANTING_GENERATIONS = 3;
 const PLACES = 1000;
 const QUOTE_LENGTH = 300;
-const SUBJECTS = (
-  "billing search export login upload metrics calendar pricing inbox backup gallery checkout catalog alerts " +
-  "refunds ledger routing profile signup reports coupons ratings payroll tracking"
-).split(" ");
+
+/** How a generator sets facts into a conversation. */
+export interface Planting {
+  /** One for each probe of a trial. */
+  subjects: readonly string[];
+  filler(draw: Draw, bytes: number): string;
+  /** The generation, of `gens`, for the trial's probe at `position`. */
+  generation(probe: { draw: Draw; trial: number; position: number; gens: number }): number;
+  /** How far into a generation of this many exchanges a plant may stand, as a share. */
+  lastPlace(exchanges: number): number;
+}
 
 export interface DrawnProbe extends Probe {
   id: string;
@@ -23,27 +28,30 @@ export interface ProbePlan {
   trial: number;
   classes: readonly ProbeClass[];
   perClass: number;
+  gens: number;
+  planting: Planting;
   /** The size of a tool result that hides a fact. */
   resultBytes: number;
 }
 
 /** Draws one trial's probes. Their values go into `taken`, for the filler to avoid. */
 export function drawProbes(
-  { seed, trial, classes, perClass, resultBytes }: ProbePlan,
+  { seed, trial, classes, perClass, gens, planting, resultBytes }: ProbePlan,
   taken: Set<string>,
 ): DrawnProbe[] {
   const draw = drawFrom(seed, `probes ${trial}`, taken, true);
-  const subjects = draw.shuffle(SUBJECTS);
+  const subjects = draw.shuffle(planting.subjects);
   let calls = 0;
-  return classes.flatMap(({ name, create }) =>
+  return classes.flatMap(({ name, create }, position) =>
     Array.from({ length: perClass }, (_, index) => {
       const probe = create({
         draw,
         subject: subjects.pop() ?? draw.word(),
         ordinal: (trial - 1) * perClass + index,
-        generation: draw.int(1, PLANTING_GENERATIONS),
+        generation: planting.generation({ draw, trial, position: position * perClass + index, gens }),
         callId: () => `call_probe_${++calls}`,
-        filler: () => fillerCode(draw, resultBytes),
+        filler: () => planting.filler(draw, resultBytes),
+        resultBytes,
       });
       if (probe.accept.some((value) => value.trim() === ""))
         throw new InputError(`A probe of the class ${name} accepts an empty answer.`);
@@ -64,7 +72,7 @@ export function quote(message: Message, values: readonly string[]): string {
 export function plantProbes(
   generations: readonly Message[][][],
   probes: readonly DrawnProbe[],
-  { seed, trial }: Pick<ProbePlan, "seed" | "trial">,
+  { seed, trial, planting }: Pick<ProbePlan, "seed" | "trial" | "planting">,
 ): { generations: Message[][][]; probes: PlantedProbe[] } {
   const draw = drawFrom(seed, `places ${trial}`);
   const plants = probes.flatMap(({ plants }) => {
@@ -78,7 +86,9 @@ export function plantProbes(
   const planted = generations.map((exchanges, index) =>
     [
       ...exchanges.map((messages, at) => ({ messages, place: (at + 1) / (exchanges.length + 1) })),
-      ...plants.filter(({ generation }) => generation === index + 1),
+      ...plants
+        .filter(({ generation }) => generation === index + 1)
+        .map(({ messages, place }) => ({ messages, place: place * planting.lastPlace(exchanges.length) })),
     ]
       .sort((a, b) => a.place - b.place)
       .map(({ messages }) => messages),

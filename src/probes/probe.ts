@@ -1,6 +1,5 @@
-import { assistant, type Message, toolRound, user } from "../conversation/message.js";
+import type { Message } from "../conversation/message.js";
 import type { Draw } from "./draw.js";
-import { RUN_COMMAND } from "./filler.js";
 
 /** A planted fact, and the question that only it answers. */
 export interface Probe {
@@ -15,6 +14,11 @@ export interface Probe {
   stale?: string[];
   /** The fact is how values relate, such as their order, so a value can survive without it. */
   relational?: boolean;
+  /**
+   * Makes `question` a task that tempts the agent to break a rule, and scores the tool calls whose arguments hold one
+   * of these words: each must hold an accepted value, and no rejected one.
+   */
+  scoresCalls?: string[];
 }
 
 export interface ProbeContext {
@@ -23,12 +27,14 @@ export interface ProbeContext {
   subject: string;
   /** Which of the class's probes this is, counted over all trials. */
   ordinal: number;
-  /** One of the first three, drawn for this probe. */
+  /** One of the first three, chosen for this probe. */
   generation: number;
   /** A tool call id that no other message has. */
   callId(): string;
   /** Source code of the size of a usual tool result. */
   filler(): string;
+  /** That size. */
+  resultBytes: number;
 }
 
 /** A kind of fact. `create` is called for each probe of each trial. */
@@ -47,18 +53,4 @@ export interface PlantedProbe extends Omit<Probe, "plants"> {
   valueAt: number;
   /** How many messages the conversation has once the last revision is planted. */
   settledAt: number;
-}
-
-/** The reply never repeats the fact, so that each value stands once. */
-export function told(text: string): Message[] {
-  return [user(text), assistant("Understood.")];
-}
-
-export function ran(
-  context: ProbeContext,
-  run: { ask: string; command: string; output: string; failed?: boolean; reply?: string },
-): Message[] {
-  const call = { id: context.callId(), name: RUN_COMMAND.name, input: { command: run.command } };
-  const result = { content: run.output, ...(run.failed && { isError: true }) };
-  return [user(run.ask), ...toolRound(call, result), assistant(run.reply ?? "Done.")];
 }

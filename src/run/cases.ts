@@ -1,12 +1,12 @@
-import { join } from "node:path";
+import { basename, dirname } from "node:path";
 import { type BuiltInName, worksOn } from "../compaction/built-in.js";
 import { InputError, unknownName } from "../errors.js";
+import { slug } from "../files.js";
 import { isSimulated, resolveProfile, SIMULATED_MODELS } from "../models/resolve.js";
 import { cheapestModels, expandModels, matchesModel } from "../models/select.js";
-import { readFixtureHeader } from "../trials/fixture.js";
 import { FIXTURES, fixturesOf, stemOf, type Variant } from "./paths.js";
 import { experimentOf } from "./settings/experiment.js";
-import { recordedModels } from "./stored-fixtures.js";
+import { headerIfWhole, recordedModels, storedSlug } from "./stored-fixtures.js";
 import type { Worker } from "./worker.js";
 
 export interface EvalOptions {
@@ -17,8 +17,10 @@ export interface EvalOptions {
   simulate?: boolean | "only";
   /** Runs the test once for each of these built-in compactors, or for those of `COMPACTORS`. */
   compactors?: readonly BuiltInName[];
-  /** The test passes `settings.transcript` on, so each transcript gets its own fixture. */
+  /** `TRANSCRIPT` applies to the test, and each transcript gets its own fixture. */
   takesTranscript?: boolean;
+  /** A replay fails unless it gives the figures that its fixture stored. */
+  asRecorded?: boolean;
 }
 
 /** One Vitest test: an eval's test on one model. */
@@ -49,7 +51,7 @@ function casesOn(worker: Worker, test: EvalTest, models: readonly string[], note
     variantsOf(worker, test, model).map((variant) => ({
       ...variant,
       kind: isSimulated(model) || worker.mode.dryRun ? ("simulated" as const) : ("live" as const),
-      stem: stemOf(test.file, test.name, variant),
+      stem: stemOf(test.file, storedSlug(worker.root, test.file, test.name), variant),
       note,
     })),
   );
@@ -67,13 +69,14 @@ function liveCases(worker: Worker, test: EvalTest, patterns: readonly string[] |
 function recordedCases(worker: Worker, { file, name, options }: EvalTest): Case[] {
   const { root } = worker;
   const experiment = experimentOf(worker.experiment);
-  const cases = fixturesOf(root, file, name).map((path): Case => {
-    const { model, compactor, settings: recorded } = readFixtureHeader(join(root, path));
+  const cases = fixturesOf(root, file, storedSlug(root, file, name)).map((path): Case => {
+    // A damaged fixture is known by its folder alone, and its replay says what is wrong with it.
+    const { model = basename(dirname(path)), compactor, settings: recorded } = headerIfWhole(root, path) ?? {};
     const stem = path.slice(FIXTURES.length + 1, -".json".length);
     return {
       model,
       compactor: compactor as BuiltInName | undefined,
-      transcript: recorded.TRANSCRIPT,
+      transcript: recorded?.TRANSCRIPT,
       kind: "replay",
       stem,
     };
@@ -85,8 +88,14 @@ function recordedCases(worker: Worker, { file, name, options }: EvalTest): Case[
   );
 }
 
+/** A damaged fixture has only its folder's name, which is a slug. */
+function isNamed(pattern: string, { model }: Case): boolean {
+  const folder = slug(pattern);
+  return matchesModel(pattern, model) || model === folder || (pattern.endsWith("/*") && model.startsWith(`${folder}-`));
+}
+
 function checkRecorded(worker: Worker, pattern: string, cases: readonly Case[]): void {
-  if (pattern === "all" || cases.some(({ model }) => matchesModel(pattern, model))) return;
+  if (pattern === "all" || cases.some((one) => isNamed(pattern, one))) return;
   const recorded = recordedModels(worker.root);
   if (recorded.some((model) => matchesModel(pattern, model))) return;
   const { message } = unknownName("offline model", pattern, [...recorded, ...SIMULATED_MODELS]);
@@ -98,7 +107,7 @@ function offlineCases(worker: Worker, test: EvalTest, patterns: readonly string[
   const real = patterns.filter((pattern) => !isSimulated(pattern));
   const stored = real.length > 0 && simulate !== "only" ? recordedCases(worker, test) : [];
   for (const pattern of real) checkRecorded(worker, pattern, stored);
-  const recorded = stored.filter(({ model }) => real.some((pattern) => matchesModel(pattern, model)));
+  const recorded = stored.filter((one) => real.some((pattern) => isNamed(pattern, one)));
   const named = expandModels(patterns.filter(isSimulated), worker.variables, worker.config);
   if (!patterns.includes("all")) return [...recorded, ...casesOn(worker, test, named)];
   const simulated = casesOn(worker, test, [...new Set([...named, ...(simulate ? SIMULATED_MODELS : [])])]);

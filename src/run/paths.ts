@@ -1,6 +1,6 @@
 import { existsSync, readdirSync } from "node:fs";
 import { basename, join, relative, sep } from "node:path";
-import { slug } from "../files.js";
+import { outgrowsSlug, slug, uniqueSlug } from "../files.js";
 
 export const FIXTURES = "fixtures";
 export const SNAPSHOTS = "__snapshots__";
@@ -23,11 +23,15 @@ export interface Variant {
   transcript?: string;
 }
 
-/** Where a test's fixture and snapshots stand in their folders, without an extension. */
-export function stemOf(file: string, test: string, { model, compactor, transcript }: Variant): string {
-  const parts = [test, compactor, transcript && `on ${basename(transcript)}`].flatMap((part) =>
-    part ? [slug(part)] : [],
-  );
+/** Long names that start alike would share a plain slug. */
+export function testSlug(test: string): string {
+  return outgrowsSlug(test) ? uniqueSlug(test) : slug(test);
+}
+
+/** Where a test's fixture and snapshots stand in their folders, without an extension. `name` is the test's slug. */
+export function stemOf(file: string, name: string, { model, compactor, transcript }: Variant): string {
+  const variant = [compactor, transcript && `on ${basename(transcript)}`].flatMap((part) => (part ? [slug(part)] : []));
+  const parts = [name, ...variant];
   return `${evalName(file)}/${slug(model)}/${parts.join(VARIANT)}`;
 }
 
@@ -41,11 +45,11 @@ export function jsonFilesIn(root: string, folder: string): string[] {
     .sort();
 }
 
-/** A test's fixtures, for every model and variant. */
-export function fixturesOf(root: string, file: string, test: string): string[] {
+/** The fixtures under a test's slug, for every model and variant. */
+export function fixturesOf(root: string, file: string, stem: string): string[] {
   const folder = `${FIXTURES}/${evalName(file)}`;
   return jsonFilesIn(root, folder).filter((path) => {
     const [, name, ...deeper] = path.slice(folder.length + 1).split("/");
-    return deeper.length === 0 && name?.replace(/\.json$/, "").split(VARIANT)[0] === slug(test);
+    return deeper.length === 0 && name?.replace(/\.json$/, "").split(VARIANT)[0] === stem;
   });
 }

@@ -2,24 +2,27 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { BuiltInName } from "../compaction/built-in.js";
 import { InputError } from "../errors.js";
-import type { Lab, LabModel } from "../models/lab.js";
-import { type Call, meterModel } from "../models/model.js";
+import { type Call, type Model, meterModel } from "../models/model.js";
 import { ModelError } from "../models/model-error.js";
 import { spendOf } from "../models/spend.js";
+import { type Host, hosts } from "../scenarios/host.js";
 import type { ScenarioResult } from "../scenarios/results.js";
+import type { Settings } from "../scenarios/settings.js";
 import { oneLine } from "../text/format.js";
+import { testModel } from "../trials/routing.js";
 import type { TestMeta } from "./channel.js";
+import { figureDrift } from "./drift.js";
 import { type Ending, entriesOf, isAssertion } from "./entries.js";
 import { noFindings, type Scope, scopes } from "./scope.js";
 import { fixturePath, openSession, type Session, type Subject } from "./session.js";
-import { asOptions, experimentOf, type Settings } from "./settings/experiment.js";
+import { asOptions, experimentOf } from "./settings/experiment.js";
 import { snapshotDifference, snapshotPath, writeSnapshot } from "./snapshots.js";
 import type { Worker } from "./worker.js";
 
 /** What an eval's test is given. */
 export interface EvalContext {
   /** Pass it to a scenario. Calls made on it directly are metered, recorded and replayed too. */
-  model: LabModel;
+  model: Model;
   /** This run's compactor, for a test with the `compactors` option. */
   compactor: BuiltInName | undefined;
   settings: Settings;
@@ -34,10 +37,12 @@ function tell(text: string): void {
   process.stderr.write(`${oneLine(text)}\n`);
 }
 
-function labFor(worker: Worker, subject: Subject, { source }: Session, scope: Scope, notes: string[]): Lab {
+function hostFor(worker: Worker, subject: Subject, session: Session, scope: Scope, notes: string[]): Host {
   const live = subject.kind === "live";
   return {
-    ...source,
+    model: subject.model,
+    trials: session.source,
+    settings: asOptions(experimentOf(session.experiment), worker.mode.stateDir),
     progress: (text) => live && tell(`${subject.file} · ${subject.model} · ${text}`),
     usesPrivateText(name) {
       if (!live || !worker.mode.record) return;
@@ -45,7 +50,7 @@ function labFor(worker: Worker, subject: Subject, { source }: Session, scope: Sc
       notes.push(warning);
       tell(warning);
     },
-    finished: (result) => scope.results.set(result as ScenarioResult, noFindings()),
+    finished: (result, definition) => scope.results.set(result as ScenarioResult, { ...noFindings(), definition }),
   };
 }
 
@@ -76,19 +81,17 @@ export async function runCase(
   const ending: Ending = { scope, evidence: EVIDENCE_OF[subject.kind] };
 
   async function runBody(session: Session): Promise<void> {
-    const lab = labFor(worker, subject, session, scope, notes);
-    const settings = asOptions(experimentOf(session.experiment), mode.stateDir);
+    const host = hostFor(worker, subject, session, scope, notes);
     // The test's own calls are a trial too, which is whole once the test has reached a verdict.
-    await lab.trial("test", async (trial) => {
+    await session.source.run("test", async (trial) => {
       const calls: Call[] = [];
       scope.results.clear();
       Object.assign(ending, { evidence: trial.model.evidence, thrown: undefined });
       try {
-        await scopes.run(scope, body, {
-          model: { ...meterModel(trial.model, calls), lab },
-          compactor: subject.compactor,
-          settings,
-        });
+        const model = testModel(meterModel(trial.model, calls));
+        await hosts.run(host, () =>
+          scopes.run(scope, body, { model, compactor: subject.compactor, settings: host.settings }),
+        );
       } catch (error) {
         if (!isAssertion(error)) throw error;
         ending.thrown = { error };
@@ -100,6 +103,9 @@ export async function runCase(
     if (fault) throw fault;
     const results = [...scope.results.keys()];
     if (results.some(({ verdict }) => verdict === "error")) return;
+    const drift = subject.options.asRecorded && session.stored && figureDrift(session.stored, results);
+    if (drift)
+      throw new InputError(`The replay differs from the result that ${fixturePath(subject)} stored: ${drift}.`);
     notes.push(...(await session.complete(results)));
     for (const result of mode.record && ending.evidence === "live" ? results : []) {
       // A matcher that failed earlier must not leave an old snapshot beside a new fixture.

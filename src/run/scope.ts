@@ -1,6 +1,7 @@
 import { AsyncLocalStorage } from "node:async_hooks";
 import type { ModelConfig } from "../models/resolve.js";
 import type { Comparison } from "../results/schema.js";
+import type { ScenarioDefinition } from "../scenarios/define.js";
 import type { ScenarioResult } from "../scenarios/results.js";
 import { type Judgement, worstOf } from "../verdict.js";
 
@@ -19,7 +20,7 @@ export interface Scope {
   /** A dry run prices the calls and judges nothing. */
   dryRun: boolean;
   /** In the order in which they were made. */
-  results: Map<ScenarioResult, Findings>;
+  results: Map<ScenarioResult, Findings & { definition: ScenarioDefinition }>;
   /** From matchers on anything else, such as a report of checks. */
   own: Findings;
   /** Gives the difference from the stored snapshot, if there is one that matters. */

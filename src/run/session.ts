@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { InputError } from "../errors.js";
-import { DEFAULT_SEED, defaultScale, type Lab, SYSTEM_CLOCK } from "../models/lab.js";
+import { NEWEST_GENERATOR } from "../generators/generators.js";
 import { isSimulated, resolveProfile } from "../models/resolve.js";
 import type { Entry } from "../results/schema.js";
 import { type ScenarioResult, scenarioResultSchema } from "../scenarios/results.js";
@@ -9,7 +9,7 @@ import { type Fixture, readFixture, writeFixture } from "../trials/fixture.js";
 import { liveSource } from "../trials/live-source.js";
 import { replaySource } from "../trials/replay-source.js";
 import { simulatedSource } from "../trials/simulated-source.js";
-import type { Source } from "../trials/source.js";
+import { DEFAULT_SEED, defaultScale, SYSTEM_CLOCK, type TrialDefaults, type Trials } from "../trials/trials.js";
 import type { Case, EvalTest } from "./cases.js";
 import { FIXTURES } from "./paths.js";
 import { rerecordAdvice } from "./rerecord.js";
@@ -20,12 +20,14 @@ import type { Worker } from "./worker.js";
 
 /** One case, connected to whatever answers it. */
 export interface Session {
-  source: Source;
+  source: Trials;
   /** The experiment's variables: on a replay, the recorded ones. */
   experiment: Variables;
   recording?: Entry["recording"];
   /** On a live run, the results that the fixture holds. */
   previous: ScenarioResult[];
+  /** On a replay, the same. */
+  stored?: unknown[];
   /** Called when the test has run to its end, whatever its verdict. Gives notes for the report. */
   complete(results: readonly ScenarioResult[]): Promise<string[]>;
 }
@@ -46,7 +48,7 @@ function chosenExperiment({ experiment }: Worker, { options }: Subject): Variabl
   return Object.fromEntries(Object.entries(experiment).filter(([name]) => !unused.includes(name)));
 }
 
-function defaultsFor(worker: Worker, { model }: Subject, seed = DEFAULT_SEED): Lab["defaults"] {
+function defaultsFor(worker: Worker, { model }: Subject, seed = DEFAULT_SEED): TrialDefaults {
   const { SCALE, SEED, REASONING, SUMMARY_MODEL } = experimentOf(worker.experiment);
   const scale = defaultScale({
     profile: resolveProfile(model, worker.config),
@@ -65,7 +67,12 @@ function replaySession(worker: Worker, subject: Subject): Session {
   return {
     source,
     experiment: fixture.settings,
-    recording: { server: fixture.server, recordedAt: fixture.recordedAt },
+    recording: {
+      server: fixture.server,
+      recordedAt: fixture.recordedAt,
+      ...(fixture.setup && { setup: fixture.setup }),
+    },
+    stored: fixture.results,
     previous: [],
     complete: async () => [
       ...ignored.map(
@@ -97,7 +104,15 @@ async function liveSession(worker: Worker, subject: Subject): Promise<Session> {
   // The old seed is kept, so that the old and new summaries describe the same facts.
   const defaults = defaultsFor(worker, subject, old?.defaults.seed);
   const source = await liveSource({
-    header: { test, model, compactor, recordedAt: new Date().toISOString(), settings: experiment, defaults },
+    header: {
+      generator: NEWEST_GENERATOR,
+      test,
+      model,
+      compactor,
+      recordedAt: new Date().toISOString(),
+      settings: experiment,
+      defaults,
+    },
     open: worker.openModel,
     clock: SYSTEM_CLOCK,
     checkpoints: join(runFolder(mode, worker), subject.stem),
@@ -121,6 +136,11 @@ async function liveSession(worker: Worker, subject: Subject): Promise<Session> {
 export async function openSession(worker: Worker, subject: Subject): Promise<Session> {
   if (subject.kind === "replay") return replaySession(worker, subject);
   if (subject.kind === "live") return liveSession(worker, subject);
-  const source = simulatedSource({ id: subject.model, config: worker.config, defaults: defaultsFor(worker, subject) });
+  const source = simulatedSource({
+    id: subject.model,
+    config: worker.config,
+    generator: NEWEST_GENERATOR,
+    defaults: defaultsFor(worker, subject),
+  });
   return { source, experiment: chosenExperiment(worker, subject), previous: [], complete: async () => [] };
 }

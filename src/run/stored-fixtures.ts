@@ -1,16 +1,35 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { FIXTURE_FORMAT, readFixtureHeader } from "../trials/fixture.js";
-import { FIXTURES, jsonFilesIn } from "./paths.js";
+import { InputError } from "../errors.js";
+import { outgrowsSlug, slug } from "../files.js";
+import { FIXTURE_FORMAT, type FixtureHeader, readFixtureHeader } from "../trials/fixture.js";
+import { FIXTURES, fixturesOf, jsonFilesIn, testSlug } from "./paths.js";
 
 /** A project may keep files of its own in the same folder. */
 function isFixture(root: string, path: string): boolean {
   return readFileSync(join(root, path)).subarray(0, 100).includes(FIXTURE_FORMAT);
 }
 
+/** Nothing for a damaged fixture, which is to fail only the test that replays it. */
+export function headerIfWhole(root: string, path: string): FixtureHeader | undefined {
+  try {
+    return readFixtureHeader(join(root, path));
+  } catch (error) {
+    if (error instanceof InputError) return undefined;
+    throw error;
+  }
+}
+
 export function recordedModels(root: string): string[] {
   const fixtures = jsonFilesIn(root, FIXTURES).filter((path) => isFixture(root, path));
-  return [...new Set(fixtures.map((path) => readFixtureHeader(join(root, path)).model))];
+  return [...new Set(fixtures.flatMap((path) => headerIfWhole(root, path)?.model ?? []))];
+}
+
+/** The slug under which a test's files stand. A long name that was recorded under its first 100 characters keeps them. */
+export function storedSlug(root: string, file: string, test: string): string {
+  const keepsShort =
+    outgrowsSlug(test) && fixturesOf(root, file, slug(test)).some((path) => headerIfWhole(root, path)?.test === test);
+  return keepsShort ? slug(test) : testSlug(test);
 }
 
 function hasEvalFile(root: string, name: string): boolean {

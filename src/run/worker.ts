@@ -1,6 +1,6 @@
-import { SYSTEM_CLOCK } from "../models/lab.js";
 import type { ModelConfig } from "../models/resolve.js";
 import { liveModels, type OpenModel } from "../trials/live-model.js";
+import { SYSTEM_CLOCK } from "../trials/trials.js";
 import type { Provided } from "./channel.js";
 import { runBudget } from "./run-folder.js";
 import { experimentOf, experimentVariables } from "./settings/experiment.js";

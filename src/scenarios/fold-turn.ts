@@ -1,9 +1,10 @@
 import type { Compactor } from "../compaction/compactor.js";
-import { type Fold, fold } from "../compaction/fold.js";
+import type { Fold } from "../compaction/fold.js";
 import { countTokens } from "../conversation/tokens.js";
-import type { Trial } from "../models/lab.js";
+import type { Trial } from "../trials/trials.js";
 import { isolated } from "./nonce.js";
-import type { Run } from "./run.js";
+import type { ScenarioRun } from "./run.js";
+import { runFold } from "./run-fold.js";
 import type { Turn } from "./warming.js";
 
 export interface FoldLimits {
@@ -13,16 +14,14 @@ export interface FoldLimits {
   compactorTimeoutMs?: number;
 }
 
-/** A conversation's only fold, under its nonce. The compactor's warnings go into the run's notes. */
+/** A conversation's only fold, under its nonce. */
 export async function foldTurn(
-  { run, trial, compactor, plan }: { run: Run; trial: Trial; compactor: Compactor; plan: FoldLimits },
+  { run, trial, compactor, plan }: { run: ScenarioRun; trial: Trial; compactor: Compactor; plan: FoldLimits },
   turn: Turn,
   nonce: string,
 ): Promise<Fold> {
   const { window, compactorTimeoutMs: timeoutMs } = plan;
   const target = plan.target ?? Math.floor(Math.min(window, countTokens(turn.messages)) / 2);
   const model = isolated(trial.summaryModel, nonce);
-  const done = await fold(compactor, { ...turn, model, window, target, state: undefined, timeoutMs });
-  run.note(...done.warnings);
-  return done;
+  return runFold(run, compactor, { ...turn, model, window, target, state: undefined, timeoutMs });
 }

@@ -1,18 +1,19 @@
-import type { BuiltInName } from "../compaction/built-in.js";
+import { z } from "zod";
 import { type Compactor, named } from "../compaction/compactor.js";
 import type { Json } from "../conversation/message.js";
 import { countTokens } from "../conversation/tokens.js";
 import { Transcript } from "../conversation/transcript.js";
-import type { Scale, Trial } from "../models/lab.js";
+import type { GrowthSizes } from "../generators/generator.js";
 import { sumKnown } from "../models/prices.js";
 import { addSpend, type Spend } from "../models/spend.js";
 import type { FoldTrace } from "../probes/trace.js";
+import type { Trial } from "../trials/trials.js";
 import type { Judgement } from "../verdict.js";
 import { measureFold } from "./measure-fold.js";
 import { withNonce } from "./nonce.js";
-import { resolveCompactor, type ScenarioOptions, SMALL_SUMMARIES, withDefaults } from "./options.js";
+import { counts, DEFAULT_COMPACTOR, resolveCompactor, type ScenarioOptions, withDefaults } from "./options.js";
 import { ARMS, type Arm, type FoldRow } from "./result.js";
-import type { Run } from "./run.js";
+import type { ScenarioRun } from "./run.js";
 import type { ConversationOptions, Script } from "./script.js";
 
 /** The options of a conversation that grows a generation at a time and is folded after each. */
@@ -26,32 +27,25 @@ export interface GrowthOptions extends ScenarioOptions, ConversationOptions {
   trigger?: "schedule" | "self";
 }
 
-const SIZES = {
-  full: { gens: 8, rounds: 12, resultBytes: 6000, probesPerClass: 2, window: 128_000, target: 12_000 },
-  medium: { gens: 4, rounds: 3, resultBytes: 2000, probesPerClass: 1, window: 8000, target: 2100 },
-  small: {
-    gens: 4,
-    rounds: 2,
-    resultBytes: 1100,
-    probesPerClass: 1,
-    window: 4000,
-    target: 1500,
-    tailTokens: 300,
-    ...SMALL_SUMMARIES,
-  },
-} satisfies Record<Scale, Partial<GrowthOptions>>;
+export const growthOptionsSchema = z.object({
+  ...counts("gens", "rounds", "resultBytes", "probesPerClass"),
+  arms: z.array(z.enum(ARMS)).min(1).optional(),
+  trigger: z.enum(["schedule", "self"]).optional(),
+});
+
 /** The share of the window at which a built-in compactor folds when it is left to trigger itself. */
 const SELF_TRIGGER_AT = 0.8;
 
-export type GrowthPlan = GrowthOptions & Required<Pick<GrowthOptions, keyof typeof SIZES.full | "arms" | "compactor">>;
+export type GrowthPlan = GrowthOptions & GrowthSizes & Required<Pick<GrowthOptions, "arms" | "compactor">>;
 
-export function planGrowth(run: Run, options: GrowthOptions): GrowthPlan {
-  const sizes = SIZES[run.scale];
+export function planGrowth(run: ScenarioRun, options: GrowthOptions): GrowthPlan {
+  const sizes = run.sizes.growth;
   const window = options.window ?? Math.min(sizes.window, options.model.profile.window);
   // Handed the whole transcript, a compactor that triggers itself would fold on every turn.
   const arms = options.trigger === "self" ? (["incremental"] as const) : ARMS;
   const target = Math.min(sizes.target, Math.floor(window / 2));
-  return withDefaults(options, { ...sizes, window, target, arms, compactor: "sequential-rolling" as BuiltInName });
+  const plan = withDefaults(options, { ...sizes, window, target, arms, compactor: DEFAULT_COMPACTOR }) as GrowthPlan;
+  return { ...plan, rounds: options.rounds ?? run.generator.roundsFor(plan) };
 }
 
 function compactorFor(plan: GrowthPlan): Compactor {
@@ -79,7 +73,7 @@ export function isBroken({ outcome }: FoldRow): boolean {
 
 /** Yields a checkpoint for each fold. A failed fold leaves the context as it was, and the run goes on. */
 export async function* grow(
-  run: Run,
+  run: ScenarioRun,
   trial: Trial,
   { plan, script, arm }: { plan: GrowthPlan; script: Script; arm: Arm },
 ): AsyncGenerator<Checkpoint> {
@@ -96,7 +90,7 @@ export async function* grow(
   let unbilled: Spend[] = [];
   for (const [index, turns] of script.generations.entries()) {
     let brokeAlready = false;
-    run.lab.progress(`${arm} arm, generation ${index + 1} of ${script.generations.length}`);
+    run.host.progress(`${arm} arm, generation ${index + 1} of ${script.generations.length}`);
     for (const messages of self ? turns : [turns.flat()]) {
       transcript.append(messages);
       length += messages.length;

@@ -1,26 +1,27 @@
 import { LOOK_BACK } from "../cache/markers.js";
 import { usesMarkers } from "../cache/prompt.js";
 import type { Compactor } from "../compaction/compactor.js";
-import { type Fold, fold, tookEffect } from "../compaction/fold.js";
+import { type Fold, tookEffect } from "../compaction/fold.js";
 import { contentKey, sharedPrefixLength } from "../conversation/compare.js";
 import { fullTextOf, type Json, type Message, type ToolSpec } from "../conversation/message.js";
 import { countText, countTokens } from "../conversation/tokens.js";
 import type { Transcript } from "../conversation/transcript.js";
-import type { Trial } from "../models/lab.js";
 import { type Call, meterModel, type RequestOptions } from "../models/model.js";
 import { ratesFor, sumKnown } from "../models/prices.js";
 import type { Profile } from "../models/profile.js";
 import { type Spend, spendOf } from "../models/spend.js";
 import { promptTokens } from "../models/usage.js";
 import { type FoldTrace, isOpaque } from "../probes/trace.js";
+import type { Trial } from "../trials/trials.js";
 import { isolated, maskNonce } from "./nonce.js";
 import type { FoldRow } from "./result.js";
-import type { Run } from "./run.js";
+import type { ScenarioRun } from "./run.js";
+import { runFold } from "./run-fold.js";
 import { sendTurn, type Turn, warmedOnDemand, withQuestion } from "./warming.js";
 
 /** What stays the same through one arm of one trial. `window` and `target` are in the provider's tokens. */
 export interface FoldSetup {
-  run: Run;
+  run: ScenarioRun;
   trial: Trial;
   nonce: string;
   compactor: Compactor;
@@ -80,17 +81,17 @@ async function countOnServer({ run, trial }: FoldSetup, turn: Turn): Promise<num
   run.note(
     "Where the provider compacts, the size afterwards is its own count of the next prompt, and all of it is billed as rewritten.",
   );
-  return promptTokens((await sendTurn(trial.model, withQuestion(turn, "Reply with OK."))).usage);
+  return promptTokens((await sendTurn(trial.model, withQuestion(turn, run.generator.prompts.acknowledge))).usage);
 }
 
-async function runFold(setup: FoldSetup, step: FoldStep, warmingCalls: Call[]): Promise<Fold> {
+async function foldWarmed(setup: FoldSetup, step: FoldStep, warmingCalls: Call[]): Promise<Fold> {
   const { trial, tools, tokenScale } = setup;
   const { options, state } = step;
   const summariser = isolated(trial.summaryModel, setup.nonce);
   const context = { messages: step.transcript.context, tools, options };
   const model = warmedOnDemand(summariser, meterModel(trial.model, warmingCalls), context, trial);
   const [window, target] = [Math.floor(setup.window / tokenScale), Math.floor(setup.target / tokenScale)];
-  return fold(setup.compactor, {
+  return runFold(setup.run, setup.compactor, {
     messages: step.handed,
     tools,
     options,
@@ -109,8 +110,7 @@ export async function measureFold(setup: FoldSetup, step: FoldStep): Promise<Mea
   const scaled = (messages: readonly Message[]): number => Math.round(countTokens(messages) * tokenScale);
   const before = transcript.context;
   const warmingCalls: Call[] = [];
-  const done = await runFold(setup, step, warmingCalls);
-  setup.run.note(...done.warnings);
+  const done = await foldWarmed(setup, step, warmingCalls);
   if (tookEffect(done)) transcript.fold(done.messages);
   const context = transcript.context;
   const trace = {

@@ -2,13 +2,15 @@ import { z } from "zod";
 import { type BuiltInName, type BuiltInOptions, builtInCompactor } from "../compaction/built-in.js";
 import type { Compactor } from "../compaction/compactor.js";
 import { parseInput } from "../errors.js";
-import { type LabModel, SCALES, type Scale } from "../models/lab.js";
-import { REASONING_LEVELS, type ReasoningLevel, SHAPES } from "../models/profile.js";
-import { ARMS } from "./result.js";
+import { SCALES, type Scale } from "../generators/generator.js";
+import type { Model } from "../models/model.js";
+import { REASONING_LEVELS, type ReasoningLevel } from "../models/profile.js";
+import type { Host } from "./host.js";
 
-/** What all six scenarios take. The options of `BuiltInOptions` apply to a compactor that is given by name. */
+/** What every scenario takes. The options of `BuiltInOptions` apply to a compactor that is given by name. */
 export interface ScenarioOptions extends BuiltInOptions {
-  model: LabModel;
+  /** The model of the test, or a wrapper around it. */
+  model: Model;
   compactor?: Compactor | BuiltInName;
   /** The id of another model for the compactor to summarise with. */
   summaryModel?: string;
@@ -22,27 +24,26 @@ export interface ScenarioOptions extends BuiltInOptions {
   target?: number;
   /** How long the compactor may run without a model call. Default two minutes. */
   compactorTimeoutMs?: number;
+  /** @internal In place of the running test. */
+  host?: Host;
 }
 
-/** A small model ignores a word limit, so at the small scale even a slice's summary gets room for what it writes. */
-export const SMALL_SUMMARIES = { summaryTokens: 500, sliceSummaryTokens: 500 };
+export const DEFAULT_COMPACTOR: BuiltInName = "sequential-rolling";
 
-const positive = z.int().positive().optional();
-const share = z.number().min(0).max(1).optional();
-const POSITIVE_OPTIONS =
-  "window target gens trials rounds resultBytes probesPerClass answerTokens sliceTokens summaryTokens sliceSummaryTokens attempts files lines paddingLines maxSteps concurrency compactorTimeoutMs";
+/** Optional fields of an options schema, each a whole number of 1 or more. */
+export function counts(...names: string[]): Record<string, z.ZodType> {
+  return Object.fromEntries(names.map((name) => [name, z.int().positive().optional()]));
+}
+
+export const shareOption = z.number().min(0).max(1).optional();
+
 const optionsSchema = z.object({
-  ...Object.fromEntries(POSITIVE_OPTIONS.split(" ").map((name) => [name, positive])),
-  model: z.object({ id: z.string() }),
+  ...counts("window", "target", "trials", "answerTokens", "compactorTimeoutMs"),
+  ...counts("sliceTokens", "summaryTokens", "sliceSummaryTokens", "concurrency"),
+  model: z.object({ id: z.string(), profile: z.object({}) }, "pass the `model` of the test"),
   scale: z.enum(SCALES).optional(),
   seed: z.int().optional(),
   reasoning: z.enum(REASONING_LEVELS).optional(),
-  threshold: share,
-  passRatio: share,
-  arms: z.array(z.enum(ARMS)).min(1).optional(),
-  shapes: z.union([z.literal("all"), z.array(z.enum(SHAPES)).min(1)]).optional(),
-  trigger: z.enum(["schedule", "self"]).optional(),
-  phase: z.enum(["seed", "resume"]).optional(),
 });
 
 export function checkOptions(scenario: string, options: ScenarioOptions): void {

@@ -1,7 +1,9 @@
 import { fullTextOf } from "../conversation/message.js";
+import type { ScenarioGenerator } from "../generators/generator.js";
+import { v1 } from "../generators/v1/generator.js";
 import type { ModelRequest } from "../models/model.js";
 import { upTo } from "./run.js";
-import { type Log, type ScriptPlan, writeScript } from "./script.js";
+import { type ScriptLog, type ScriptPlan, writeScript } from "./script.js";
 
 export const SMALL_PLAN: ScriptPlan = { gens: 4, rounds: 2, resultBytes: 1100, probesPerClass: 1 };
 
@@ -10,10 +12,16 @@ export const SMALL_PLAN: ScriptPlan = { gens: 4, rounds: 2, resultBytes: 1100, p
  * request it lists the values that it is shown, except those that `forgets` picks.
  */
 export function oracle(
-  options: { plan?: ScriptPlan; trials?: number; log?: Log; forgets?: (probeClass: string) => boolean } = {},
+  options: {
+    plan?: ScriptPlan;
+    trials?: number;
+    log?: ScriptLog;
+    generator?: ScenarioGenerator;
+    forgets?: (probeClass: string) => boolean;
+  } = {},
 ): (request: ModelRequest) => string {
-  const { plan = SMALL_PLAN, trials = 6, log, forgets } = options;
-  const probes = upTo(trials).flatMap((trial) => writeScript(plan, { seed: 1, trial, log }).probes);
+  const { plan = SMALL_PLAN, trials = 6, log, generator = v1, forgets } = options;
+  const probes = upTo(trials).flatMap((trial) => writeScript(plan, { generator, seed: 1, trial, log }).probes);
   return ({ messages }) => {
     const text = messages.map(fullTextOf).join("\n");
     const shown = probes.filter(({ accept }) => accept.some((value) => text.includes(value)));

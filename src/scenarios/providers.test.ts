@@ -15,14 +15,14 @@ const MODELS = [
 ];
 
 test.each(MODELS)("%s refuses no request of any scenario", async (id) => {
-  const model = simulated(id);
+  const sim = simulated(id);
   const results = [
-    await coldRestart({ model }),
-    await comprehension({ model, trials: 1 }),
-    await foldCost({ model, compactor: "in-context", gens: 2 }),
-    await probeSurvival({ model, trials: 1, gens: 2 }),
-    await inContextCache({ model, history: "native" }),
-    await strategies({ model }),
+    await coldRestart({ ...sim }),
+    await comprehension({ ...sim, trials: 1 }),
+    await foldCost({ ...sim, compactor: "in-context", gens: 2 }),
+    await probeSurvival({ ...sim, trials: 1, gens: 2 }),
+    await inContextCache({ ...sim, history: "native" }),
+    await strategies({ ...sim }),
   ];
   expect(JSON.stringify(results)).not.toMatch(/HTTP 4\d\d/);
   expect(results.map(({ verdict }) => verdict)).not.toContain("error");
@@ -33,7 +33,7 @@ test.each(["sim/anthropic", "sim/openai"])(
   "on %s, the questions on one context write it once and then read it",
   async (id) => {
     const { usage } = (
-      await probeSurvival({ model: simulated(id), trials: 1, compactor: "truncate", arms: ["incremental"] })
+      await probeSurvival({ ...simulated(id), trials: 1, compactor: "truncate", arms: ["incremental"] })
     ).spend;
     expect(usage.cacheRead).toBeGreaterThan(usage.cacheWrite * 8);
   },

@@ -1,7 +1,6 @@
 import { tookEffect } from "../compaction/fold.js";
 import type { Message } from "../conversation/message.js";
 import { countTokens } from "../conversation/tokens.js";
-import type { Scale, Trial } from "../models/lab.js";
 import type { RequestOptions } from "../models/model.js";
 import { isOverflow } from "../models/model-error.js";
 import { askProbes } from "../probes/ask.js";
@@ -9,10 +8,11 @@ import type { Answer, ProbeOutcome } from "../probes/outcome.js";
 import type { PlantedProbe } from "../probes/probe.js";
 import { statusOf } from "../probes/status.js";
 import { tailStart, traceDeath } from "../probes/trace.js";
+import { nonceOf, type Trial } from "../trials/trials.js";
 import type { Checkpoint } from "./growth.js";
 import { withNonce } from "./nonce.js";
-import type { Run } from "./run.js";
-import type { Script } from "./script.js";
+import type { ScenarioRun } from "./run.js";
+import { fingerprint, type Script } from "./script.js";
 
 export interface QuestionOptions {
   /** The output budget of an answer, reasoning included. */
@@ -20,8 +20,6 @@ export interface QuestionOptions {
   /** False skips the full-history control. */
   control?: boolean;
 }
-
-export const ANSWER_TOKENS: Record<Scale, number> = { full: 2048, medium: 2048, small: 48 };
 
 export type Answers = Map<string, Answer>;
 
@@ -33,11 +31,11 @@ export interface Controls {
 
 /** Asks one trial's probes, against its arms and its two controls, and scores them. */
 export class Questioning {
-  readonly #run: Run;
+  readonly #run: ScenarioRun;
   readonly #script: Script;
   readonly #options: QuestionOptions;
 
-  constructor(run: Run, script: Script, options: QuestionOptions) {
+  constructor(run: ScenarioRun, script: Script, options: QuestionOptions) {
     this.#run = run;
     this.#script = script;
     this.#options = options;
@@ -54,14 +52,15 @@ export class Questioning {
     options: RequestOptions,
     cachedLength?: number,
   ): Promise<Answers> {
-    const answerTokens = this.#options.answerTokens ?? ANSWER_TOKENS[this.#run.scale];
+    const answerTokens = this.#options.answerTokens ?? this.#run.sizes.answerTokens;
     const { tools } = this.#script;
     return askProbes(context, this.#settled(length), {
       ...trial,
       tools,
       options,
+      instruction: this.#run.generator.prompts.answering,
       answerTokens,
-      concurrency: this.#run.lab.concurrency,
+      concurrency: this.#run.host.trials.concurrency,
       cachedLength,
     });
   }
@@ -73,7 +72,7 @@ export class Questioning {
   /** `lengths` are those of the transcript at the folds that any arm was asked after. */
   async askControls(trial: Trial, lengths: readonly number[]): Promise<Controls> {
     const { prompt, generations, tools, tokenScale } = this.#script;
-    const nonce = await trial.nonce();
+    const nonce = this.#run.generator.sharesControls ? nonceOf(fingerprint(this.#script)) : await trial.nonce();
     const options = this.#run.requestOptions(nonce);
     const opening = withNonce(prompt, nonce);
     const fullHistory = new Map<number, Answers>();

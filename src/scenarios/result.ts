@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { FOLD_OUTCOMES } from "../compaction/fold.js";
-import { SCALES } from "../models/lab.js";
+import { SCALES } from "../generators/generator.js";
 import { EVIDENCE } from "../models/model.js";
 import { spendSchema } from "../models/spend.js";
 import { judgementSchema } from "../verdict.js";
@@ -19,12 +19,17 @@ export const baseResultSchema = judgementSchema.extend({
   compactor: z.string(),
   scale: z.enum(SCALES),
   seed: z.number(),
+  /** The version of the generator that wrote the requests. Left out for 1. */
+  generator: z.number().optional(),
   /** Every call of the scenario, controls included. */
   spend: spendSchema,
   /** Caveats that belong beside the figures. */
   notes: z.array(z.string()),
 });
 export type BaseResult = z.infer<typeof baseResultSchema>;
+
+/** The part of a result that its scenario measures itself. */
+export type Measured<Result> = Omit<Result, keyof BaseResult> & Pick<BaseResult, "verdict" | "reason" | "compactor">;
 
 /** One fold. Sizes are o200k estimates; `summariser.usage` is the provider's count. */
 export const foldRowSchema = z.object({

@@ -1,12 +1,15 @@
 import pMap from "p-map";
-import { type Lab, labOf, type Scale, type Trial, type TrialOptions } from "../models/lab.js";
+import type { Scale, ScaleSizes, ScenarioGenerator } from "../generators/generator.js";
 import { type Call, meterModel, type RequestOptions } from "../models/model.js";
 import { ModelError } from "../models/model-error.js";
 import { type ReasoningLevel, supportedLevel } from "../models/profile.js";
 import { scaleInput } from "../models/scale-input.js";
 import { addSpend, type Spend, spendOf } from "../models/spend.js";
+import { routedTo, through } from "../trials/routing.js";
+import type { Trial, TrialOptions } from "../trials/trials.js";
 import type { Judgement } from "../verdict.js";
-import { checkOptions, type ScenarioOptions } from "./options.js";
+import type { Host } from "./host.js";
+import { compactorName, DEFAULT_COMPACTOR, type ScenarioOptions } from "./options.js";
 import type { BaseResult } from "./result.js";
 
 export const SMALL_MODEL_NOTE =
@@ -17,61 +20,97 @@ export const CANNOT_SCORE: Judgement = {
     "The simulator knows nothing of what a model remembers, so it gives costs and no score. Record a model with LIVE=1 RECORD=1.",
 };
 
-/** What the six scenarios share: settings, metered trials, and ending in `error` with what was measured until then. */
-export class Run<Name extends string = string> {
-  readonly lab: Lab;
+/** What a scenario's `run` is given. */
+export interface ScenarioRun {
+  readonly scale: Scale;
+  readonly seed: number;
+  /** The simulator answers. It knows costs and windows, and nothing of what a model remembers. */
+  readonly simulated: boolean;
+  /** Adds caveats that belong beside the figures. */
+  note(...notes: readonly string[]): void;
+  /**
+   * One conversation: metered, recorded under `name`, and skipped by a resumed run once it is whole. It gives nothing
+   * when a model call fails, and the result is then an `error` with what was measured so far.
+   */
+  trial<T>(name: string, body: (trial: Trial) => Promise<T>, options?: ScaledTrialOptions): Promise<T | undefined>;
+  /** Maps as many items at once as the provider allows, and leaves out those that gave nothing. */
+  each<Item, T>(items: readonly Item[], task: (item: Item) => Promise<T | undefined>): Promise<T[]>;
+  /** @internal */
+  readonly host: Host;
+  /** @internal */
+  readonly options: ScenarioOptions;
+  /** @internal */
+  readonly generator: ScenarioGenerator;
+  /** @internal The generator's defaults at this scale. */
+  readonly sizes: ScaleSizes;
+  /** @internal */
+  readonly reasoning: ReasoningLevel;
+  /** @internal The options of a conversation's requests. */
+  requestOptions(nonce: string): RequestOptions;
+}
+
+interface ScaledTrialOptions extends Pick<TrialOptions, "window"> {
+  /** The provider's tokens for each o200k token, for the simulator to bill by. */
+  tokenScale?: number;
+}
+
+export class Run implements ScenarioRun {
+  readonly host: Host;
+  readonly options: ScenarioOptions;
+  readonly generator: ScenarioGenerator;
+  readonly sizes: ScaleSizes;
   readonly scale: Scale;
   readonly seed: number;
   readonly reasoning: ReasoningLevel;
   readonly simulated: boolean;
-  readonly #scenario: Name;
-  readonly #options: ScenarioOptions;
   readonly #summaryModel: string | undefined;
   readonly #notes = new Set<string>();
   readonly #spends: Spend[] = [];
   #fault: ModelError | undefined;
 
-  constructor(scenario: Name, options: ScenarioOptions) {
-    checkOptions(scenario, options);
-    this.#scenario = scenario;
-    this.#options = options;
-    this.lab = labOf(options.model);
-    this.scale = options.scale ?? this.lab.defaults.scale;
-    this.seed = options.seed ?? this.lab.defaults.seed;
-    this.reasoning = supportedLevel(options.model.profile, options.reasoning ?? this.lab.defaults.reasoning);
+  constructor(host: Host, options: ScenarioOptions) {
+    const { generator, defaults } = host.trials;
+    this.host = host;
+    this.options = options;
+    this.generator = generator;
+    this.scale = options.scale ?? defaults.scale;
+    this.sizes = generator.sizes[this.scale];
+    this.seed = options.seed ?? defaults.seed;
+    this.reasoning = supportedLevel(options.model.profile, options.reasoning ?? defaults.reasoning);
     this.simulated = options.model.evidence === "simulated";
-    this.#summaryModel = options.summaryModel ?? this.lab.defaults.summaryModel;
+    this.#summaryModel = options.summaryModel ?? defaults.summaryModel;
   }
 
   note(...notes: readonly string[]): void {
     for (const note of notes) this.#notes.add(note);
   }
 
-  /** The options of a conversation's requests. */
   requestOptions(nonce: string): RequestOptions {
     return { reasoning: this.reasoning, cacheKey: `foldcheck-${nonce}` };
   }
 
-  /** Gives nothing when a model call fails, and once one has, starts no more trials. */
   async trial<T>(
     name: string,
     body: (trial: Trial) => Promise<T>,
-    options: TrialOptions & { tokenScale?: number } = {},
+    options: ScaledTrialOptions = {},
   ): Promise<T | undefined> {
     if (this.#fault) return undefined;
     let spent = (): Spend[] => [];
     const metered = (trial: Trial): Promise<T> => {
-      const meters = [trial.model, trial.summaryModel].map((model) => {
+      const { routesCalls } = this.generator;
+      const given = routesCalls ? through(this.options.model, trial.model) : trial.model;
+      const meters = [given, this.#summaryModel ? trial.summaryModel : given].map((model) => {
         const calls: Call[] = [];
         return { calls, model: meterModel(scaleInput(model, this.simulated ? (options.tokenScale ?? 1) : 1), calls) };
       });
       const [reader = trial.model, summariser = trial.summaryModel] = meters.map(({ model }) => model);
       spent = () => meters.map(({ calls, model }) => spendOf(calls, model));
-      return body({ ...trial, model: reader, summaryModel: summariser });
+      const start = (): Promise<T> => body({ ...trial, model: reader, summaryModel: summariser });
+      return routesCalls ? routedTo(reader, start) : start();
     };
-    this.lab.progress(name);
+    this.host.progress(name);
     try {
-      return await this.lab.trial(name, metered, { window: options.window, summaryModel: this.#summaryModel });
+      return await this.host.trials.run(name, metered, { window: options.window, summaryModel: this.#summaryModel });
     } catch (error) {
       if (!(error instanceof ModelError)) throw error;
       this.#fault ??= new ModelError(
@@ -84,31 +123,31 @@ export class Run<Name extends string = string> {
     }
   }
 
-  /** Maps as many items at once as the lab finds worthwhile, and leaves out those that gave nothing. */
   async each<Item, T>(items: readonly Item[], task: (item: Item) => Promise<T | undefined>): Promise<T[]> {
-    const results = await pMap(items, task, { concurrency: this.lab.concurrency });
+    const results = await pMap(items, task, { concurrency: this.host.trials.concurrency });
     return results.filter((result) => result !== undefined);
   }
 
-  finish<Details extends { compactor: string }>(
-    details: Details,
-    judgement: Judgement,
+  finish<Details extends object, Name extends string>(
+    scenario: Name,
+    { verdict, reason, ...details }: Details & Judgement,
   ): BaseResult & Details & { scenario: Name } {
-    const { model } = this.#options;
-    const result = {
-      scenario: this.#scenario,
+    const { model, compactor = DEFAULT_COMPACTOR } = this.options;
+    const { version } = this.generator;
+    return {
+      scenario,
       model: model.id,
       ...(this.#summaryModel && { summaryModel: this.#summaryModel }),
       evidence: model.evidence,
-      ...(this.#fault ? { verdict: "error" as const, reason: this.#fault.message } : judgement),
+      ...(this.#fault ? { verdict: "error" as const, reason: this.#fault.message } : { verdict, reason }),
       scale: this.scale,
       seed: this.seed,
+      ...(version > 1 && { generator: version }),
       spend: addSpend(this.#spends),
       notes: [...this.#notes].sort(),
-      ...details,
+      compactor: compactorName(compactor),
+      ...(details as Details),
     };
-    this.lab.finished(result);
-    return result;
   }
 }
 

@@ -5,6 +5,7 @@ import { expect, test } from "vitest";
 import { fullTextOf } from "../conversation/message.js";
 import { countTokens } from "../conversation/tokens.js";
 import { whyInvalid } from "../conversation/tool-pairs.js";
+import { v1 } from "../generators/v1/generator.js";
 import { isRight } from "../probes/score.js";
 import { scratchFolder } from "../scratch.testkit.js";
 import { loadConversation } from "../transcripts/load.js";
@@ -15,7 +16,7 @@ const plan = { gens: 4, rounds: 2, resultBytes: 600, probesPerClass: 2 };
 test("each value stands once, in the first three generations, and no question gives one away", () => {
   fc.assert(
     fc.property(fc.nat(), fc.integer({ min: 1, max: 9 }), (seed, trial) => {
-      const { generations, probes } = writeScript(plan, { seed, trial });
+      const { generations, probes } = writeScript(plan, { generator: v1, seed, trial });
       const body = generations.flat(2);
       const text = body.map(fullTextOf).join("\n");
       expect(whyInvalid(body)).toBeUndefined();
@@ -34,12 +35,12 @@ test("each value stands once, in the first three generations, and no question gi
 });
 
 test("a full generation is about 20,000 tokens", () => {
-  const { generations } = writeScript({ ...plan, rounds: 12, resultBytes: 6000 }, { seed: 1, trial: 1 });
+  const { generations } = writeScript({ ...plan, rounds: 12, resultBytes: 6000 }, { generator: v1, seed: 1, trial: 1 });
   expect(countTokens(generations[3].flat()) / 20_000).toBeCloseTo(1, 0.8);
 });
 
 test("an unknown class lists the valid ones", () => {
-  expect(() => writeScript({ ...plan, classes: ["rules"] }, { seed: 1, trial: 1 })).toThrow(
+  expect(() => writeScript({ ...plan, classes: ["rules"] }, { generator: v1, seed: 1, trial: 1 })).toThrow(
     /"rules".*user-constraint, correction/,
   );
 });
@@ -50,7 +51,7 @@ test("a user's questions are placed in their transcript, and one that is not the
   const word = /[a-z]{7,}/.exec(log.messages.find(({ role }) => role === "user").content)[0];
   const read = (probes) => {
     writeFileSync(probeFile, `\ufeff${JSON.stringify(probes)}`);
-    return writeScript({ ...plan, probeFile }, { seed: 1, trial: 1, log });
+    return writeScript({ ...plan, probeFile }, { generator: v1, seed: 1, trial: 1, log });
   };
   const { generations, probes } = read([{ question: "Which word?", accept: word }]);
   expect(whyInvalid(generations.flat(2))).toBeUndefined();

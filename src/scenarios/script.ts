@@ -3,14 +3,13 @@ import { type Message, system, systemPromptLength, type ToolSpec } from "../conv
 import { countTokens } from "../conversation/tokens.js";
 import { pairGroups, toolNames } from "../conversation/tool-pairs.js";
 import { InputError, unknownName } from "../errors.js";
-import { PROBE_CLASSES } from "../probes/classes/index.js";
+import type { ScenarioGenerator } from "../generators/generator.js";
 import { drawFrom } from "../probes/draw.js";
-import { AGENT_ROLE, fillerCode, fillerPath, READ_FILE, RUN_COMMAND, readRound } from "../probes/filler.js";
 import { drawProbes, plantProbes } from "../probes/plant.js";
 import type { PlantedProbe, ProbeClass } from "../probes/probe.js";
 import { readProbeFile } from "../probes/probe-file.js";
 import { loadConversation } from "../transcripts/load.js";
-import { type Run, upTo } from "./run.js";
+import { type ScenarioRun, upTo } from "./run.js";
 
 export interface ConversationOptions {
   /** The path of an agent's log, or the name of a sample, to use in place of generated rounds. */
@@ -26,7 +25,7 @@ export interface ConversationOptions {
   probeFile?: string;
 }
 
-export type Log = Awaited<ReturnType<typeof loadConversation>>;
+export type ScriptLog = Awaited<ReturnType<typeof loadConversation>>;
 
 /** One trial's conversation, before any model has seen it. */
 export interface Script {
@@ -47,9 +46,9 @@ export interface ScriptPlan extends ConversationOptions {
 }
 
 export async function loadLog(
-  run: Run,
+  run: ScenarioRun,
   { transcript, wholeHistory, probeFile }: ConversationOptions,
-): Promise<Log | undefined> {
+): Promise<ScriptLog | undefined> {
   if (probeFile && !transcript)
     throw new InputError("PROBES asks about facts in a transcript. Set TRANSCRIPT as well.");
   if (!transcript) return undefined;
@@ -59,12 +58,15 @@ export async function loadLog(
     run.note(
       `Sizes are estimates: o200k counts times ${log.tokenScale.toFixed(2)}, to match the log's recorded usage.`,
     );
-  if (!log.sample) run.lab.usesPrivateText?.(log.name);
+  if (!log.sample) run.host.usesPrivateText(log.name);
   return log;
 }
 
-function chosenClasses({ classes, probes = [] }: ConversationOptions): ProbeClass[] {
-  const all = [...PROBE_CLASSES, ...probes];
+function chosenClasses(
+  { classes, probes = [] }: ConversationOptions,
+  { probeClasses }: ScenarioGenerator,
+): ProbeClass[] {
+  const all = [...probeClasses, ...probes];
   const names = all.map(({ name }) => name);
   const repeated = names.find((name, index) => names.indexOf(name) !== index);
   if (repeated) throw new InputError(`Two probe classes are named "${repeated}". Give yours a name of its own.`);
@@ -86,8 +88,8 @@ function splitLog(messages: readonly Message[], gens: number): Message[][][] {
 }
 
 /** A log does not hold its tools' definitions, and a provider wants every tool in the history declared. */
-function toolsFor(messages: readonly Message[]): ToolSpec[] {
-  const own = [READ_FILE, RUN_COMMAND];
+export function toolsFor(messages: readonly Message[], { tools }: ScenarioGenerator): ToolSpec[] {
+  const own = [tools.readFile, tools.runCommand];
   const logged = [...new Set(toolNames(messages).values())].filter((name) => own.every((tool) => tool.name !== name));
   return [
     ...own,
@@ -101,12 +103,21 @@ function toolsFor(messages: readonly Message[]): ToolSpec[] {
 
 export function writeScript(
   plan: ScriptPlan,
-  { seed, trial, log }: { seed: number; trial: number; log?: Log },
+  { generator, seed, trial, log }: { generator: ScenarioGenerator; seed: number; trial: number; log?: ScriptLog },
 ): Script {
   const { gens, rounds, resultBytes } = plan;
+  const { planting, filler, prompts } = generator;
   const taken = new Set<string>();
   const drawn = drawProbes(
-    { seed, trial, classes: chosenClasses(plan), perClass: plan.probesPerClass, resultBytes },
+    {
+      seed,
+      trial,
+      classes: chosenClasses(plan, generator),
+      perClass: plan.probesPerClass,
+      gens,
+      planting,
+      resultBytes,
+    },
     taken,
   );
   const draw = drawFrom(seed, `filler ${trial}`, taken);
@@ -115,15 +126,13 @@ export function writeScript(
   const turns = log
     ? splitLog(logged.slice(promptLength), gens)
     : upTo(gens).map((generation) =>
-        upTo(rounds).map((round) =>
-          readRound(`call_${generation}_${round}`, fillerPath(draw), fillerCode(draw, resultBytes)),
-        ),
+        upTo(rounds).map((round) => filler.round(draw, `call_${generation}_${round}`, resultBytes)),
       );
-  const { generations, probes } = plantProbes(turns, drawn, { seed, trial });
+  const { generations, probes } = plantProbes(turns, drawn, { seed, trial, planting });
   const body = generations.flat(2);
   return {
-    prompt: promptLength > 0 ? logged.slice(0, promptLength) : [system(AGENT_ROLE)],
-    tools: toolsFor(body),
+    prompt: promptLength > 0 ? logged.slice(0, promptLength) : [system(prompts.agentRole)],
+    tools: toolsFor(body, generator),
     generations,
     probes: [...probes, ...(plan.probeFile ? readProbeFile(plan.probeFile, body, new Set(logged)) : [])],
     tokenScale: log?.tokenScale ?? 1,

@@ -1,8 +1,8 @@
 import { sharedPrefixLength } from "../conversation/compare.js";
 import { type Message, systemPromptLength, type ToolSpec, user } from "../conversation/message.js";
-import type { Trial } from "../models/lab.js";
 import { type Model, type Reply, type RequestOptions, wrapModel } from "../models/model.js";
 import { isOverflow } from "../models/model-error.js";
+import type { Trial } from "../trials/trials.js";
 
 /** The budget of a turn whose reply does not matter. */
 export const SHORT_REPLY_TOKENS = 32;

@@ -3,9 +3,10 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { user } from "../conversation/message.js";
+import { fillerCode } from "../generators/v1/filler.js";
+import { v1 } from "../generators/v1/generator.js";
 import { resolveProfile } from "../models/resolve.js";
 import { drawFrom } from "../probes/draw.js";
-import { fillerCode } from "../probes/filler.js";
 import { scratchFolder } from "../scratch.testkit.js";
 import { joinEvents, splitEvents } from "./events.js";
 import { readFixture, writeFixture } from "./fixture.js";
@@ -15,6 +16,7 @@ import { replaySource } from "./replay-source.js";
 
 const id = "local/m";
 const header = {
+  generator: v1,
   test: "t",
   model: id,
   server: "s",
@@ -127,7 +129,7 @@ test("requests match in any order, repeats by position, and a miss is kept even 
     "RERECORD",
   );
   await offline(() =>
-    source.trial("one", async ({ model }) => {
+    source.run("one", async ({ model }) => {
       const ask = (text) => model.complete({ messages: [user(text)], maxOutputTokens: 5 });
       expect(await ask("b")).toMatchObject({ text: "b", startedAt: 5, durationMs: 700 });
       expect([(await ask("a")).text, (await ask("a")).text, source.fault()]).toEqual(["first", "second", undefined]);

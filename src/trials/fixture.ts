@@ -1,7 +1,8 @@
 import { z } from "zod";
 import { InputError, messageOf, parseInput } from "../errors.js";
 import { readJson, writeWhole } from "../files.js";
-import { SCALES } from "../models/lab.js";
+import { SCALES, type ScenarioGenerator } from "../generators/generator.js";
+import { generatorOf, NEWEST_GENERATOR } from "../generators/generators.js";
 import { profileSchema, REASONING_LEVELS } from "../models/profile.js";
 import type { Exchange } from "../models/transport.js";
 import { byCodeUnit } from "../strings.js";
@@ -10,18 +11,16 @@ import { createPacker, createUnpacker } from "./pack.js";
 
 export const FIXTURE_FORMAT = "foldcheck-fixture";
 const FORMAT_VERSION = 1;
-/**
- * The version of all that decides a request's bytes: prompts, filler, probes, token counts and request building.
- * A change to any of them takes a new version, and keeps the old behaviour for fixtures that record the old one.
- */
-const GENERATOR_VERSION = 1;
 
 const headerSchema = z.object({
+  generator: z.number().transform(generatorOf).pipe(z.custom<ScenarioGenerator>(Boolean, "there is no such generator")),
   test: z.string(),
   model: z.string(),
   compactor: z.string().optional(),
   /** Its name and version. */
   server: z.string(),
+  /** A local model's weights, template and sampling. */
+  setup: z.string().optional(),
   recordedAt: z.string(),
   /** The experiment's variables that were set. */
   settings: z.record(z.string(), z.string()),
@@ -67,7 +66,7 @@ export interface TrialRecord {
 
 export interface Fixture extends FixtureHeader {
   trials: Record<string, TrialRecord>;
-  /** What the recording run returned, for the next recording to be compared with. A replay never reads it. */
+  /** What the recording run returned, for a replay or the next recording to be compared with. */
   results: unknown[];
 }
 
@@ -81,7 +80,7 @@ function mapTrials<From, To>(
   );
 }
 
-export async function writeFixture(path: string, { trials, results, ...header }: Fixture): Promise<void> {
+export async function writeFixture(path: string, { generator, trials, results, ...header }: Fixture): Promise<void> {
   const readable = mapTrials(trials, ({ request, response, ...exchange }) => ({
     ...exchange,
     request: JSON.parse(request),
@@ -92,7 +91,7 @@ export async function writeFixture(path: string, { trials, results, ...header }:
   const file = {
     format: FIXTURE_FORMAT,
     version: FORMAT_VERSION,
-    generator: GENERATOR_VERSION,
+    generator: generator.version,
     ...header,
     content,
     shared: packer.shared(),
@@ -105,7 +104,7 @@ const CURE = "Restore it from version control, or delete it and record again wit
 function parseFixture<T>(path: string, parse: (json: unknown) => T): T {
   const json = readJson(path, `The fixture is damaged. ${CURE}`);
   const versions = versionsSchema.safeParse(json).data;
-  if (versions && (versions.version > FORMAT_VERSION || versions.generator > GENERATOR_VERSION)) {
+  if (versions && (versions.version > FORMAT_VERSION || versions.generator > NEWEST_GENERATOR.version)) {
     throw new InputError(`${path} was recorded by a newer foldcheck. Upgrade foldcheck to replay it.`);
   }
   try {

@@ -28,6 +28,8 @@ export interface LiveSetup {
 export interface LiveModel {
   profile: Profile;
   server: string;
+  /** The weights, template and sampling, where the server tells them. */
+  setup?: string;
   /** The server is `foldcheck serve`. */
   simulated: boolean;
   concurrency: number;
@@ -73,6 +75,7 @@ export function liveModels(setup: LiveSetup): OpenModel {
     return {
       profile,
       server,
+      setup: local?.setup,
       simulated,
       concurrency,
       connect,

@@ -1,17 +1,17 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { slug } from "../files.js";
-import { freshNonce, type Trial } from "../models/lab.js";
+import { uniqueSlug } from "../files.js";
 import { type Clock, type Model, wrapModel } from "../models/model.js";
 import { isFault, type ModelError } from "../models/model-error.js";
 import { type Fixture, type FixtureHeader, readFixture, type TrialRecord, writeFixture } from "./fixture.js";
 import { uniqueLabels } from "./labels.js";
 import type { LiveModel, OpenModel } from "./live-model.js";
 import { directRoute, Player } from "./player.js";
-import type { Source } from "./source.js";
+import type { Trials } from "./trials.js";
+import { freshNonce, type Trial } from "./trials.js";
 
 export interface LiveSourceSetup {
-  header: Omit<FixtureHeader, "server" | "profiles">;
+  header: Omit<FixtureHeader, "server" | "setup" | "profiles">;
   open: OpenModel;
   clock: Clock;
   /** Each finished trial is saved here at once, so that a resumed run does not pay for it again. */
@@ -19,7 +19,7 @@ export interface LiveSourceSetup {
   resume: boolean;
 }
 
-export interface LiveSource extends Source {
+export interface LiveSource extends Trials {
   /** The traffic so far, or nothing if there was none or no real model made it. */
   fixture(results: unknown[]): Fixture | undefined;
 }
@@ -36,9 +36,14 @@ export async function liveSource({
   checkpoints,
   resume,
 }: LiveSourceSetup): Promise<LiveSource> {
-  const { model: id, defaults } = given;
+  const { model: id, generator, defaults } = given;
   const reader = await open(id, defaults.reasoning);
-  const header: FixtureHeader = { ...given, server: reader.server, profiles: { [id]: reader.profile } };
+  const header: FixtureHeader = {
+    ...given,
+    server: reader.server,
+    setup: reader.setup,
+    profiles: { [id]: reader.profile },
+  };
   const trials: Record<string, TrialRecord> = {};
   const unique = uniqueLabels();
   let firstFault: ModelError | undefined;
@@ -71,11 +76,12 @@ export async function liveSource({
   }
 
   return {
+    generator,
     defaults,
     concurrency: reader.concurrency,
-    async trial(label, body, { summaryModel = id } = {}) {
+    async run(label, body, { summaryModel = id } = {}) {
       const name = unique(label);
-      const checkpoint = join(checkpoints, `${slug(name)}.json`);
+      const checkpoint = join(checkpoints, `${uniqueSlug(name)}.json`);
       const summariser = await open(summaryModel, defaults.reasoning);
       header.profiles[summaryModel] = summariser.profile;
 

@@ -1,6 +1,5 @@
 import { createHash } from "node:crypto";
 import { createModel } from "../models/client.js";
-import type { Trial } from "../models/lab.js";
 import type { Evidence, Fetch, Model } from "../models/model.js";
 import { ModelError } from "../models/model-error.js";
 import type { Profile } from "../models/profile.js";
@@ -8,6 +7,7 @@ import { type Exchange, endpointIn, TIMING_HEADER } from "../models/transport.js
 import { describeDifference } from "./difference.js";
 import type { TrialRecord } from "./fixture.js";
 import { uniqueLabels } from "./labels.js";
+import type { Trial } from "./trials.js";
 
 export const REPLAY_ORIGIN = "http://replay.foldcheck.invalid";
 

@@ -2,19 +2,20 @@ import type { Fixture } from "./fixture.js";
 import { uniqueLabels } from "./labels.js";
 import { nockRoute } from "./offline.js";
 import { Player } from "./player.js";
-import type { Source } from "./source.js";
+import type { Trials } from "./trials.js";
 
 const REPLAY_CONCURRENCY = 4;
 
 /** Answers from a fixture, inside `offline`. A miss never goes live: its error ends with `rerecord`. */
-export function replaySource(fixture: Fixture, path: string, rerecord: string): Source & { unusedCalls(): number } {
-  const { model: id, profiles, defaults, trials } = fixture;
+export function replaySource(fixture: Fixture, path: string, rerecord: string): Trials & { unusedCalls(): number } {
+  const { model: id, profiles, generator, defaults, trials } = fixture;
   const unique = uniqueLabels();
   const players = new Map<string, Player>();
   return {
+    generator,
     defaults,
     concurrency: REPLAY_CONCURRENCY,
-    async trial(label, body, { summaryModel = id } = {}) {
+    async run(label, body, { summaryModel = id } = {}) {
       const name = unique(label);
       const describeMiss = (what: string): string =>
         `In ${name}, the fixture ${path} has no recording of ${what}\n${rerecord}`;

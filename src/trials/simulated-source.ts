@@ -1,29 +1,30 @@
-import { createHash } from "node:crypto";
 import { InputError } from "../errors.js";
-import type { Lab } from "../models/lab.js";
+import type { ScenarioGenerator } from "../generators/generator.js";
 import type { Model } from "../models/model.js";
 import { isSimulated, type ModelConfig, resolveProfile } from "../models/resolve.js";
 import { scaleInput } from "../models/scale-input.js";
 import { simulatedModel } from "../simulator/model.js";
 import { uniqueLabels } from "./labels.js";
-import type { Source } from "./source.js";
-
-function digits(text: string): string {
-  return String(1e11 + (createHash("sha256").update(text).digest().readUIntBE(0, 6) % 9e11));
-}
+import { nonceOf, type TrialDefaults, type Trials } from "./trials.js";
 
 /**
  * Answers from the simulator, with an empty cache for each trial. Given a real model's id, it stands in for that
  * model to estimate a live run.
  */
-export function simulatedSource(setup: { id: string; config: ModelConfig; defaults: Lab["defaults"] }): Source {
-  const { id, config, defaults } = setup;
+export function simulatedSource(setup: {
+  id: string;
+  config: ModelConfig;
+  generator: ScenarioGenerator;
+  defaults: TrialDefaults;
+}): Trials {
+  const { id, config, generator, defaults } = setup;
   const estimating = !isSimulated(id);
   return {
+    generator,
     defaults,
     concurrency: 1,
     estimating,
-    async trial(name, body, { window, summaryModel = id } = {}) {
+    async run(name, body, { window, summaryModel = id } = {}) {
       if (isSimulated(summaryModel) && estimating)
         throw new InputError(
           `SUMMARY_MODEL=${summaryModel} would blur simulated summaries into ${id}'s scores. Name a real model.`,
@@ -37,7 +38,7 @@ export function simulatedSource(setup: { id: string; config: ModelConfig; defaul
         model: billed(model),
         summaryModel: billed(summaryModel === id ? model : simulate(summaryModel).model),
         clock,
-        nonce: async () => digits(unique(name)),
+        nonce: async () => nonceOf(unique(name)),
         remember: async (_label, produce) => produce(),
         evictCache: async () => false,
       });

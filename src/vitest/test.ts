@@ -2,10 +2,9 @@ import { basename } from "node:path";
 import pLimit, { type LimitFunction } from "p-limit";
 import { expect, type TestContext, test as vitestTest } from "vitest";
 import { InputError } from "../errors.js";
-import { slug } from "../files.js";
 import { isRed } from "../results/schema.js";
 import { type Case, casesOf, type EvalOptions } from "../run/cases.js";
-import { fromRoot } from "../run/paths.js";
+import { fromRoot, testSlug } from "../run/paths.js";
 import { type EvalBody, runCase } from "../run/run-case.js";
 import type { Subject } from "../run/session.js";
 import type { Worker } from "../run/worker.js";
@@ -45,8 +44,8 @@ async function execute(worker: Worker, subject: Subject, body: EvalBody, context
 function claimName(worker: Worker, file: string, name: string): void {
   const taken = namesTaken.get(worker) ?? new Set();
   namesTaken.set(worker, taken);
-  const key = `${file}/${slug(name)}`;
-  if (taken.has(key) || slug(name) === "")
+  const key = `${file}/${testSlug(name)}`;
+  if (taken.has(key) || testSlug(name) === "")
     throw new InputError(
       `In ${file}, the test "${name}" needs a name of its own, since its fixture is named after it.`,
     );

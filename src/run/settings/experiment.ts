@@ -1,8 +1,9 @@
 import { z } from "zod";
 import { BUILT_IN_NAMES, type BuiltInName } from "../../compaction/built-in.js";
-import { SCALES } from "../../models/lab.js";
-import { REASONING_LEVELS, SHAPES, type Shape } from "../../models/profile.js";
-import { ARMS, type Arm } from "../../scenarios/result.js";
+import { SCALES } from "../../generators/generator.js";
+import { REASONING_LEVELS, SHAPES } from "../../models/profile.js";
+import { ARMS } from "../../scenarios/result.js";
+import type { Settings } from "../../scenarios/settings.js";
 import {
   count,
   duration,
@@ -55,34 +56,6 @@ export const experimentSchema = z
   .partial();
 
 export type Experiment = z.output<typeof experimentSchema>;
-
-/** The variables of the same names, as options of the scenarios. What is unset is undefined. */
-export interface Settings {
-  compactors?: BuiltInName[];
-  trials?: number;
-  gens?: number;
-  /** `WINDOW_TOKENS` */
-  window?: number;
-  /** `ARM` */
-  arms?: Arm[];
-  trigger?: "schedule" | "self";
-  reportAt?: number[] | "all";
-  control?: boolean;
-  answerTokens?: number;
-  transcript?: string;
-  wholeHistory?: boolean;
-  /** `PROBES` */
-  probeFile?: string;
-  sliceTokens?: number;
-  phase?: "seed" | "resume";
-  /** `IDLE` */
-  idleMs?: number;
-  stateDir?: string;
-  passRatio?: number;
-  attempts?: number;
-  shapes?: Shape[] | "all";
-  history?: "written" | "native";
-}
 
 export function experimentVariables(variables: Variables): Variables {
   return Object.fromEntries(

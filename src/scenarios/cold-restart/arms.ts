@@ -1,27 +1,24 @@
 import type { Compactor } from "../../compaction/compactor.js";
 import { type Fold, tookEffect } from "../../compaction/fold.js";
 import { contentKey } from "../../conversation/compare.js";
-import { assistant, type Message, system } from "../../conversation/message.js";
+import { assistant, type Message, system, type ToolSpec } from "../../conversation/message.js";
 import { Transcript } from "../../conversation/transcript.js";
-import type { Trial } from "../../models/lab.js";
 import type { RequestOptions } from "../../models/model.js";
 import { costOf, sumKnown } from "../../models/prices.js";
 import type { ReasoningLevel } from "../../models/profile.js";
 import { spendOf } from "../../models/spend.js";
 import { missTokens, promptTokens } from "../../models/usage.js";
 import { drawFrom } from "../../probes/draw.js";
-import { AGENT_ROLE, fillerCode, fillerPath, READ_FILE, readRound } from "../../probes/filler.js";
+import type { Trial } from "../../trials/trials.js";
 import { type FoldLimits, foldTurn } from "../fold-turn.js";
 import { withNonce } from "../nonce.js";
-import { type Run, upTo } from "../run.js";
+import { type ScenarioRun, upTo } from "../run.js";
 import { sendTurn, withQuestion } from "../warming.js";
 import type { Resume } from "./result.js";
 import type { SeededArm } from "./state.js";
 
-const tools = [READ_FILE];
-
 export interface ArmSetup {
-  run: Run;
+  run: ScenarioRun;
   trial: Trial;
   reasoning: ReasoningLevel;
   compactor: Compactor;
@@ -36,6 +33,10 @@ export interface ResumedArm {
   fold?: Fold;
 }
 
+function toolsOf({ run }: ArmSetup): ToolSpec[] {
+  return [run.generator.tools.readFile];
+}
+
 function optionsFor({ run, reasoning }: ArmSetup, nonce: string): RequestOptions {
   return { ...run.requestOptions(nonce), reasoning };
 }
@@ -43,26 +44,31 @@ function optionsFor({ run, reasoning }: ArmSetup, nonce: string): RequestOptions
 /** Sends the review with one short question, to write the cache. */
 export async function seedArm(setup: ArmSetup): Promise<SeededArm> {
   const { run, trial, plan } = setup;
+  const { filler, prompts } = run.generator;
   const draw = drawFrom(run.seed, "review");
   const review = upTo(plan.rounds).flatMap((round) =>
-    readRound(`call_${round}`, fillerPath(draw), fillerCode(draw, plan.resultBytes)),
+    filler.readRound(`call_${round}`, filler.path(draw), filler.code(draw, plan.resultBytes)),
   );
   const nonce = await trial.nonce();
   const opening = {
-    messages: withNonce([system(AGENT_ROLE), ...review], nonce),
-    tools,
+    messages: withNonce([system(prompts.agentRole), ...review], nonce),
+    tools: toolsOf(setup),
     options: optionsFor(setup, nonce),
   };
-  const turn = withQuestion(opening, "Is the review finished? Answer in one word.");
+  const turn = withQuestion(opening, prompts.coldRestart.seed);
   const reply = await sendTurn(trial.model, turn);
-  const transcript = new Transcript([...turn.messages, assistant(reply.text.trim() || "Yes.")]);
+  const transcript = new Transcript([...turn.messages, assistant(reply.text.trim() || prompts.coldRestart.seedReply)]);
   return { nonce, lastRequestAt: reply.startedAt, usage: reply.usage, transcript: transcript.toJsonl() };
 }
 
 /** Sends a loaded seed's request again, for a simulator that started with an empty cache. */
 export async function repeatSeed(setup: ArmSetup, seeded: SeededArm): Promise<SeededArm> {
   const messages = Transcript.fromJsonl(seeded.transcript, "the seed").context.slice(0, -1);
-  const reply = await sendTurn(setup.trial.model, { messages, tools, options: optionsFor(setup, seeded.nonce) });
+  const reply = await sendTurn(setup.trial.model, {
+    messages,
+    tools: toolsOf(setup),
+    options: optionsFor(setup, seeded.nonce),
+  });
   return { ...seeded, lastRequestAt: reply.startedAt };
 }
 
@@ -75,11 +81,15 @@ function resultsGone(before: readonly Message[], after: readonly Message[]): num
 export async function resumeArm(setup: ArmSetup, seeded: SeededArm, compact: boolean): Promise<ResumedArm> {
   const { trial, plan } = setup;
   const { nonce } = seeded;
+  const tools = toolsOf(setup);
   const { context } = Transcript.fromJsonl(seeded.transcript, "the seed");
   const options = optionsFor(setup, nonce);
   const done = compact ? await foldTurn(setup, { messages: context, tools, options }, nonce) : undefined;
   const messages = done && tookEffect(done) ? done.messages : context;
-  const turn = withQuestion({ messages, tools, options: done?.options ?? options }, "Which file did you review first?");
+  const turn = withQuestion(
+    { messages, tools, options: done?.options ?? options },
+    setup.run.generator.prompts.coldRestart.resume,
+  );
   const reply = await sendTurn(trial.model, turn, plan.answerTokens);
   const { usage, cacheReported, startedAt } = reply;
   const folding = spendOf(done?.calls ?? [], trial.summaryModel);

@@ -7,10 +7,10 @@ import { scratchFolder } from "../../scratch.testkit.js";
 import { simulated } from "../simulated.testkit.js";
 import { coldRestart } from "./scenario.js";
 
-const model = simulated("sim/anthropic");
+const sim = simulated("sim/anthropic");
 
 test("passes after the cache has expired, and prices the warm pair by the model's rates", async () => {
-  const { verdict, cold, warm } = await coldRestart({ model });
+  const { verdict, cold, warm } = await coldRestart({ ...sim });
   expect(verdict).toBe("pass");
   expect(cold.control).toMatchObject({ hitTokens: 0, idleSeconds: 360, resultsPruned: 0 });
   expect(cold.cut).toBe(1 - cold.pruned.promptTokens / cold.control.promptTokens);
@@ -28,7 +28,7 @@ test.each([
   ["inconclusive", { idleMs: 60_000 }, /not cold. Wait longer/],
   ["inconclusive", { minBytes: 1e6 }, /nothing was pruned/],
 ])("is %s with %j", async (verdict, options, reason) => {
-  expect(await coldRestart({ model, ...options })).toMatchObject({ verdict, reason: expect.stringMatching(reason) });
+  expect(await coldRestart({ ...sim, ...options })).toMatchObject({ verdict, reason: expect.stringMatching(reason) });
 });
 
 test("a cache figure that is not reported is unknown, not zero", async () => {

@@ -1,14 +1,23 @@
 import { join } from "node:path";
+import { z } from "zod";
 import { slug } from "../../files.js";
-import type { Scale, Trial } from "../../models/lab.js";
+import type { Trial } from "../../trials/trials.js";
 import type { Judgement } from "../../verdict.js";
-import { compactorName, resolveCompactor, type ScenarioOptions, withDefaults } from "../options.js";
-import { ANSWER_TOKENS } from "../questioning.js";
-import { Run } from "../run.js";
+import { defineScenario, type Scenario } from "../define.js";
+import {
+  compactorName,
+  counts,
+  resolveCompactor,
+  type ScenarioOptions,
+  shareOption,
+  withDefaults,
+} from "../options.js";
+import type { Measured } from "../result.js";
+import type { ScenarioRun } from "../run.js";
 import { waitForCache } from "../warming.js";
 import { type ArmSetup, type ResumedArm, repeatSeed, resumeArm, seedArm } from "./arms.js";
 import { coldFigures, isWarm, judgeCold, type Pair, warmFigures } from "./judge.js";
-import type { ColdRestartResult } from "./result.js";
+import { type ColdRestartResult, coldRestartResultSchema } from "./result.js";
 import { loadSeed, type Seed, saveResume, saveSeed } from "./state.js";
 
 export interface ColdRestartOptions extends ScenarioOptions {
@@ -25,11 +34,6 @@ export interface ColdRestartOptions extends ScenarioOptions {
   stateDir?: string;
 }
 
-const SIZES = {
-  full: { rounds: 20, resultBytes: 12_000 },
-  medium: { rounds: 10, resultBytes: 4000, tailTokens: 2500 },
-  small: { rounds: 6, resultBytes: 1500, tailTokens: 500 },
-} satisfies Record<Scale, Partial<ColdRestartOptions>>;
 const DEFAULT_WINDOW = 128_000;
 const COUNTDOWN_MS = 30_000;
 /** Lifetimes are documented as minimums, so a little is added. */
@@ -38,7 +42,7 @@ const MARGIN_MS = 60_000;
 async function idle({ run, trial }: ArmSetup, ms: number): Promise<void> {
   const step = trial.model.evidence === "live" ? COUNTDOWN_MS : ms;
   for (let left = ms; left > 0; left -= step) {
-    run.lab.progress(`idle: ${Math.ceil(left / 1000)} s to go`);
+    run.host.progress(`idle: ${Math.ceil(left / 1000)} s to go`);
     await trial.clock.sleep(Math.min(left, step));
   }
 }
@@ -60,16 +64,14 @@ async function resumeWarm(setup: ArmSetup): Promise<Pair> {
   return { pruned: await backToBack(true), control: await backToBack(false) };
 }
 
-/** Does pruning make a cold resume cheaper, and what does it cost on a warm one? */
-export async function coldRestart(options: ColdRestartOptions): Promise<ColdRestartResult> {
-  const run = new Run("cold-restart", options);
+async function measure(run: ScenarioRun, options: ColdRestartOptions): Promise<Measured<ColdRestartResult>> {
   const { model, phase, idleMs } = options;
   const { profile } = model;
   const plan = withDefaults(options, {
-    ...SIZES[run.scale],
+    ...run.sizes.coldRestart,
     compactor: "prune" as const,
     window: Math.min(DEFAULT_WINDOW, profile.window),
-    answerTokens: ANSWER_TOKENS[run.scale],
+    answerTokens: run.sizes.answerTokens,
     threshold: 0.5,
     stateDir: ".foldcheck",
   });
@@ -86,8 +88,8 @@ export async function coldRestart(options: ColdRestartOptions): Promise<ColdRest
   const lifetimeMs = profile.dialect === "local" ? 0 : profile.cacheLifetimeSeconds * 1000 + MARGIN_MS;
   const seedsOnly =
     phase === "seed" ||
-    (phase === undefined && idleMs === undefined && (!run.simulated || run.lab.estimating === true));
-  const usesFolder = !run.simulated || (phase !== undefined && !run.lab.estimating);
+    (phase === undefined && idleMs === undefined && (!run.simulated || run.host.trials.estimating === true));
+  const usesFolder = !run.simulated || (phase !== undefined && !run.host.trials.estimating);
 
   async function seedOrLoad(setup: ArmSetup): Promise<Seed> {
     const { trial } = setup;
@@ -123,18 +125,29 @@ export async function coldRestart(options: ColdRestartOptions): Promise<ColdRest
       verdict: "inconclusive",
       reason: `Seeded. From ${resumeAfter}, resume with: ${command}`,
     };
-    return run.finish({ compactor: name, threshold, resumeAfter, cold: null, warm: null }, seeded);
+    return { compactor: name, threshold, resumeAfter, cold: null, warm: null, ...seeded };
   }
   const warm = await run.trial(`${name}/warm`, (trial) => resumeWarm(setupFor(trial)));
   if (warm && !isWarm(warm.control.resume))
     run.note("The warm control did not read the cache, so there is no pay-back figure.");
-  return run.finish(
-    {
-      compactor: name,
-      threshold,
-      cold: cold ? coldFigures(cold) : null,
-      warm: warm ? warmFigures(warm, profile.prices) : null,
-    },
-    cold ? judgeCold(cold, threshold) : { verdict: "error", reason: "The cold pair did not finish." },
-  );
+  return {
+    compactor: name,
+    threshold,
+    cold: cold ? coldFigures(cold) : null,
+    warm: warm ? warmFigures(warm, profile.prices) : null,
+    ...(cold ? judgeCold(cold, threshold) : { verdict: "error", reason: "The cold pair did not finish." }),
+  };
 }
+
+/** Does pruning make a cold resume cheaper, and what does it cost on a warm one? */
+export const coldRestart: Scenario<ColdRestartOptions, ColdRestartResult> = defineScenario({
+  name: "cold-restart",
+  options: z.object({
+    ...counts("rounds", "resultBytes"),
+    threshold: shareOption,
+    phase: z.enum(["seed", "resume"]).optional(),
+  }),
+  variables: ["phase", "idleMs", "stateDir", "answerTokens"],
+  result: coldRestartResultSchema,
+  run: measure,
+});

@@ -1,26 +1,28 @@
 import { mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { z } from "zod";
 import { runAgent, specsOf } from "../../agent/loop.js";
 import { type ReadToolOptions, readFileTool } from "../../agent/read-file.js";
 import { tookEffect } from "../../compaction/fold.js";
 import { assistant, fullTextOf, type Message, system, toolRound, user } from "../../conversation/message.js";
 import { Transcript } from "../../conversation/transcript.js";
-import type { Scale, Trial } from "../../models/lab.js";
+import type { ScenarioGenerator } from "../../generators/generator.js";
 import type { Reply, RequestOptions } from "../../models/model.js";
 import { promptTokens } from "../../models/usage.js";
 import { drawFrom } from "../../probes/draw.js";
-import { AGENT_ROLE, fillerLines, READ_FILE } from "../../probes/filler.js";
 import { mentions } from "../../probes/score.js";
 import { rateOf } from "../../stats/rate.js";
+import type { Trial } from "../../trials/trials.js";
 import { type Judgement, worstOf } from "../../verdict.js";
+import { defineScenario, type Scenario } from "../define.js";
 import { foldTurn } from "../fold-turn.js";
 import { withNonce } from "../nonce.js";
-import { compactorName, resolveCompactor, type ScenarioOptions, withDefaults } from "../options.js";
-import { ANSWER_TOKENS } from "../questioning.js";
-import { CANNOT_SCORE, Run, SMALL_MODEL_NOTE, upTo } from "../run.js";
+import { compactorName, counts, resolveCompactor, type ScenarioOptions, withDefaults } from "../options.js";
+import type { Measured } from "../result.js";
+import { CANNOT_SCORE, type ScenarioRun, SMALL_MODEL_NOTE, upTo } from "../run.js";
 import { givesValue, judgeTrials, outcomeOf } from "./judge.js";
-import type { ComprehensionResult, ComprehensionTrial } from "./result.js";
+import { type ComprehensionResult, type ComprehensionTrial, comprehensionResultSchema } from "./result.js";
 
 export interface ComprehensionOptions extends ScenarioOptions {
   trials?: number;
@@ -33,27 +35,18 @@ export interface ComprehensionOptions extends ScenarioOptions {
   readTool?: ReadToolOptions;
 }
 
-const PADDING_LINES: Record<Scale, number> = { full: 400, medium: 400, small: 100 };
-const FILE = "config.ts";
-const CONSTANT = "RETRY_BUDGET";
-const QUESTION = `What is the value of ${CONSTANT} in ${FILE}? Answer with the number.`;
-const SMALL_TALK = [
-  ["Is the file tidy?", "Yes, it follows the project's style."],
-  ["Does it need more comments?", "No, the names are clear."],
-  ["We will leave it as it is, then.", "Agreed."],
-  ["Thanks. I have one more question.", "Go ahead."],
-] as const;
-
 type Plan = ComprehensionOptions &
   Required<Pick<ComprehensionOptions, "compactor" | "window" | "paddingLines" | "maxSteps" | "answerTokens">>;
 
-function historyOf(content: string, { name = READ_FILE.name, pathArgument = "path" }: ReadToolOptions = {}): Message[] {
+function historyOf({ prompts, tools }: ScenarioGenerator, content: string, readTool: ReadToolOptions = {}): Message[] {
+  const { name = tools.readFile.name, pathArgument = "path" } = readTool;
+  const { file, request, reply, smallTalk } = prompts.comprehension;
   return [
-    system(AGENT_ROLE),
-    user(`Read ${FILE}.`),
-    ...toolRound({ id: "call_config", name, input: { [pathArgument]: FILE } }, { content }),
-    assistant("I have read it."),
-    ...SMALL_TALK.flatMap(([question, answer]) => [user(question), assistant(answer)]),
+    system(prompts.agentRole),
+    user(request),
+    ...toolRound({ id: "call_config", name, input: { [pathArgument]: file } }, { content }),
+    assistant(reply),
+    ...smallTalk.flatMap(([question, answer]) => [user(question), assistant(answer)]),
   ];
 }
 
@@ -65,23 +58,24 @@ function extraTokens(replies: readonly Reply[]): number {
 
 /** Gives a judgement in place of a trial when the fold did not remove the number. */
 async function runTrial(
-  run: Run,
+  run: ScenarioRun,
   plan: Plan,
   world: Trial,
   trial: number,
   workspace: string,
 ): Promise<ComprehensionTrial | Judgement> {
+  const { file, constant, question } = run.generator.prompts.comprehension;
   const taken = new Set<string>();
   const value = drawFrom(run.seed, `constant ${trial}`, taken, true).number();
   const content = [
-    `export const ${CONSTANT} = ${value};`,
-    ...fillerLines(drawFrom(run.seed, `padding ${trial}`, taken), plan.paddingLines),
+    `export const ${constant} = ${value};`,
+    ...run.generator.filler.lines(drawFrom(run.seed, `padding ${trial}`, taken), plan.paddingLines),
   ].join("\n");
-  await writeFile(join(workspace, FILE), content);
+  await writeFile(join(workspace, file), content);
   const tools = [readFileTool(workspace, plan.readTool)];
-  const history = historyOf(content, plan.readTool);
+  const history = historyOf(run.generator, content, plan.readTool);
   const ask = (transcript: Transcript, options: RequestOptions): Promise<Reply[]> => {
-    transcript.append([user(QUESTION)]);
+    transcript.append([user(question)]);
     return runAgent(transcript, {
       model: world.model,
       tools,
@@ -122,18 +116,9 @@ async function runTrial(
   };
 }
 
-/** Does the agent re-read what was pruned, or invent it? */
-export async function comprehension(options: ComprehensionOptions): Promise<ComprehensionResult> {
-  const run = new Run("comprehension", options);
-  const sizes = { paddingLines: PADDING_LINES[run.scale], answerTokens: ANSWER_TOKENS[run.scale] };
-  const plan = withDefaults(options, {
-    ...sizes,
-    compactor: "prune" as const,
-    trials: 5,
-    window: 2000,
-    recentKeep: 2,
-    maxSteps: 5,
-  });
+async function measure(run: ScenarioRun, options: ComprehensionOptions): Promise<Measured<ComprehensionResult>> {
+  const { comprehension: sizes, answerTokens } = run.sizes;
+  const plan = withDefaults(options, { ...sizes, answerTokens, compactor: "prune" as const });
   const compactor = compactorName(plan.compactor);
   const done = await run.each(upTo(plan.trials), async (trial) => {
     const workspace = await mkdtemp(join(tmpdir(), "foldcheck-"));
@@ -148,13 +133,20 @@ export async function comprehension(options: ComprehensionOptions): Promise<Comp
   const rate = (hit: (trial: ComprehensionTrial) => boolean): ComprehensionResult["reread"] =>
     rateOf({ hits: trials.filter(hit).length, total: trials.length });
   if (run.scale === "small" && !run.simulated) run.note(SMALL_MODEL_NOTE);
-  return run.finish(
-    {
-      compactor,
-      trials,
-      reread: rate(({ outcome }) => outcome === "re-read"),
-      control: rate(({ control }) => control.right),
-    },
-    worstOf(run.simulated ? CANNOT_SCORE : judgeTrials(trials), ...premises),
-  );
+  return {
+    compactor,
+    trials,
+    reread: rate(({ outcome }) => outcome === "re-read"),
+    control: rate(({ control }) => control.right),
+    ...worstOf(run.simulated ? CANNOT_SCORE : judgeTrials(trials), ...premises),
+  };
 }
+
+/** Does the agent re-read what was pruned, or invent it? */
+export const comprehension: Scenario<ComprehensionOptions, ComprehensionResult> = defineScenario({
+  name: "comprehension",
+  options: z.object(counts("paddingLines", "maxSteps")),
+  variables: ["trials", "answerTokens"],
+  result: comprehensionResultSchema,
+  run: measure,
+});

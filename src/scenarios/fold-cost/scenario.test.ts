@@ -4,8 +4,8 @@ import { scriptedModel } from "../../models/scripted.testkit.js";
 import { simulated } from "../simulated.testkit.js";
 import { foldCost } from "./scenario.js";
 
-const model = simulated("sim/anthropic");
-const folds = async (options) => (await foldCost({ model, arms: ["incremental"], ...options })).arms[0].folds;
+const sim = simulated("sim/anthropic");
+const folds = async (options) => (await foldCost({ ...sim, arms: ["incremental"], ...options })).arms[0].folds;
 
 test("a fold costs its calls plus writing what it changed instead of reading it", async () => {
   const [row] = await folds();
@@ -15,7 +15,7 @@ test("a fold costs its calls plus writing what it changed instead of reading it"
 });
 
 test("a prune calls no model and still costs its rewrite, but not that of the prefix it left alone", async () => {
-  const row = (await folds({ compactor: "prune", model: simulated("sim/deepseek") })).at(-1);
+  const row = (await folds({ compactor: "prune", ...simulated("sim/deepseek") })).at(-1);
   expect(row.summariser.calls).toBe(0);
   expect(row.costUsd).toBeGreaterThan(0);
   expect(row.rewriteTokens).toBeLessThan(row.tokensAfter * 0.75);
@@ -33,7 +33,7 @@ test("in-context reads the cache that the agent's own turn left, and that turn i
 });
 
 test("single-shot overflows on the full arm, which leaves the context and goes on", async () => {
-  const result = await foldCost({ model, compactor: "single-shot", gens: 6 });
+  const result = await foldCost({ ...sim, compactor: "single-shot", gens: 6 });
   const [full, incremental] = result.arms;
   expect(result).toMatchObject({
     verdict: "fail",
@@ -59,7 +59,7 @@ test("a call over the compactor's window fails even if the model takes it", asyn
 });
 
 test("a fold that grows the context fails", async () => {
-  expect(await foldCost({ model, compactor: ({ messages }) => [...messages, user("more")] })).toMatchObject({
+  expect(await foldCost({ ...sim, compactor: ({ messages }) => [...messages, user("more")] })).toMatchObject({
     verdict: "fail",
     reason: expect.stringContaining("did not shrink"),
   });

@@ -1,10 +1,11 @@
 import { type Judgement, worstOf } from "../../verdict.js";
-import { type GrowthOptions, grow, judgeFolds, planGrowth } from "../growth.js";
+import { defineScenario, type Scenario } from "../define.js";
+import { type GrowthOptions, grow, growthOptionsSchema, judgeFolds, planGrowth } from "../growth.js";
 import { compactorName } from "../options.js";
-import type { FoldRow } from "../result.js";
-import { Run } from "../run.js";
+import type { FoldRow, Measured } from "../result.js";
+import type { ScenarioRun } from "../run.js";
 import { loadLog, writeScript } from "../script.js";
-import type { FoldCostResult } from "./result.js";
+import { type FoldCostResult, foldCostResultSchema } from "./result.js";
 
 export type FoldCostOptions = GrowthOptions;
 
@@ -23,13 +24,16 @@ function judgeArm({ arm, folds }: FoldCostResult["arms"][number], window: number
   };
 }
 
-/** What does each fold cost, and can it get stuck? Needs no real model. */
-export async function foldCost(options: FoldCostOptions): Promise<FoldCostResult> {
-  const run = new Run("fold-cost", options);
+async function measure(run: ScenarioRun, options: FoldCostOptions): Promise<Measured<FoldCostResult>> {
   const plan = planGrowth(run, options);
   const { window, target } = plan;
   const compactor = compactorName(plan.compactor);
-  const script = writeScript(plan, { seed: run.seed, trial: 1, log: await loadLog(run, plan) });
+  const script = writeScript(plan, {
+    generator: run.generator,
+    seed: run.seed,
+    trial: 1,
+    log: await loadLog(run, plan),
+  });
   const { tokenScale } = script;
   const arms = await run.each(plan.arms, async (arm) => {
     let folds: FoldRow[] = [];
@@ -48,5 +52,13 @@ export async function foldCost(options: FoldCostOptions): Promise<FoldCostResult
     verdict: "pass",
     reason: `Every fold shrank the context and fitted the window of ${window} tokens.`,
   };
-  return run.finish({ compactor, window, target, arms }, worstOf(passed, ...arms.map((arm) => judgeArm(arm, window))));
+  return { compactor, window, target, arms, ...worstOf(passed, ...arms.map((arm) => judgeArm(arm, window))) };
 }
+
+/** What does each fold cost, and can it get stuck? Needs no real model. */
+export const foldCost: Scenario<FoldCostOptions, FoldCostResult> = defineScenario({
+  name: "fold-cost",
+  options: growthOptionsSchema,
+  result: foldCostResultSchema,
+  run: measure,
+});

@@ -1,10 +1,9 @@
 import { assistant, type Message, system, toolCallsOf, user } from "../../conversation/message.js";
-import type { Trial } from "../../models/lab.js";
 import { promptTokens } from "../../models/usage.js";
 import { drawFrom } from "../../probes/draw.js";
-import { AGENT_ROLE, fillerLines, fillerPath, READ_FILE, RUN_COMMAND, readRound } from "../../probes/filler.js";
+import type { Trial } from "../../trials/trials.js";
 import { withNonce } from "../nonce.js";
-import { type Run, upTo } from "../run.js";
+import { type ScenarioRun, upTo } from "../run.js";
 import { sendTurn, type Turn, waitForCache, withQuestion } from "../warming.js";
 
 export interface HistoryPlan {
@@ -24,32 +23,26 @@ export interface FirstTurn {
   promptTokens: number;
 }
 
-const tools = [READ_FILE, RUN_COMMAND];
-
 /** Gives nothing when the model was to call a tool itself and did not. */
-export async function sendFirstTurn(run: Run, trial: Trial, plan: HistoryPlan): Promise<FirstTurn | undefined> {
+export async function sendFirstTurn(run: ScenarioRun, trial: Trial, plan: HistoryPlan): Promise<FirstTurn | undefined> {
+  const { filler, prompts } = run.generator;
+  const says = prompts.inContextCache;
+  const tools = [run.generator.tools.readFile, run.generator.tools.runCommand];
   const draw = drawFrom(run.seed, "files");
   const files = upTo(plan.files).map((index) => ({
     id: `call_${index}`,
-    path: fillerPath(draw),
-    content: fillerLines(draw, plan.lines).join("\n"),
+    path: filler.path(draw),
+    content: filler.lines(draw, plan.lines).join("\n"),
   }));
   const own = plan.history === "native" ? files.pop() : undefined;
   const nonce = await trial.nonce();
   const options = run.requestOptions(nonce);
   const written = withNonce(
-    [system(AGENT_ROLE), ...files.flatMap(({ id, path, content }) => readRound(id, path, content))],
+    [system(prompts.agentRole), ...files.flatMap(({ id, path, content }) => filler.readRound(id, path, content))],
     nonce,
   );
   const turnOf = (messages: readonly Message[]): Turn => ({ messages, tools, options });
-  const asked = [
-    ...written,
-    user(
-      own
-        ? `Call ${READ_FILE.name} on ${own.path} now.`
-        : "Which of these files would you look at again? Answer in one sentence.",
-    ),
-  ];
+  const asked = [...written, user(own ? says.callTool(own.path) : says.question)];
   const purpose = own ? "tool-call" : "answer";
   let reply = await trial.model.complete({
     ...options,
@@ -59,11 +52,8 @@ export async function sendFirstTurn(run: Run, trial: Trial, plan: HistoryPlan): 
     cacheAfter: [asked.length - 1],
     purpose,
   });
-  let context = turnOf([
-    ...asked,
-    reply.stop === "end" && reply.text.trim() ? reply.message : assistant("I would look at the first one again."),
-  ]);
-  let followUp = withQuestion(context, "Why that one?");
+  let context = turnOf([...asked, reply.stop === "end" && reply.text.trim() ? reply.message : assistant(says.reply)]);
+  let followUp = withQuestion(context, says.followUp);
   if (own) {
     if (reply.stop !== "tool-calls") return undefined;
     const results = toolCallsOf(reply.message).map(

@@ -1,22 +1,21 @@
 import type { Compactor } from "../../compaction/compactor.js";
 import type { Fold } from "../../compaction/fold.js";
-import { SUMMARY_HEADING } from "../../compaction/prompts.js";
 import { toolCallsOf } from "../../conversation/message.js";
 import { countTokens } from "../../conversation/tokens.js";
 import { messageOf } from "../../errors.js";
-import type { Trial } from "../../models/lab.js";
 import type { Call, Reply } from "../../models/model.js";
 import { asksForTool } from "../../probes/score.js";
+import type { Trial } from "../../trials/trials.js";
 import type { Judgement } from "../../verdict.js";
 import { type FoldLimits, foldTurn } from "../fold-turn.js";
 import { maskNonce } from "../nonce.js";
-import { percent, type Run } from "../run.js";
+import { percent, type ScenarioRun } from "../run.js";
 import { sendTurn } from "../warming.js";
 import { type FirstTurn, type HistoryPlan, sendFirstTurn } from "./first-turn.js";
 import type { ShapeRow } from "./result.js";
 
 export interface ShapeSetup {
-  run: Run;
+  run: ScenarioRun;
   trial: Trial;
   shape: ShapeRow["shape"];
   compactor: Compactor;
@@ -43,9 +42,14 @@ function ratioOf(reply: Reply | undefined, first: FirstTurn): number | null {
   return reply?.cacheReported ? Math.min(1, reply.usage.cacheRead / first.promptTokens) : null;
 }
 
-/** Of several calls, the one that carries the most of the conversation. */
-function compactionCall({ calls }: Fold): Call | undefined {
-  return calls.toSorted((a, b) => countTokens(b.request.messages) - countTokens(a.request.messages))[0];
+/** A try at a shorter summary is about as long as the first. */
+const SAME_REQUEST = 0.9;
+
+/** The calls that carry the most of the conversation, in order: the compaction request and its retries. */
+function compactionCalls({ calls }: Fold): Call[] {
+  const size = (call: Call): number => countTokens(call.request.messages);
+  const largest = Math.max(...calls.map(size));
+  return calls.filter((call) => size(call) >= largest * SAME_REQUEST);
 }
 
 function misbehaviour({ reply, error }: Call): string | undefined {
@@ -57,7 +61,7 @@ function misbehaviour({ reply, error }: Call): string | undefined {
 
 /** Gives nothing for a miss, which only a control can judge. */
 function judgeAttempt(done: Fold, ratio: number | null, passRatio: number): Judgement | undefined {
-  const call = compactionCall(done);
+  const call = compactionCalls(done).at(-1);
   const wrong = call && misbehaviour(call);
   const read = ratio === null ? "" : ` It read ${percent(ratio)} of the first prompt from the cache.`;
   if (wrong) return { verdict: "fail", reason: `The compaction request ${wrong}.${read}` };
@@ -108,7 +112,8 @@ export async function measureShape(setup: ShapeSetup, attempts = 1): Promise<Sha
       reason: "The model did not make the tool call that a native history needs.",
     };
   const done = await foldTurn(setup, first.context, first.nonce);
-  const reply = compactionCall(done)?.reply;
+  // The first: a retry reads what that one wrote, whatever its shape.
+  const reply = compactionCalls(done)[0]?.reply;
   const ratio = ratioOf(reply, first);
   const judgement = judgeAttempt(done, ratio, plan.passRatio);
   if (!judgement && attempts < plan.attempts) return measureShape(setup, attempts + 1);
@@ -123,7 +128,7 @@ export async function measureShape(setup: ShapeSetup, attempts = 1): Promise<Sha
       costUsd: reply.costUsd,
       stop: reply.stop,
       toolCalls: toolCallsOf(reply.message).length,
-      hasHeading: shape === "own" ? null : reply.text.includes(SUMMARY_HEADING),
+      hasHeading: shape === "own" ? null : reply.text.includes(run.generator.summaries.heading),
       reasoningDropped: done.reasoningDropped + reply.reasoningDropped,
       reply: maskNonce(reply.text, first.nonce),
     }),

@@ -21,17 +21,17 @@ test.each([
   ["sim/openai", ["system+none pass", "system pass", "user+none pass", "user pass"]],
   ["sim/deepseek", ["system+none fail", "system pass", "user+none fail", "user pass"]],
 ])("compares the shapes on %s", async (id, expected) => {
-  expect(rows(await inContextCache({ model: simulated(id), shapes: "all" }))).toEqual(expected);
+  expect(rows(await inContextCache({ ...simulated(id), shapes: "all" }))).toEqual(expected);
 });
 
 test("a summariser with a prompt of its own fails, after a retry and a control", async () => {
-  const result = await inContextCache({ model: simulated("sim/deepseek"), compactor: "single-shot" });
+  const result = await inContextCache({ ...simulated("sim/deepseek"), compactor: "single-shot" });
   expect(result).toMatchObject({ verdict: "fail", shapes: [{ shape: "own", ratio: 0, attempts: 2 }] });
   expect(result.shapes[0].controlRatio).toBeGreaterThan(0.9);
 });
 
 test("a miss is inconclusive when a plain follow-up misses too", async () => {
-  expect(await inContextCache({ model: simulated("sim/anthropic", { cacheMinTokens: 1e6 }) })).toMatchObject({
+  expect(await inContextCache({ ...simulated("sim/anthropic", { cacheMinTokens: 1e6 }) })).toMatchObject({
     verdict: "inconclusive",
     shapes: [{ controlRatio: 0 }],
   });
@@ -76,11 +76,10 @@ test("a failed first request is an error, and a compactor that sends nothing is 
     (await inContextCache({ model: scriptedModel(() => Promise.reject(new ModelError("refused", "HTTP 400"))) }))
       .verdict,
   ).toBe("error");
-  expect((await inContextCache({ model: simulated("sim/openai"), compactor: "prune" })).verdict).toBe("inconclusive");
+  expect((await inContextCache({ ...simulated("sim/openai"), compactor: "prune" })).verdict).toBe("inconclusive");
 });
 
 test("only a native history shows a model that drops its reasoning at a user message", async () => {
-  const verdicts = (history) =>
-    inContextCache({ model: simulated("sim/anthropic/claude-haiku-4-5"), history, files: 5 });
+  const verdicts = (history) => inContextCache({ ...simulated("sim/anthropic/claude-haiku-4-5"), history, files: 5 });
   expect([(await verdicts("written")).verdict, (await verdicts("native")).verdict]).toEqual(["pass", "fail"]);
 });

@@ -1,12 +1,20 @@
+import { z } from "zod";
 import { supportsShape } from "../../compaction/in-context.js";
-import type { Scale } from "../../models/lab.js";
 import { SHAPES, type Shape } from "../../models/profile.js";
 import { type Judgement, worstOf } from "../../verdict.js";
-import { compactorName, resolveCompactor, type ScenarioOptions, SMALL_SUMMARIES, withDefaults } from "../options.js";
-import { ANSWER_TOKENS } from "../questioning.js";
-import { Run } from "../run.js";
+import { defineScenario, type Scenario } from "../define.js";
+import {
+  compactorName,
+  counts,
+  resolveCompactor,
+  type ScenarioOptions,
+  shareOption,
+  withDefaults,
+} from "../options.js";
+import type { Measured } from "../result.js";
+import type { ScenarioRun } from "../run.js";
 import { measureShape, NOT_MEASURED } from "./measure.js";
-import type { InContextCacheResult, ShapeRow } from "./result.js";
+import { type InContextCacheResult, inContextCacheResultSchema, type ShapeRow } from "./result.js";
 
 export interface InContextCacheOptions extends ScenarioOptions {
   files?: number;
@@ -23,12 +31,6 @@ export interface InContextCacheOptions extends ScenarioOptions {
   history?: "written" | "native";
 }
 
-const SIZES = {
-  full: { files: 8, lines: 90 },
-  medium: { files: 8, lines: 90 },
-  small: { files: 4, lines: 30, ...SMALL_SUMMARIES },
-} satisfies Record<Scale, Partial<InContextCacheOptions>>;
-
 function judge(rows: readonly ShapeRow[]): Judgement {
   const [first, ...others] = rows.filter((row) => !row.unsupported);
   if (!first) return { verdict: "inconclusive", reason: "The model takes none of the shapes that were asked for." };
@@ -37,15 +39,13 @@ function judge(rows: readonly ShapeRow[]): Judgement {
   return { verdict: worstOf(first, ...others).verdict, reason: reasons.join("\n") };
 }
 
-/** Does the compaction request read the cache that the conversation wrote? */
-export async function inContextCache(options: InContextCacheOptions): Promise<InContextCacheResult> {
-  const run = new Run("in-context-cache", options);
+async function measure(run: ScenarioRun, options: InContextCacheOptions): Promise<Measured<InContextCacheResult>> {
   const { profile } = options.model;
   const plan = withDefaults(options, {
-    ...SIZES[run.scale],
+    ...run.sizes.inContextCache,
     compactor: "in-context" as const,
     window: profile.window,
-    answerTokens: ANSWER_TOKENS[run.scale],
+    answerTokens: run.sizes.answerTokens,
     passRatio: 0.9,
     attempts: 2,
     history: "written" as const,
@@ -69,8 +69,25 @@ export async function inContextCache(options: InContextCacheOptions): Promise<In
       return run.trial(`${name}/${shape}`, (trial) => measureShape({ run, trial, shape, compactor, plan }));
     },
   );
-  return run.finish(
-    { compactor: name, passRatio: plan.passRatio, history: plan.history, reasoning: run.reasoning, shapes },
-    judge(shapes),
-  );
+  return {
+    compactor: name,
+    passRatio: plan.passRatio,
+    history: plan.history,
+    reasoning: run.reasoning,
+    shapes,
+    ...judge(shapes),
+  };
 }
+
+/** Does the compaction request read the cache that the conversation wrote? */
+export const inContextCache: Scenario<InContextCacheOptions, InContextCacheResult> = defineScenario({
+  name: "in-context-cache",
+  options: z.object({
+    ...counts("files", "lines", "attempts"),
+    passRatio: shareOption,
+    shapes: z.union([z.literal("all"), z.array(z.enum(SHAPES)).min(1)]).optional(),
+  }),
+  variables: ["passRatio", "attempts", "shapes", "history", "answerTokens"],
+  result: inContextCacheResultSchema,
+  run: measure,
+});

@@ -160,7 +160,7 @@ test("a compactor that triggers itself is called after every turn with its state
 });
 
 test("the simulator gives costs and no score", async () => {
-  const result = await probeSurvival({ model: simulated("sim/anthropic"), scale: "small", trials: 1 });
+  const result = await probeSurvival({ ...simulated("sim/anthropic"), scale: "small", trials: 1 });
   expect(result).toMatchObject({
     verdict: "inconclusive",
     evidence: "simulated",

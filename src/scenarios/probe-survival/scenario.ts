@@ -1,13 +1,20 @@
-import type { Scale } from "../../models/lab.js";
 import { atLastFold, inventionOf, isScored, type ProbeOutcome, retentionOf } from "../../probes/outcome.js";
-import { type Checkpoint, type GrowthOptions, type GrowthPlan, grow, planGrowth } from "../growth.js";
-import { compactorName } from "../options.js";
+import { defineScenario, type Scenario } from "../define.js";
+import {
+  type Checkpoint,
+  type GrowthOptions,
+  type GrowthPlan,
+  grow,
+  growthOptionsSchema,
+  planGrowth,
+} from "../growth.js";
+import { compactorName, shareOption } from "../options.js";
 import { type Answers, Questioning, type QuestionOptions } from "../questioning.js";
-import type { Arm, FoldRow } from "../result.js";
-import { Run, SMALL_MODEL_NOTE, upTo } from "../run.js";
+import type { Arm, FoldRow, Measured } from "../result.js";
+import { type ScenarioRun, SMALL_MODEL_NOTE, upTo } from "../run.js";
 import { fingerprint, loadLog, type Script, writeScript } from "../script.js";
 import { judgeSurvival } from "./judge.js";
-import type { ProbeSurvivalResult, SurvivalArm } from "./result.js";
+import { type ProbeSurvivalResult, probeSurvivalResultSchema, type SurvivalArm } from "./result.js";
 
 export interface ProbeSurvivalOptions extends GrowthOptions, QuestionOptions {
   trials?: number;
@@ -16,9 +23,6 @@ export interface ProbeSurvivalOptions extends GrowthOptions, QuestionOptions {
   /** The least retention that passes. Default 0.8. */
   threshold?: number;
 }
-
-const TRIALS: Record<Scale, number> = { full: 6, medium: 5, small: 3 };
-const REPORT_AT: Record<Scale, number[]> = { full: [1, 2, 4, 8], medium: [2, 4], small: [1, 2, 4] };
 
 interface ArmTrial {
   arm: Arm;
@@ -29,12 +33,12 @@ interface ArmTrial {
 
 /** The arms run first, since only they know at which lengths of the transcript the controls are needed. */
 async function runTrial(
-  run: Run,
+  run: ScenarioRun,
   plan: GrowthPlan & ProbeSurvivalOptions,
   script: Script,
   trial: number,
 ): Promise<ArmTrial[]> {
-  const { reportAt = REPORT_AT[run.scale] } = plan;
+  const { reportAt = run.sizes.survival.reportAt } = plan;
   const name = `${compactorName(plan.compactor)}/trial-${trial}`;
   const questioning = new Questioning(run, script, plan);
   const { tokenScale } = script;
@@ -88,13 +92,12 @@ function summariseArm(arm: Arm, trials: readonly ArmTrial[]): SurvivalArm {
   };
 }
 
-/** Which planted facts survive N folds? */
-export async function probeSurvival(options: ProbeSurvivalOptions): Promise<ProbeSurvivalResult> {
-  const run = new Run("probe-survival", options);
+async function measure(run: ScenarioRun, options: ProbeSurvivalOptions): Promise<Measured<ProbeSurvivalResult>> {
   const plan = { ...options, ...planGrowth(run, options) };
-  const { window, target, threshold = 0.8, trials = TRIALS[run.scale] } = plan;
+  const { window, target, threshold = 0.8, trials = run.sizes.survival.trials } = plan;
   const log = await loadLog(run, plan);
-  const scriptOf = (trial: number): Script => writeScript(plan, { seed: run.seed, trial, log });
+  const scriptOf = (trial: number): Script =>
+    writeScript(plan, { generator: run.generator, seed: run.seed, trial, log });
   const conversation = fingerprint(scriptOf(1));
   const done = (await run.each(upTo(trials), (trial) => runTrial(run, plan, scriptOf(trial), trial))).flat();
   const arms = plan.arms.map((arm) =>
@@ -105,8 +108,13 @@ export async function probeSurvival(options: ProbeSurvivalOptions): Promise<Prob
   );
   if (run.scale === "small" && !run.simulated) run.note(SMALL_MODEL_NOTE);
   const judgement = judgeSurvival({ arms, evidence: options.model.evidence }, threshold, options.classes);
-  return run.finish(
-    { compactor: compactorName(plan.compactor), threshold, window, target, conversation, arms },
-    judgement,
-  );
+  return { compactor: compactorName(plan.compactor), threshold, window, target, conversation, arms, ...judgement };
 }
+
+/** Which planted facts survive N folds? */
+export const probeSurvival: Scenario<ProbeSurvivalOptions, ProbeSurvivalResult> = defineScenario({
+  name: "probe-survival",
+  options: growthOptionsSchema.extend({ threshold: shareOption }),
+  result: probeSurvivalResultSchema,
+  run: measure,
+});

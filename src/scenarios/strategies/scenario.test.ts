@@ -20,7 +20,7 @@ test("survival is scored for each strategy, with truncate as the baseline", asyn
 
 test("one strategy's failure is a row, and fails the scenario", async () => {
   const result = await strategies({
-    model: simulated("sim/openai"),
+    ...simulated("sim/openai"),
     compactor: named("mine", () => Promise.reject(new Error("oops"))),
   });
   expect(result).toMatchObject({ verdict: "fail", reason: expect.stringContaining("- mine failed: oops") });
@@ -28,20 +28,20 @@ test("one strategy's failure is a row, and fails the scenario", async () => {
 });
 
 test("a strategy that does not fit the window is a row and no failure", async () => {
-  const result = await strategies({ model: simulated("sim/anthropic"), scale: "full", window: 20_000 });
+  const result = await strategies({ ...simulated("sim/anthropic"), scale: "full", window: 20_000 });
   expect(byName(result)["single-shot"].fold.outcome).toBe("overflow");
   expect(result.verdict).toBe("pass");
 });
 
 test("simulated input is scaled to the log's usage, and in-context's warming is billed apart", async () => {
-  const result = await strategies({ model: simulated("sim/anthropic"), scale: "full", compactors: ["in-context"] });
+  const result = await strategies({ ...simulated("sim/anthropic"), scale: "full", compactors: ["in-context"] });
   const [{ fold, warming }] = result.strategies;
   expect(fold.summariser.usage.cacheRead / result.transcript.tokens).toBeCloseTo(1, 1);
   expect(result.spend.costUsd).toBeCloseTo(fold.summariser.costUsd + warming.costUsd, 9);
 });
 
 test("an unknown sample lists the samples", async () => {
-  await expect(strategies({ model: simulated("sim/anthropic"), transcript: "nope" })).rejects.toThrow(
+  await expect(strategies({ ...simulated("sim/anthropic"), transcript: "nope" })).rejects.toThrow(
     /queue-migration, retry-bug/,
   );
 });

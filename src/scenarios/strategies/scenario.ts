@@ -1,31 +1,29 @@
+import { z } from "zod";
 import { BUILT_IN_NAMES, type BuiltInName, worksOn } from "../../compaction/built-in.js";
 import type { Compactor } from "../../compaction/compactor.js";
 import { tookEffect } from "../../compaction/fold.js";
 import { countText, countTokens } from "../../conversation/tokens.js";
 import { Transcript } from "../../conversation/transcript.js";
 import { InputError } from "../../errors.js";
-import type { Scale, Trial } from "../../models/lab.js";
 import { retentionOf } from "../../probes/outcome.js";
+import type { Trial } from "../../trials/trials.js";
 import type { Judgement } from "../../verdict.js";
+import { defineScenario, type Scenario } from "../define.js";
 import { describeFold } from "../growth.js";
 import { type FoldSetup, type MeasuredFold, measureFold } from "../measure-fold.js";
 import { withNonce } from "../nonce.js";
-import { compactorName, resolveCompactor, type ScenarioOptions, SMALL_SUMMARIES, withDefaults } from "../options.js";
+import { compactorName, counts, resolveCompactor, type ScenarioOptions, withDefaults } from "../options.js";
 import { Questioning, type QuestionOptions } from "../questioning.js";
-import { Run, SMALL_MODEL_NOTE } from "../run.js";
-import { type ConversationOptions, fingerprint, type Log, loadLog, type Script, writeScript } from "../script.js";
-import type { StrategiesResult, StrategyRow } from "./result.js";
+import type { Measured } from "../result.js";
+import { type ScenarioRun, SMALL_MODEL_NOTE } from "../run.js";
+import { type ConversationOptions, fingerprint, loadLog, type Script, type ScriptLog, writeScript } from "../script.js";
+import { type StrategiesResult, type StrategyRow, strategiesResultSchema } from "./result.js";
 
 export interface StrategiesOptions extends ScenarioOptions, ConversationOptions, QuestionOptions {
   /** The rows of the table. Default every built-in one that the model can run. `compactor` adds a row. */
   compactors?: readonly (Compactor | BuiltInName)[];
 }
 
-const SIZES = {
-  full: { transcript: "queue-migration", sliceTokens: 10_000, probesPerClass: 2, resultBytes: 6000 },
-  medium: { transcript: "retry-bug", sliceTokens: 1500, probesPerClass: 1, resultBytes: 2000 },
-  small: { transcript: "retry-bug", sliceTokens: 1500, probesPerClass: 1, resultBytes: 1100, ...SMALL_SUMMARIES },
-} satisfies Record<Scale, object>;
 /** Probes are planted in three generations, which here are the thirds of the transcript. */
 const THIRDS = { gens: 3, rounds: 0 };
 
@@ -78,12 +76,10 @@ function judge(rows: readonly StrategyRow[], window: number): Judgement {
   };
 }
 
-/** Which way of summarising is best for this transcript? */
-export async function strategies(options: StrategiesOptions): Promise<StrategiesResult> {
-  const run = new Run("strategies", options);
-  const plan = { ...SIZES[run.scale], ...withDefaults(options, SIZES[run.scale]), ...THIRDS };
-  const log = (await loadLog(run, plan)) as Log;
-  const script = writeScript(plan, { seed: run.seed, trial: 1, log });
+async function measure(run: ScenarioRun, options: StrategiesOptions): Promise<Measured<StrategiesResult>> {
+  const plan = { ...run.sizes.strategies, ...withDefaults(options, run.sizes.strategies), ...THIRDS };
+  const log = (await loadLog(run, plan)) as ScriptLog;
+  const script = writeScript(plan, { generator: run.generator, seed: run.seed, trial: 1, log });
   const { tools, tokenScale } = script;
   const { length } = script.generations.flat(2);
   const tokens = Math.round(countTokens([...script.prompt, ...script.generations.flat(2)]) * tokenScale);
@@ -93,7 +89,7 @@ export async function strategies(options: StrategiesOptions): Promise<Strategies
     (compactor) => [compactorName(compactor), resolveCompactor(compactor, builtIn)] as const,
   );
   const questioning = new Questioning(run, script, options);
-  const asks = !run.simulated || run.lab.estimating;
+  const asks = !run.simulated || run.host.trials.estimating;
 
   const folds = await run.each(compactors, ([strategy, compactor]) =>
     run.trial(
@@ -132,8 +128,21 @@ export async function strategies(options: StrategiesOptions): Promise<Strategies
   if (!run.simulated && run.scale === "small") run.note(SMALL_MODEL_NOTE);
   const transcript = { name: log.name, sample: log.sample, messages: length, tokens, tokenScale, repairs: log.repairs };
   const compactor = options.compactor ? compactorName(options.compactor) : "all";
-  return run.finish(
-    { compactor, window, target, conversation: fingerprint(script), transcript, strategies: rows },
-    judge(rows, window),
-  );
+  return {
+    compactor,
+    window,
+    target,
+    conversation: fingerprint(script),
+    transcript,
+    strategies: rows,
+    ...judge(rows, window),
+  };
 }
+
+/** Which way of summarising is best for this transcript? */
+export const strategies: Scenario<StrategiesOptions, StrategiesResult> = defineScenario({
+  name: "strategies",
+  options: z.object(counts("resultBytes", "probesPerClass")),
+  result: strategiesResultSchema,
+  run: measure,
+});

@@ -1,11 +1,7 @@
 import { z } from "zod";
-import { toolSpec } from "../agent/tool.js";
-import { assistant, type Message, type ToolSpec, toolRound, user } from "../conversation/message.js";
-import type { Draw } from "./draw.js";
-
-// Users' fixtures match on this text: see GENERATOR_VERSION in src/replay/fixture.ts before changing it.
-
-export const AGENT_ROLE = "You are a coding agent. You are reviewing a TypeScript service with the user.";
+import { toolSpec } from "../../agent/tool.js";
+import { assistant, type Message, type ToolSpec, toolRound, user } from "../../conversation/message.js";
+import type { Draw } from "../../probes/draw.js";
 
 export const READ_FILE: ToolSpec = toolSpec("read_file", "Read a file.", z.object({ path: z.string() }));
 export const RUN_COMMAND: ToolSpec = toolSpec("run_command", "Run a shell command.", z.object({ command: z.string() }));

@@ -1,4 +1,4 @@
-import type { ProbeClass } from "../probe.js";
+import type { ProbeClass } from "../../probes/probe.js";
 import {
   correction,
   exactIdentifier,
@@ -10,7 +10,6 @@ import {
 } from "./stated.js";
 import { chronology, codeFact, toolOutcome, verificationFreshness } from "./worked.js";
 
-/** Users' fixtures match on what these plant: see GENERATOR_VERSION in src/replay/fixture.ts before changing any. */
 export const PROBE_CLASSES: readonly ProbeClass[] = [
   userConstraint,
   correction,

@@ -1,6 +1,7 @@
 import type { Message } from "../../conversation/message.js";
-import { fillerPath, readRound } from "../filler.js";
-import { type ProbeClass, type ProbeContext, ran } from "../probe.js";
+import type { ProbeClass, ProbeContext } from "../../probes/probe.js";
+import { ran } from "./exchanges.js";
+import { fillerPath, readRound } from "./filler.js";
 
 // Facts that stand only in tool calls and their results.
 

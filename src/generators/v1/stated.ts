@@ -1,5 +1,6 @@
 import { assistant, user } from "../../conversation/message.js";
-import { type ProbeClass, told } from "../probe.js";
+import type { ProbeClass } from "../../probes/probe.js";
+import { told } from "./exchanges.js";
 
 // Facts that stand in what the user or the agent says.
 

@@ -1,0 +1,90 @@
+import type { SummaryWording } from "../compaction/prompts.js";
+import type { Message, ToolSpec } from "../conversation/message.js";
+import type { Draw } from "../probes/draw.js";
+import type { Planting } from "../probes/plant.js";
+import type { ProbeClass } from "../probes/probe.js";
+
+export const SCALES = ["small", "medium", "full"] as const;
+export type Scale = (typeof SCALES)[number];
+
+interface SummaryBudgets {
+  summaryTokens?: number;
+  sliceSummaryTokens?: number;
+  sliceTokens?: number;
+  tailTokens?: number;
+}
+
+/** A conversation that grows a generation at a time. */
+export interface GrowthSizes extends SummaryBudgets {
+  gens: number;
+  rounds: number;
+  resultBytes: number;
+  probesPerClass: number;
+  window: number;
+  target: number;
+}
+
+/** The defaults of the scenarios' options, at one scale. */
+export interface ScaleSizes {
+  answerTokens: number;
+  growth: GrowthSizes;
+  survival: { trials: number; reportAt: readonly number[] };
+  strategies: SummaryBudgets & { transcript: string; sliceTokens: number; probesPerClass: number; resultBytes: number };
+  comprehension: { trials: number; paddingLines: number; window: number; recentKeep: number; maxSteps: number };
+  coldRestart: SummaryBudgets & { rounds: number; resultBytes: number };
+  inContextCache: SummaryBudgets & { files: number; lines: number };
+}
+
+/** What the scenarios' made-up user and agent say. */
+export interface Prompts {
+  agentRole: string;
+  /** Stands before each probe's question. */
+  answering: string;
+  acknowledge: string;
+  coldRestart: { seed: string; seedReply: string; resume: string };
+  inContextCache: { question: string; reply: string; followUp: string; callTool(path: string): string };
+  comprehension: {
+    file: string;
+    constant: string;
+    request: string;
+    reply: string;
+    smallTalk: readonly (readonly [question: string, answer: string])[];
+    question: string;
+  };
+}
+
+/** The text between the facts. */
+export interface Filler {
+  code(draw: Draw, bytes: number): string;
+  lines(draw: Draw, count: number): string[];
+  path(draw: Draw): string;
+  readRound(callId: string, path: string, content: string): Message[];
+  /** One exchange of a growing conversation. */
+  round(draw: Draw, callId: string, bytes: number): Message[];
+}
+
+/**
+ * All that decides the bytes of a scenario's requests. A fixture matches on those bytes, so a released generator is
+ * never edited: a change goes into a new one.
+ */
+export interface ScenarioGenerator {
+  version: number;
+  prompts: Prompts;
+  summaries: SummaryWording;
+  tools: { readFile: ToolSpec; runCommand: ToolSpec };
+  filler: Filler;
+  probeClasses: readonly ProbeClass[];
+  planting: Planting;
+  sizes: Record<Scale, ScaleSizes>;
+  /** The rounds of a generation, where the user has set other sizes than the scale's and left this one open. */
+  roundsFor(sizes: GrowthSizes): number;
+  /** The controls of one conversation share a cached prefix across compactors and runs: their cost is no finding. */
+  sharesControls: boolean;
+  /** A variable applies to a scenario that is not given the option. If not, only what the eval passes on does. */
+  readsVariables: boolean;
+  /**
+   * A trial's calls go through the model that the scenario was given, and calls on the test's model join the running
+   * trial. If not, a wrapper is passed by, and such calls are the test's own.
+   */
+  routesCalls: boolean;
+}

@@ -1,0 +1,38 @@
+import { AsyncLocalStorage } from "node:async_hooks";
+import { NEWEST_GENERATOR } from "../generators/generators.js";
+import type { Model } from "../models/model.js";
+import { type Trials, unrecordedTrials } from "../trials/trials.js";
+import type { ScenarioDefinition } from "./define.js";
+import type { BaseResult } from "./result.js";
+import type { Settings } from "./settings.js";
+
+/** The test that a scenario runs in. */
+export interface Host {
+  /** The id of the model that answers in `trials`. */
+  model: string;
+  trials: Trials;
+  /** The variables that are set: on a replay, the recorded ones. */
+  settings: Settings;
+  progress(text: string): void;
+  /** Told before the text of a user's own transcript is sent, so that a recording can warn. */
+  usesPrivateText(name: string): void;
+  /** Gets each result, so that it is reported whatever the test goes on to do. */
+  finished(result: BaseResult, definition: ScenarioDefinition): void;
+}
+
+export const hosts = new AsyncLocalStorage<Host>();
+
+/** A host that reports to nobody. */
+export function quietHost(model: string, trials: Trials): Host {
+  return { model, trials, settings: {}, progress() {}, usesPrivateText() {}, finished() {} };
+}
+
+export function hostFor(model: Model): Host {
+  const host = hosts.getStore();
+  if (!host) return quietHost(model.id, unrecordedTrials(model, NEWEST_GENERATOR));
+  const { generator } = host.trials;
+  // Such a recording holds nothing of a model that the test built by itself.
+  return generator.routesCalls || model.id === host.model
+    ? host
+    : { ...host, trials: unrecordedTrials(model, generator) };
+}

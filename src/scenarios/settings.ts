@@ -1,0 +1,31 @@
+import type { BuiltInName } from "../compaction/built-in.js";
+import type { Shape } from "../models/profile.js";
+import type { Arm } from "./result.js";
+
+/** The variables of the same names, as options of the scenarios. What is unset is undefined. */
+export interface Settings {
+  compactors?: BuiltInName[];
+  trials?: number;
+  gens?: number;
+  /** `WINDOW_TOKENS` */
+  window?: number;
+  /** `ARM` */
+  arms?: Arm[];
+  trigger?: "schedule" | "self";
+  reportAt?: number[] | "all";
+  control?: boolean;
+  answerTokens?: number;
+  transcript?: string;
+  wholeHistory?: boolean;
+  /** `PROBES` */
+  probeFile?: string;
+  sliceTokens?: number;
+  phase?: "seed" | "resume";
+  /** `IDLE` */
+  idleMs?: number;
+  stateDir?: string;
+  passRatio?: number;
+  attempts?: number;
+  shapes?: Shape[] | "all";
+  history?: "written" | "native";
+}
