@@ -105,6 +105,21 @@ function codexRound({ id, at, text, output, read }) {
   ];
 }
 
+/** A compaction every 100 turns. Each version of the text is read for 150 turns, so some lines are new and some old. */
+function compactingRound(round) {
+  const versioned = (text) => text.replaceAll("\n", ` // v${Math.floor(round.id / 150)}\n`);
+  const records = claudeCodeRound({ ...round, output: versioned(round.output) });
+  if (round.id % 100 !== 0) return records;
+  const [result] = records.splice(-1);
+  const summary = { type: "user", isCompactSummary: true, message: { role: "user", content: round.text } };
+  return [
+    ...records,
+    { ...result, uuid: `result-${round.id}` },
+    { type: "system", subtype: "compact_boundary", uuid: `boundary-${round.id}`, parentUuid: null },
+    { ...summary, uuid: result.uuid, parentUuid: `boundary-${round.id}` },
+  ];
+}
+
 const FORMATS = {
   "claude-code": [() => [], claudeCodeRound],
   pi: [piHeader, piRound],
@@ -125,7 +140,7 @@ function generate(folder, megabytes, files, formats) {
   const pick = (list, index) => list[index % list.length];
   let turns = 0;
   for (let file = 0; file < files; file++) {
-    const [header, round] = FORMATS[pick(formats, file)];
+    const [header, round] = pick(formats, file);
     const descriptor = openSync(join(folder, `${file}.jsonl`), "w");
     const write = (records) => writeSync(descriptor, records.map((record) => `${JSON.stringify(record)}\n`).join(""));
     for (let id = 1, bytes = write(header()); bytes < (megabytes * 1e6) / files; id++, turns++) {
@@ -146,16 +161,16 @@ function measure(args) {
   const options = { stdio: ["ignore", "pipe", "inherit", "pipe"], encoding: "utf8", maxBuffer: 2 ** 30 };
   const { status, output } = spawnSync(process.execPath, ["--import", REPORT_RESOURCES, ...args], options);
   if (status !== 0) throw new Error(`The benchmark's process ended with status ${status}.`);
-  const { maxRSS } = JSON.parse(output[3]);
+  const { maxRSS, userCPUTime, systemCPUTime } = JSON.parse(output[3]);
   const seconds = (performance.now() - started) / 1000;
-  return { seconds, rssMb: (maxRSS * 1024) / 1e6, stdout: output[1] };
+  return { seconds, cpuSeconds: (userCPUTime + systemCPUTime) / 1e6, rssMb: (maxRSS * 1024) / 1e6, stdout: output[1] };
 }
 
 /** `ours` and `baseline` are seconds of wall time, start-up included. */
 export function benchAudit({ megabytes, files, format }) {
   const folder = mkdtempSync(join(tmpdir(), "foldcheck-bench-"));
   try {
-    const turns = generate(folder, megabytes, files, format ? [format] : Object.keys(FORMATS));
+    const turns = generate(folder, megabytes, files, format ? [FORMATS[format]] : Object.values(FORMATS));
     const baseline = measure(["--input-type=module", "--eval", BASELINE, folder]);
     const ours = measure([CLI, "audit", folder, "--json"]);
     const audited = JSON.parse(ours.stdout).files.reduce((sum, file) => sum + file.assistantTurns, 0);
@@ -165,6 +180,19 @@ export function benchAudit({ megabytes, files, format }) {
       baseline: baseline.seconds,
       peakRssMb: ours.rssMb,
     };
+  } finally {
+    rmSync(folder, { recursive: true });
+  }
+}
+
+/** One log that compacts, audited with and without `--losses`. */
+export function benchLosses(megabytes) {
+  const folder = mkdtempSync(join(tmpdir(), "foldcheck-bench-"));
+  try {
+    generate(folder, megabytes, 1, [[() => [], compactingRound]]);
+    const [plain, losses] = [[], ["--losses"]].map((flags) => measure([CLI, "audit", folder, "--json", ...flags]));
+    if (!JSON.parse(losses.stdout).losses.rereadTokens) throw new Error("The audit found no re-reads.");
+    return { plain, losses };
   } finally {
     rmSync(folder, { recursive: true });
   }

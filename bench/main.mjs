@@ -1,4 +1,4 @@
-// Measures each figure beside its baseline. Usage: npm run bench [-- offline calls growth audit]
+// Measures each figure beside its baseline. Usage: npm run bench [-- offline calls growth audit losses]
 import { cpSync, mkdtempSync, readdirSync, rmSync, statSync } from "node:fs";
 import { cpus, tmpdir } from "node:os";
 import { join } from "node:path";
@@ -6,7 +6,7 @@ import { execa } from "execa";
 import { markdownTable } from "markdown-table";
 import { drawFrom } from "../dist/probes/draw.js";
 import { fillerCode } from "../dist/probes/filler.js";
-import { benchAudit } from "./audit.mjs";
+import { benchAudit, benchLosses } from "./audit.mjs";
 import { CHECKOUT, install, medians, vitest, write } from "./vitest.mjs";
 
 const CALLS = 2000;
@@ -157,11 +157,33 @@ function audit() {
   });
 }
 
+function losses() {
+  const [one, ten] = [benchLosses(20), benchLosses(200)];
+  const shown = (run) => `${seconds(run.cpuSeconds)} of CPU, ${Math.round(run.rssMb)} MB`;
+  const ratio = (figure, baseline) => times(ten.losses[figure], baseline[figure]);
+  return [
+    [
+      "`audit --losses` of one 200 MB log",
+      shown(ten.losses),
+      `a plain audit: ${shown(ten.plain)}`,
+      ratio("cpuSeconds", ten.plain),
+      "3×",
+    ],
+    [
+      "The same against a tenth of the log",
+      shown(ten.losses),
+      shown(one.losses),
+      `${ratio("cpuSeconds", one.losses)}, ${ratio("rssMb", one.losses)}`,
+      "12×",
+    ],
+  ];
+}
+
 try {
   install(root);
   const chosen = process.argv.slice(2);
   const rows = [];
-  for (const part of [offline, calls, growth, audit].filter(
+  for (const part of [offline, calls, growth, audit, losses].filter(
     ({ name }) => chosen.length === 0 || chosen.includes(name),
   )) {
     console.error(`Measuring: ${part.name}`);

@@ -45,6 +45,7 @@ export async function auditPaths(
   const files: AuditedFile[] = [];
   const timelines: Timeline[] = [];
   const measured: FileLosses[] = [];
+  const seenCompactions = new Set<string>();
   const replayed = new Map<AuditedFile, Replays>();
   const done = {
     bytes: 0,
@@ -63,7 +64,7 @@ export async function auditPaths(
     const file: AuditedFile = auditLog(path, log);
     files.push(file);
     if (losses || whatIf) {
-      const result = lossesOf(log);
+      const result = lossesOf(log, seenCompactions);
       if (losses) file.losses = typeof result === "string" ? null : result;
       if (typeof result === "string") file.warnings.push(`no losses are measured, because ${result}`);
       else measured.push(result);

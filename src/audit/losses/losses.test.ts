@@ -81,6 +81,11 @@ test("logs with no compaction, a short horizon or damage are explained, and the 
   );
 });
 
+test("a session that was copied into a second file counts once", async () => {
+  const { losses } = await audit([save(session), save([...session, ...idle(5)], "resumed.jsonl")]);
+  expect(losses).toMatchObject({ logs: 1, compactions: 1, used: 5 });
+});
+
 test("the what-if charges what all the logs show, and else the reference", async () => {
   const none = save(before, "none.jsonl");
   const chargeOf = async (paths: string[]) => (await audit(paths, true)).files[0]?.whatIf?.rereadCharge;

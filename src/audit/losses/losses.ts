@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { CONTROL_SIZES, type Cut, compactionCuts, controlCuts } from "../../probes/mining/cuts.js";
 import { layOut } from "../../probes/mining/items.js";
 import { LineIndex } from "../../probes/mining/rereads.js";
@@ -31,6 +32,8 @@ export interface CompactionLoss extends RereadCost {
   turn: number;
   /** Under 30 where the log or the next compaction comes first. */
   horizonTurns: number;
+  /** An earlier file holds it too, with the same horizon, as when a session is resumed or forked. */
+  copied: boolean;
   foldedTokens: number;
   /** Null when the summary is encrypted or not in the log. */
   summaryTokens: number | null;
@@ -69,19 +72,21 @@ function usedValue({ turn, line, givenBy, inSummary, ...use }: Use, readable: bo
   };
 }
 
-/** What each compaction of a log lost, or the reason why that is unknown. */
-export function lossesOf(log: Log): FileLosses | string {
+/** What each compaction of a log lost, or the reason why that is unknown. `seen` collects the compactions of a set of logs. */
+export function lossesOf(log: Log, seen = new Set<string>()): FileLosses | string {
   if (!log.entries.some(({ kind }) => kind === "compaction"))
     return { evidence: "logged", compactions: [], controls: [] };
   if (log.entries.some((entry) => isSaid(entry) && !entry.message))
     return overLimit("the file", LIMITS.conversationBytes);
   const { items, stretches } = layOut(log.entries);
-  const [index, lines, pricing] = [new ValueIndex(items), new LineIndex(items), new Pricing(log.requests)];
+  const cuts = compactionCuts(stretches);
+  const [index, lines, pricing] = [new ValueIndex(items, cuts), new LineIndex(items), new Pricing(log.requests)];
   const turnAfter = ({ at }: Cut): number => (items[at - 1]?.turn ?? 0) + 1;
   const rereadsAt = (cut: Cut): ReturnType<typeof priceRereads> =>
     priceRereads(lines.rereads(cut), items.slice(cut.at, cut.end), pricing);
 
-  const compactions = compactionCuts(stretches).map(({ compaction, ...cut }): CompactionLoss => {
+  const identities: string[] = [];
+  const compactions = cuts.map(({ compaction, ...cut }): CompactionLoss => {
     const { summary } = compaction;
     const readable = estimateTokens(summary) > 0;
     const values = index.uses(cut, summary).map((use) => usedValue(use, readable));
@@ -89,7 +94,12 @@ export function lossesOf(log: Log): FileLosses | string {
       estimateTokens(items.slice(from, to).map(({ entry }) => entry));
     const kept = tokens(cut.keptFrom, cut.at) - estimateTokens(summary);
     const rereads = rereadsAt(cut);
+    const horizon = items.slice(cut.at, cut.end);
+    const identity = createHash("sha256").update(textOf(summary));
+    for (const { entry } of horizon) identity.update(entry.kind === "result" ? entry.callId : `${entry.chars}`);
+    identities.push(identity.digest("base64"));
     return {
+      copied: seen.has(identities.at(-1) as string),
       line: compaction.line,
       turn: turnAfter(cut),
       horizonTurns: cut.turns,
@@ -100,9 +110,10 @@ export function lossesOf(log: Log): FileLosses | string {
       fetchedAgain: values.filter(wasFetchedAgain).length,
       ...rereadCost(rereads),
       values,
-      rereads: rereadsByTarget(rereads, readable ? textOf(summary) : null, items.slice(cut.at, cut.end)),
+      rereads: rereadsByTarget(rereads, readable ? textOf(summary) : null, horizon),
     };
   });
+  for (const identity of identities) seen.add(identity);
   const controls = controlCuts(items, stretches, CONTROL_SIZES).map((cut) => ({
     turn: turnAfter(cut),
     ...rereadCost(rereadsAt(cut)),

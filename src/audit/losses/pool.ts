@@ -35,10 +35,10 @@ export function hasFullHorizon({ horizonTurns }: CompactionLoss): boolean {
   return horizonTurns === HORIZON_TURNS;
 }
 
-/** The logs that have a compaction with a full horizon, with only those compactions. */
+/** The logs that have a compaction of their own with a full horizon, with only those compactions. */
 export function measuredLogs(files: readonly FileLosses[]): FileLosses[] {
   return files
-    .map((file) => ({ ...file, compactions: file.compactions.filter(hasFullHorizon) }))
+    .map((file) => ({ ...file, compactions: file.compactions.filter((loss) => hasFullHorizon(loss) && !loss.copied) }))
     .filter(({ compactions }) => compactions.length > 0);
 }
 
@@ -70,7 +70,8 @@ export function poolLosses(files: readonly FileLosses[]): PooledLosses {
     evidence: "logged",
     logs: logs.length,
     compactions: compactions.length,
-    shortHorizon: sum(files.map((file) => file.compactions.length)) - compactions.length,
+    shortHorizon: files.flatMap((file) => file.compactions).filter((loss) => !hasFullHorizon(loss) && !loss.copied)
+      .length,
     unreadable,
     used: noneReadable ? sum(compactions.map(({ used }) => used)) : all.total,
     inSummary: noneReadable ? null : all.hits,

@@ -4,7 +4,8 @@ import { promptTokens } from "../../models/usage.js";
 import type { Item } from "../../probes/mining/items.js";
 import type { Reread } from "../../probes/mining/rereads.js";
 import { saidText } from "../../probes/mining/text.js";
-import { valuesFound, valuesIn } from "../../probes/mining/values.js";
+import { valuesIn } from "../../probes/mining/values.js";
+import { WordFinder } from "../../probes/mining/words.js";
 import { sum } from "../../stats/sum.js";
 import type { Turn } from "../../transcripts/log.js";
 import type { Pricing } from "../pricing.js";
@@ -75,12 +76,10 @@ export function rereadsByTarget(
     const files = [...valuesIn(target)].flatMap(([value, kind]) => (kind === "file" ? [value] : []));
     return { target, reads, files };
   });
-  const sought = new Set(targets.flatMap(({ files }) => files));
-  const named = valuesFound(summary ?? "", sought);
+  const finder = new WordFinder(targets.flatMap(({ files }) => files));
+  const named = finder.in(summary ?? "");
   const prompts = horizon.flatMap(({ entry }) =>
-    entry.kind === "prompt" && entry.message
-      ? [{ line: entry.line, files: valuesFound(saidText(entry.message), sought) }]
-      : [],
+    entry.kind === "prompt" && entry.message ? [{ line: entry.line, files: finder.in(saidText(entry.message)) }] : [],
   );
   return targets
     .map(({ target, reads, files }) => {

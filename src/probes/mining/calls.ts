@@ -4,7 +4,8 @@ import { type ValueKind, valuesIn } from "./values.js";
 
 /** What a tool call shows of the agent's needs. */
 export interface MinedCall {
-  values: Map<string, ValueKind>;
+  /** Mined on demand, since most calls lie in no horizon. */
+  values(): Map<string, ValueKind>;
   /** The file that it reads, or else the search or command. Missing unless it reads or searches. */
   reads: string | undefined;
 }
@@ -38,12 +39,12 @@ export function mineCall(call: ToolCall): MinedCall {
   const fields = isObject(input) ? input : {};
   const line = commandLine(fields.command ?? fields.cmd);
   const programs = programsOf(line);
-  const text = stringsOf(input);
-  const values = valuesIn(text, programs);
+  let mined: Map<string, ValueKind> | undefined;
+  const values = (): Map<string, ValueKind> => (mined ??= valuesIn(stringsOf(input), programs));
   const path = stringsOf(fields.file_path ?? fields.filePath ?? fields.path ?? fields.absolute_path);
   if (line === "view" || READING_TOOL.test(call.name.slice(0, 100))) {
     const pattern = stringsOf(fields.pattern ?? fields.query);
-    const reads = pattern ? `${call.name} ${pattern} ${path}`.trim() : path || `${call.name} ${text}`;
+    const reads = pattern ? `${call.name} ${pattern} ${path}`.trim() : path || `${call.name} ${stringsOf(input)}`;
     return { values, reads: reads.slice(0, LONGEST_COMMAND) };
   }
   const shows = programs.some((program) => READING_PROGRAM.test(program)) && !line.includes("<<");

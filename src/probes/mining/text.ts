@@ -5,8 +5,8 @@ import { shapeProblem } from "../../transcripts/limits.js";
 const SHORTEST_LINE = 30;
 /** V8 hashes a very long string by its length alone, so a map of them would take quadratic time. */
 const LONGEST_KEY = 1000;
-/** As `cat -n`, `nl`, `grep -n` and the agents' own read tools write it. */
-const LINE_NUMBER = /^(?:\d{1,7}(?:→|\t|[:|-])|[^\s:]{1,200}?[:-]\d{1,7}[:-])/;
+/** Indentation, and a line number as `cat -n`, `nl`, `grep -n` and the agents' own read tools write one. */
+const MARGIN = /[ \t]*(?:\d{1,7}[→\t:|-]|[^\s:]{1,200}?[:-]\d{1,7}[:-])?[ \t]*/y;
 
 /** The value of a JSON object or list, or else the text itself. */
 export function parsed(text: string): Json {
@@ -44,17 +44,20 @@ export function trafficText(message: Message): string {
     .join("\n");
 }
 
-export function withoutLineNumber(line: string): string {
-  return line.trimStart().replace(LINE_NUMBER, "").trim();
+/** The line from `start` to `end`, less its number and indentation. */
+export function bareLine(text: string, start = 0, end = text.length): string {
+  MARGIN.lastIndex = start;
+  MARGIN.test(text);
+  return text.slice(MARGIN.lastIndex, end).trimEnd();
 }
 
-/** Visits each line that is long enough to tell a re-read from a coincidence, less its number and indentation. */
+/** Visits each bare line that is long enough to tell a re-read from a coincidence. */
 export function eachLongLine(text: string, visit: (key: string, chars: number) => void): void {
   for (let start = 0, end = 0; start < text.length; start = end + 1) {
     end = text.indexOf("\n", start);
     if (end === -1) end = text.length;
     if (end - start < SHORTEST_LINE) continue;
-    const line = withoutLineNumber(text.slice(start, end));
+    const line = bareLine(text, start, end);
     if (line.length < SHORTEST_LINE) continue;
     visit(line.length > LONGEST_KEY ? createHash("sha256").update(line).digest("base64") : line, line.length);
   }

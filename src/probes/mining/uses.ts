@@ -2,7 +2,8 @@ import type { Said } from "../../transcripts/log.js";
 import type { Cut } from "./cuts.js";
 import type { Item } from "./items.js";
 import { saidText, trafficText } from "./text.js";
-import { type ValueKind, valuesFound } from "./values.js";
+import type { ValueKind } from "./values.js";
+import { WordFinder } from "./words.js";
 
 /** `said` by the user or the agent, or seen only in `tool` calls and results. */
 export type Origin = "said" | "tool";
@@ -31,20 +32,21 @@ function firstFrom(places: readonly number[], place: number): number {
   return low;
 }
 
-/** Where each value that a tool call holds stands in a log. One pass builds it, so a cut costs only its horizon. */
+/** Where the values of some cuts' horizons stand in a log. One pass builds it, so a cut costs only its horizon. */
 export class ValueIndex {
   readonly #items: readonly Item[];
   readonly #places = new Map<string, { all: number[]; said: number[] }>();
 
-  constructor(items: readonly Item[]) {
+  constructor(items: readonly Item[], cuts: readonly Cut[]) {
     this.#items = items;
-    for (const { values } of items.flatMap((item) => item.calls)) {
-      for (const value of values.keys()) if (!this.#places.has(value)) this.#places.set(value, { all: [], said: [] });
+    for (const { values } of cuts.flatMap(({ at, end }) => items.slice(at, end)).flatMap((item) => item.calls)) {
+      for (const value of values().keys()) if (!this.#places.has(value)) this.#places.set(value, { all: [], said: [] });
     }
-    for (const [place, { entry }] of items.entries()) {
+    const finder = new WordFinder(this.#places.keys());
+    for (const [place, { entry }] of items.slice(0, cuts.at(-1)?.end ?? 0).entries()) {
       if (!entry.message) continue;
-      const said = valuesFound(saidText(entry.message), this.#places);
-      const all = valuesFound(trafficText(entry.message), this.#places);
+      const said = finder.in(saidText(entry.message));
+      const all = finder.in(trafficText(entry.message));
       for (const value of said) {
         this.#places.get(value)?.said.push(place);
         all.add(value);
@@ -54,8 +56,8 @@ export class ValueIndex {
   }
 
   /** The items from `from` up to `to` that hold a value. */
-  holders(value: string, from: number, to: number, where: "all" | "said" = "all"): Item[] {
-    const places = this.#places.get(value)?.[where] ?? [];
+  holders(value: string, from: number, to: number): Item[] {
+    const places = this.#places.get(value)?.all ?? [];
     return places.slice(firstFrom(places, from), firstFrom(places, to)).map((place) => this.#items[place] as Item);
   }
 
@@ -65,7 +67,7 @@ export class ValueIndex {
     const seen = new Set<string>();
     const calls = this.#items.slice(at, end).flatMap(({ turn, calls }) => calls.map((call) => ({ turn, ...call })));
     for (const { turn, line, values } of calls) {
-      for (const [value, kind] of values) {
+      for (const [value, kind] of values()) {
         if (seen.has(value)) continue;
         seen.add(value);
         const kept = this.holders(value, keptFrom, at);

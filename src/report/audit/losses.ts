@@ -161,6 +161,7 @@ export function lossSections({ files, losses: pooled }: AuditReport, most: numbe
   if (!pooled) return [];
   const all = files
     .flatMap((file) => (file.losses?.compactions ?? []).map((loss) => ({ file, loss })))
+    .filter(({ loss }) => !loss.copied)
     .sort((a, b) => (b.loss.rereadUsd ?? 0) - (a.loss.rereadUsd ?? 0) || b.loss.rereadTokens - a.loss.rereadTokens);
   const lead = { title: "What the compactions lost (logged)", notes: findings(pooled, all) };
   if (all.length === 0) return [lead];
