@@ -1,7 +1,7 @@
-import { sumKnown } from "../models/prices.js";
+import { type CostParts, sumKnown, totalOf } from "../models/prices.js";
 import { addUsage, NO_USAGE, type Usage } from "../models/usage.js";
 import type { Request } from "../transcripts/log.js";
-import { type CostParts, type Pricing, totalOf } from "./pricing.js";
+import type { Pricing } from "./pricing.js";
 
 export interface ModelBill {
   model: string;

@@ -1,7 +1,8 @@
+import { totalOf } from "../models/prices.js";
 import type { Usage } from "../models/usage.js";
 import type { Compaction, Prune, Said } from "../transcripts/log.js";
 import type { BilledTurn } from "./billed-turns.js";
-import { type Pricing, totalOf } from "./pricing.js";
+import type { Pricing } from "./pricing.js";
 
 /** A compaction or prune that the log records. Figures are null where the log has no usage around it. */
 export interface LoggedFold {

@@ -1,25 +1,9 @@
-import { type Rates, ratesFor } from "../models/prices.js";
+import { type CostParts, costAt, type Rates, ratesFor, totalOf } from "../models/prices.js";
 import { NO_USAGE, promptTokens, type Usage } from "../models/usage.js";
 import type { Request } from "../transcripts/log.js";
 import { listPrices } from "./logged-model.js";
 
-/** Dollars for each part of the usage. */
-export type CostParts = Usage;
-
 export const USAGE_PARTS = ["uncachedInput", "cacheRead", "cacheWrite", "output"] as const;
-
-export function totalOf(parts: Usage): number {
-  return promptTokens(parts) + parts.output;
-}
-
-export function costAt(rates: Rates, usage: Usage, longWrite = 0): CostParts {
-  return {
-    uncachedInput: usage.uncachedInput * rates.input,
-    cacheRead: usage.cacheRead * rates.cacheRead,
-    cacheWrite: (usage.cacheWrite - longWrite) * rates.cacheWrite + longWrite * rates.cacheWriteLong,
-    output: usage.output * rates.output,
-  };
-}
 
 function listRates({ model, at }: Request, prompt: number): Rates | null {
   const prices = listPrices(model, at);

@@ -1,8 +1,9 @@
 import { z } from "zod";
 import { fromInclusiveInput, type Usage } from "./usage.js";
 
+const name = z.string().nullish();
 const amount = z.number().nonnegative().max(Number.MAX_SAFE_INTEGER).nullish();
-const byLifetimeSchema = z.object({ ephemeral_1h_input_tokens: amount }).nullish();
+const byLifetimeSchema = z.object({ ephemeral_5m_input_tokens: amount, ephemeral_1h_input_tokens: amount }).nullish();
 const detailsSchema = z
   .object({
     cached_tokens: amount,
@@ -25,7 +26,11 @@ export const messagesUsageSchema = z.object({
 
 /** The `usage` of a Messages, Chat Completions or Responses reply, in any provider's dialect. */
 export const apiUsageSchema = messagesUsageSchema.extend({
-  iterations: z.array(messagesUsageSchema).nullish(),
+  iterations: z.array(messagesUsageSchema.extend({ type: name, model: name })).nullish(),
+  server_tool_use: z.object({ web_search_requests: amount }).nullish(),
+  speed: name,
+  service_tier: name,
+  inference_geo: name,
   input_tokens_details: detailsSchema,
   prompt_tokens: amount,
   completion_tokens: amount,
@@ -48,6 +53,24 @@ export interface BilledPass {
   longWrite: number;
   /** If false, the provider gave no cache figures, which differs from reading nothing. */
   cacheReported: boolean;
+  /** As in `PriceTerms`. */
+  tiers?: readonly string[];
+  searches?: number;
+  /** An iteration's type, and its model if it names one. */
+  type?: string;
+  model?: string;
+}
+
+const TIER_FIELDS = ["speed", "service_tier", "inference_geo"] as const;
+const STANDARD = new Set(["", "standard", "default", "auto", "global", "not_available"]);
+
+/** The fields that are not at their standard value, as `field=value`. */
+export function tiersOf(usage: Pick<ApiUsage, (typeof TIER_FIELDS)[number]>): string[] | undefined {
+  let tiers: string[] | undefined;
+  for (const field of TIER_FIELDS) {
+    if (!STANDARD.has(usage[field] ?? "")) tiers = [...(tiers ?? []), `${field}=${usage[field]}`];
+  }
+  return tiers;
 }
 
 function outputOf({ prompt_tokens, completion_tokens, output_tokens, total_tokens }: ApiUsage): number {
@@ -78,7 +101,17 @@ export function readPass(counts: ApiUsage): BilledPass {
 
 /** Every pass that a reply was billed for, in order. The top-level counts leave compaction passes out. */
 export function readPasses(usage: ApiUsage): BilledPass[] {
-  return (usage.iterations?.length ? usage.iterations : [usage]).map(readPass);
+  const tiers = tiersOf(usage);
+  const iterations: NonNullable<ApiUsage["iterations"]> = usage.iterations?.length ? usage.iterations : [usage];
+  return iterations.map((counts, index) => {
+    const pass = readPass(counts);
+    pass.type = counts.type ?? undefined;
+    pass.model = counts.model ?? undefined;
+    // The speed is the main model's, and an advisor is another.
+    pass.tiers = pass.type === "advisor_message" ? tiersOf({ ...usage, speed: null }) : tiers;
+    pass.searches = (index === 0 && usage.server_tool_use?.web_search_requests) || undefined;
+    return pass;
+  });
 }
 
 /** The provider's own figure for the whole reply in US dollars, where it gives one. */

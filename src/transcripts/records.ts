@@ -1,9 +1,14 @@
+import { shapeOverLimit } from "../conversation/json-shape.js";
 import type { Json } from "../conversation/message.js";
 import { InputError } from "../errors.js";
 import { bytesOf } from "./bytes.js";
-import { LIMITS, overLimit, shapeProblem } from "./limits.js";
+import { LIMITS, overLimit } from "./limits.js";
 
 const NEWLINE = 10;
+const SHAPE_PROBLEMS = {
+  nesting: `is nested deeper than the limit of ${LIMITS.nesting}`,
+  containers: `is over the limit of ${LIMITS.containers} lists and objects`,
+};
 
 export interface RecordSink {
   /** The most that the file may hold once it is unpacked. */
@@ -40,8 +45,8 @@ async function eachLine(path: string, sink: RecordSink, take: (text: string, lin
 }
 
 function parse(text: string, place: string): Json | SyntaxError {
-  const problem = shapeProblem(text);
-  if (problem) throw new InputError(`${place} ${problem}`);
+  const limit = shapeOverLimit(text, LIMITS);
+  if (limit) throw new InputError(`${place} ${SHAPE_PROBLEMS[limit]}`);
   try {
     return JSON.parse(text);
   } catch (error) {

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { shapeOverLimit } from "../conversation/json-shape.js";
 import { type Api, isObject, type Json, type JsonObject, jsonObjectSchema } from "../conversation/message.js";
 import { InputError, messageOf, parseInput } from "../errors.js";
 
@@ -57,29 +58,10 @@ export type Body = JsonObject & {
   tools: JsonObject[];
 };
 
-function endOfString(text: string, start: number): number {
-  for (let end = text.indexOf('"', start + 1); end !== -1; end = text.indexOf('"', end + 1)) {
-    let escapes = 0;
-    while (text[end - 1 - escapes] === "\\") escapes++;
-    if (escapes % 2 === 0) return end;
-  }
-  return text.length;
-}
-
-/** Read from the text, since parsing megabytes of brackets would take the memory that the limit is there to save. */
-function checkNesting(text: string): void {
-  let depth = 0;
-  for (let index = 0; index < text.length; index++) {
-    const character = text[index];
-    if (character === '"') index = endOfString(text, index);
-    else if (character === "]" || character === "}") depth--;
-    else if ((character === "[" || character === "{") && ++depth > MAX_NESTING)
-      throw new InputError(`The request body nests deeper than ${MAX_NESTING} levels.`);
-  }
-}
-
 export function parseJson(text: string): unknown {
-  checkNesting(text);
+  if (shapeOverLimit(text, { nesting: MAX_NESTING })) {
+    throw new InputError(`The request body nests deeper than ${MAX_NESTING} levels.`);
+  }
   try {
     return JSON.parse(text);
   } catch (error) {

@@ -1,11 +1,12 @@
 import { tokensOf } from "../../cache/prompt.js";
 import type { Rates } from "../../models/prices.js";
+import { costAt, totalOf } from "../../models/prices.js";
 import { addUsage, NO_USAGE, promptTokens, type Usage } from "../../models/usage.js";
 import { HORIZON_TURNS } from "../../probes/mining/cuts.js";
 import { followsIdle } from "../billed-turns.js";
 import { summaryCost } from "../folds.js";
 import { loggedProfile } from "../logged-model.js";
-import { costAt, type Pricing, totalOf } from "../pricing.js";
+import type { Pricing } from "../pricing.js";
 import { AnchoredCache } from "./anchored-cache.js";
 import { type ReplayBlock, shrink } from "./blocks.js";
 import type { ReplayedFold } from "./forgetting.js";

@@ -1,11 +1,12 @@
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import type { Rates } from "../../models/prices.js";
+import { costAt, totalOf } from "../../models/prices.js";
 import type { Usage } from "../../models/usage.js";
 import { FIELD, pi, scratch } from "../../transcripts/logs.testkit.js";
 import { readLog } from "../../transcripts/read.js";
 import { billedTurns } from "../billed-turns.js";
-import { costAt, Pricing, totalOf } from "../pricing.js";
+import { Pricing } from "../pricing.js";
 import type { Policy } from "./policy.js";
 import { MOST_TURNS, whatIf } from "./what-if.js";
 

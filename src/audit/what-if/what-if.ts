@@ -1,4 +1,5 @@
 import { InputError } from "../../errors.js";
+import { totalOf } from "../../models/prices.js";
 import type { Usage } from "../../models/usage.js";
 import type { Log } from "../../transcripts/log.js";
 import { readLog } from "../../transcripts/read.js";
@@ -6,7 +7,7 @@ import { locate } from "../../transcripts/samples.js";
 import { type BilledTurn, billedTurns } from "../billed-turns.js";
 import { loggedProfile } from "../logged-model.js";
 import { lossesOf } from "../losses/losses.js";
-import { Pricing, totalOf } from "../pricing.js";
+import { Pricing } from "../pricing.js";
 import { chargeRereads, type RereadCharge, rereadCharge } from "./forgetting.js";
 import { BUILT_IN_POLICIES, type Policy, RECORDED } from "./policy.js";
 import { type Replay, replay } from "./replay.js";

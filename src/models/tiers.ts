@@ -1,0 +1,50 @@
+import { calcPrice, type ModelPrice } from "@pydantic/genai-prices";
+import { LRUCache } from "lru-cache";
+import type { Prices } from "./prices.js";
+import { PROFILES_CHECKED } from "./providers.js";
+
+type Surcharges = Pick<Prices, "tiers" | "searches">;
+
+/** From Anthropic's pricing page, since the catalogue has neither fast mode nor US-only inference. */
+const FAST_MODE: readonly [RegExp, number][] = [
+  [/opus-4[-.][67]/, 6],
+  [/opus-(4[-.]8|5([-.]5)?)(?![-.]\d\b)|(fable|mythos)-5[-.]2/, 2],
+];
+const US_ONLY = 1.1;
+const BATCH = 0.5;
+/** Anthropic and OpenAI each have one price for all their models, which the catalogue lists for only some. */
+const SEARCHES = 10;
+
+function inputRate({ input_mtok: rate }: ModelPrice): number | undefined {
+  return typeof rate === "object" ? rate.base : rate;
+}
+
+/** As factors, they also hold for long prompts, and for days before the catalogue began to list them. */
+function catalogued(name: string): Surcharges {
+  const found = calcPrice({}, name, { timestamp: new Date(PROFILES_CHECKED) });
+  const standard = found && inputRate(found.model_price);
+  const tiers: Record<string, number> = {};
+  for (const { when, prices } of found?.model.price_variants ?? []) {
+    const rate = inputRate(prices);
+    if (rate && standard) tiers[`service_tier=${when.service_tier ?? when.processing}`] = rate / standard;
+  }
+  const searches = found?.model_price.web_searches_kcount;
+  return { tiers, searches: typeof searches === "number" ? searches : undefined };
+}
+
+const surcharges = new LRUCache<string, Surcharges>({
+  max: 1000,
+  memoMethod(name) {
+    const { tiers, searches } = catalogued(name);
+    if (!/claude/i.test(name)) return { tiers, searches: searches ?? (/^gpt-[5-9]/.test(name) ? SEARCHES : undefined) };
+    const fast = FAST_MODE.find(([pattern]) => pattern.test(name))?.[1];
+    const claude = { "service_tier=batch": BATCH, "inference_geo=us": US_ONLY, ...(fast && { "speed=fast": fast }) };
+    return { tiers: { ...tiers, ...claude }, searches: SEARCHES };
+  },
+});
+
+/** A model's prices with those of its tiers and searches, unless they state their own. */
+export function withTiers(name: string, prices: Prices): Prices {
+  const known = surcharges.memo(name);
+  return { ...prices, tiers: { ...known.tiers, ...prices.tiers }, searches: prices.searches ?? known.searches };
+}
