@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
+import { shapeOverLimit } from "../../conversation/json-shape.js";
 import { isObject, type Json, type Message, partsOf, type ToolCall } from "../../conversation/message.js";
-import { shapeProblem } from "../../transcripts/limits.js";
+import { LIMITS } from "../../transcripts/limits.js";
 
 const SHORTEST_LINE = 30;
 /** V8 hashes a very long string by its length alone, so a map of them would take quadratic time. */
@@ -10,7 +11,7 @@ const MARGIN = /[ \t]*(?:\d{1,7}[→\t:|-]|[^\s:]{1,200}?[:-]\d{1,7}[:-])?[ \t]*
 
 /** The value of a JSON object or list, or else the text itself. */
 export function parsed(text: string): Json {
-  if (!/^\s*[[{]/.test(text) || shapeProblem(text)) return text;
+  if (!/^\s*[[{]/.test(text) || shapeOverLimit(text, LIMITS)) return text;
   try {
     return JSON.parse(text);
   } catch {
