@@ -22,10 +22,15 @@ export type ChatMessage =
 
 /** Text given as a string, as parts or not at all. A part that is not text is named in its place. */
 export const contentTextSchema = z
-  .union([z.string(), z.array(z.object({ type: z.string(), text: z.string().optional() }))])
+  .union([
+    z.string(),
+    z.array(z.object({ type: z.string(), text: z.string().optional(), refusal: z.string().optional() })),
+  ])
   .nullish()
   .transform((content) =>
-    typeof content === "string" ? content : (content ?? []).map((part) => part.text ?? `[${part.type}]`).join("\n"),
+    typeof content === "string"
+      ? content
+      : (content ?? []).map((part) => part.text ?? part.refusal ?? `[${part.type}]`).join("\n"),
   );
 
 const callSchema = z.object({

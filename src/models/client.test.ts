@@ -2,46 +2,11 @@ import { join } from "node:path";
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { assistant, system, toolCallsOf, toolRound, user } from "../conversation/message.js";
 import { scratchFolder } from "../scratch.testkit.js";
-import { createSimulator } from "../simulator/simulator.js";
 import { sharedBudget } from "./budget.js";
-import { createModel } from "./client.js";
+import { connect, hello, KEY, kindOf, sse } from "./client.testkit.js";
 import { preflight } from "./preflight.js";
-import { resolveProfile } from "./resolve.js";
 
-const KEY = "key-0123456789abcdef";
-const hello = { messages: [user("hello")], maxOutputTokens: 100 };
 const NOW = { "retry-after-ms": "1" };
-
-/** `tamper` gets the simulator's own response and the attempt's number. */
-function connect(id, tamper = (response) => response, { profile: overrides, ...extra } = {}) {
-  const profile = { ...resolveProfile(id), ...overrides };
-  const simulator = createSimulator({ profileFor: () => profile, now: () => 0 });
-  const [sent, kept] = [[], []];
-  const fetch = async (url, init) => {
-    sent.push({ ...init, json: JSON.parse(init.body) });
-    return tamper(await simulator(new Request(url, init)), sent.length, init);
-  };
-  const connection = {
-    baseUrl: "http://provider.invalid/v1",
-    apiKey: KEY,
-    fetch,
-    now: () => 0,
-    onExchange: (exchange) => kept.push(exchange),
-    ...extra,
-  };
-  return { model: createModel({ id, profile, evidence: "live", connection }), sent, kept };
-}
-
-const sse = (...events) =>
-  new Response(
-    events.map((event) => `${event.type ? `event: ${event.type}\n` : ""}data: ${JSON.stringify(event)}\n\n`).join(""),
-    { headers: { "content-type": "text/event-stream" } },
-  );
-const kindOf = (call) =>
-  call.then(
-    () => "reply",
-    (error) => error.kind,
-  );
 
 afterEach(() => vi.unstubAllEnvs());
 

@@ -1,24 +1,29 @@
-import { type Api, textOf } from "../conversation/message.js";
+import { setTimeout } from "node:timers/promises";
+import { type Api, type JsonObject, textOf } from "../conversation/message.js";
 import { messageOf } from "../errors.js";
 import type { Adapter, Operation, ParsedReply } from "./adapters/adapter.js";
 import { chatAdapter } from "./adapters/chat.js";
 import { messagesAdapter } from "./adapters/messages.js";
 import { responsesAdapter } from "./adapters/responses.js";
-import { readPasses, reportedCost } from "./api-usage.js";
+import { type ApiUsage, type BilledPass, readPasses, reportedCost } from "./api-usage.js";
+import { ProviderError } from "./classify.js";
 import { keyVariable } from "./endpoint.js";
 import { type Evidence, type Model, type ModelRequest, type NativeCompaction, PURPOSE_HEADER } from "./model.js";
-import { classifyError, isFault, ModelError } from "./model-error.js";
+import { isFault, ModelError } from "./model-error.js";
 import { costOf } from "./prices.js";
 import type { Profile } from "./profile.js";
-import { redactError } from "./redact.js";
-import { type Attempt, type Connection, type Exchange, transportFor } from "./transport.js";
+import { redactorOf } from "./redact.js";
+import { type Attempt, type Connection, type Exchange, LONGEST_WAIT_MS, transportFor } from "./transport.js";
 import { describeTruncation } from "./truncation.js";
 import { addUsage, NO_USAGE, promptTokens } from "./usage.js";
 
 const ADAPTERS: Record<Api, Adapter> = { chat: chatAdapter, responses: responsesAdapter, messages: messagesAdapter };
 const DEFAULT_TIMEOUT_MS = 600_000;
 const DEFAULT_RETRIES = 3;
+const FIRST_WAIT_MS = 500;
 const ERROR_TEXT_LIMIT = 600;
+
+const pause = (ms: number, signal: AbortSignal | undefined): Promise<void> => setTimeout(ms, undefined, { signal });
 
 export interface ModelSetup {
   id: string;
@@ -28,22 +33,32 @@ export interface ModelSetup {
 }
 
 /** The SDKs' own errors lose the cause (one says "timed out" for any refused connection), so the attempt is asked. */
-function explain(error: unknown, { exchange, failure }: Attempt): ModelError {
+function explain(error: unknown, { failure }: Attempt): ModelError {
   if (failure) return failure;
   if (error instanceof ModelError) return error;
-  if (exchange && exchange.status >= 300) {
-    return new ModelError(
-      classifyError(exchange.status, exchange.response),
-      `HTTP ${exchange.status} ${exchange.response}`,
-    );
-  }
   const streamed = (error as { error?: unknown }).error;
-  if (!streamed) return new ModelError("incomplete", `the reply could not be read (${messageOf(error)})`);
-  const text = JSON.stringify(streamed);
-  return new ModelError(classifyError(undefined, text), text);
+  if (streamed) return new ProviderError(undefined, JSON.stringify(streamed));
+  return new ModelError("incomplete", `the reply could not be read (${messageOf(error)})`);
 }
 
-function toReply(wire: ParsedReply, { startedAt, durationMs }: Exchange, { prices }: Profile): NativeCompaction {
+function adviceOn(error: ModelError, { provider }: Profile): string {
+  if (error.kind === "auth") return ` Check ${keyVariable(provider)}.`;
+  return error instanceof ProviderError && error.unknownModel ? " Check the model's name and the base URL." : "";
+}
+
+function costOfReply(usage: ApiUsage, passes: BilledPass[], at: number, { prices, dialect }: Profile): number | null {
+  const reported = reportedCost(usage);
+  // A gateway says 0 of a model whose price it does not know. OpenRouter has free ones.
+  if (reported || (reported === 0 && (dialect === "openrouter" || !prices))) return reported;
+  return prices && passes.reduce((sum, pass) => sum + costOf(prices, pass.usage, { at, longWrite: pass.longWrite }), 0);
+}
+
+function withExtraFields(body: JsonObject, { body: extra }: Profile): JsonObject {
+  if (!extra) return body;
+  return Object.fromEntries(Object.entries({ ...body, ...extra }).filter(([name]) => extra[name] !== null));
+}
+
+function toReply(wire: ParsedReply, { startedAt, durationMs }: Exchange, profile: Profile): NativeCompaction {
   const message = { role: "assistant" as const, content: wire.content };
   const passes = readPasses(wire.usage);
   return {
@@ -52,11 +67,9 @@ function toReply(wire: ParsedReply, { startedAt, durationMs }: Exchange, { price
     text: textOf(message),
     stop: wire.stop,
     usage: passes.map(({ usage }) => usage).reduce(addUsage, { ...NO_USAGE }),
-    cacheReported: passes.every((pass) => pass.cacheReported),
-    costUsd:
-      reportedCost(wire.usage) ??
-      (prices &&
-        passes.reduce((sum, { usage, longWrite }) => sum + costOf(prices, usage, { at: startedAt, longWrite }), 0)),
+    // Gemini leaves out a count that is zero.
+    cacheReported: profile.dialect === "gemini" || passes.every((pass) => pass.cacheReported),
+    costUsd: costOfReply(wire.usage, passes, startedAt, profile),
     reasoningDropped: wire.reasoningDropped ?? 0,
     startedAt,
     durationMs,
@@ -66,20 +79,30 @@ function toReply(wire: ParsedReply, { startedAt, durationMs }: Exchange, { price
 /** A model behind one of the three wire APIs. */
 export function createModel({ id, profile, evidence, connection }: ModelSetup): Model {
   const adapter = ADAPTERS[profile.api];
-  const { timeoutMs = DEFAULT_TIMEOUT_MS, maxRetries = DEFAULT_RETRIES } = connection;
+  const { timeoutMs = DEFAULT_TIMEOUT_MS, maxRetries = DEFAULT_RETRIES, sleep = pause, apiKey, keyHeader } = connection;
+  const ownHeaders = {
+    ...(apiKey && (keyHeader ? { [keyHeader]: apiKey } : adapter.authHeaders(apiKey, profile))),
+    ...connection.headers,
+  };
+  const redactor = redactorOf([
+    ["key", apiKey ?? ""],
+    ...Object.entries(ownHeaders),
+    ...new URLSearchParams(connection.query),
+  ]);
 
   async function attemptCall(operation: Operation, request: ModelRequest, attempt: Attempt): Promise<NativeCompaction> {
     const { body, maxOutputTokens, headers: apiHeaders } = operation.build(request, profile);
+    const betas = [apiHeaders?.["anthropic-beta"], connection.headers?.["anthropic-beta"]].filter(Boolean).join(",");
     const headers = {
       "content-type": "application/json",
-      ...adapter.authHeaders(connection.apiKey, profile),
       ...apiHeaders,
-      ...connection.headers,
+      ...ownHeaders,
+      ...(betas && { "anthropic-beta": betas }),
       ...(connection.sendPurpose && request.purpose && { [PURPOSE_HEADER]: request.purpose }),
     };
-    const fetch = transportFor(connection, { profile, headers, maxOutputTokens }, attempt);
+    const fetch = transportFor(connection, { profile, headers, maxOutputTokens, redactor }, attempt);
     const wire = await operation.send(
-      body,
+      withExtraFields(body, profile),
       { baseURL: connection.baseUrl, fetch, timeout: timeoutMs, maxRetries },
       request.signal,
     );
@@ -101,17 +124,23 @@ export function createModel({ id, profile, evidence, connection }: ModelSetup): 
       connection.onExchange?.(attempt.exchange as Exchange);
       return reply;
     } catch (thrown) {
+      const error = explain(thrown, attempt);
+      if (error instanceof ProviderError && !error.mayBeBilled) attempt.reservation?.release();
       attempt.reservation?.forfeit();
       request.signal?.throwIfAborted();
-      const error = explain(thrown, attempt);
-      if (error.kind === "budget" || error.kind === "fixture-miss") throw error;
-      if (!isFault(error) && attempt.exchange) connection.onExchange?.(attempt.exchange);
+      if (error.kind === "budget" || error.kind === "disk" || error.kind === "fixture-miss") throw error;
+      const { exchange } = attempt;
+      if (!isFault(error) && exchange)
+        connection.onExchange?.({ ...exchange, response: redactor.error(exchange.response) });
       // The SDKs retry nothing that goes wrong after a 200.
-      const brokeMidReply =
-        attempt.exchange?.status === 200 && (error.kind === "incomplete" || error.kind === "unavailable");
-      if (brokeMidReply && retriesLeft > 0) return call(operation, request, retriesLeft - 1);
-      const advice = error.kind === "auth" ? ` Check ${keyVariable(profile.provider)}.` : "";
-      throw new ModelError(error.kind, `${id}: ${redactError(error.message).slice(0, ERROR_TEXT_LIMIT)}${advice}`);
+      const transient = error instanceof ProviderError && error.transient;
+      if (exchange?.status === 200 && retriesLeft > 0 && (transient || error.kind === "incomplete")) {
+        const backOff = FIRST_WAIT_MS * 2 ** (maxRetries - retriesLeft);
+        if (transient) await sleep(Math.min(error.waitMs ?? backOff, LONGEST_WAIT_MS), request.signal);
+        return call(operation, request, retriesLeft - 1);
+      }
+      const text = redactor.error(error.message).slice(0, ERROR_TEXT_LIMIT);
+      throw new ModelError(error.kind, `${id}: ${text}${adviceOn(error, profile)}`);
     }
   }
 

@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { win32 } from "node:path";
 import { z } from "zod";
+import type { Endpoint } from "./endpoint.js";
 import { type Fetch, SIMULATED_HEADER } from "./model.js";
 import { ModelError } from "./model-error.js";
 
@@ -38,16 +39,13 @@ function describeSetup(props: unknown): string | undefined {
 }
 
 /** Finds out what serves a local model, by the routes that only llama.cpp and Ollama have. */
-export async function identifyLocalServer(
-  endpoint: { baseUrl: string; apiKey: string },
-  fetch: Fetch,
-): Promise<LocalServer> {
+export async function identifyLocalServer(endpoint: Endpoint, fetch: Fetch): Promise<LocalServer> {
   const root = endpoint.baseUrl.replace(/\/v1$/, "");
   let simulated = false;
   async function ask(path: string, body?: object): Promise<Record<string, unknown> | undefined> {
     const response = await fetch(root + path, {
       ...(body && { method: "POST", body: JSON.stringify(body) }),
-      headers: { authorization: `Bearer ${endpoint.apiKey}`, connection: "close" },
+      headers: { authorization: `Bearer ${endpoint.apiKey}`, ...endpoint.headers, connection: "close" },
       redirect: "manual",
       signal: AbortSignal.timeout(TIMEOUT_MS),
     }).catch(() => undefined);

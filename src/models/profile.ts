@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { APIS } from "../conversation/message.js";
+import { APIS, jsonObjectSchema } from "../conversation/message.js";
 import { pricesSchema } from "./prices.js";
 
 export const REASONING_LEVELS = ["off", "minimal", "low", "medium", "high", "xhigh", "max"] as const;
@@ -11,13 +11,20 @@ export type Shape = (typeof SHAPES)[number];
 
 const seconds = z.number().nonnegative();
 
+/** The scenarios and the budget rest on these. */
+const OWN_FIELDS = /^(messages|input|system|tools|stream|max_(completion_|output_)?tokens)$/;
+const bodySchema = jsonObjectSchema.superRefine((body, context) => {
+  const field = Object.keys(body).find((name) => OWN_FIELDS.test(name));
+  if (field) context.addIssue({ code: "custom", path: [field], message: "foldcheck sets this field itself" });
+});
+
 export const profileSchema = z.strictObject({
   provider: z.string(),
   /** The model's name on the wire. */
   name: z.string(),
   api: z.enum(APIS),
   /** Whose variant of the API this is: it decides field names and error texts. */
-  dialect: z.enum(["anthropic", "openai", "deepseek", "openrouter", "compatible", "local"]),
+  dialect: z.enum(["anthropic", "openai", "deepseek", "openrouter", "gemini", "compatible", "local"]),
   stream: z.boolean(),
   /** The longest prompt. */
   window: z.int().positive(),
@@ -49,6 +56,15 @@ export const profileSchema = z.strictObject({
   shape: z.enum(SHAPES),
   /** Whether the provider can summarise a conversation itself. */
   nativeCompaction: z.boolean(),
+  // A fixture stores its profiles, and the oldest lack the optional fields. Left out, each must change no request.
+  /** Whether a Chat request adds the level's thinking budget to its output budget. */
+  thinkingOnTop: z.boolean().optional(),
+  /** The field of a Chat message that the server reads earlier reasoning from. */
+  reasoningField: z.enum(["reasoning_content", "reasoning"]).optional(),
+  /** Anthropic's betas, for every request. */
+  betas: z.array(z.string()).optional(),
+  /** More fields for every request. Null removes one. */
+  body: bodySchema.optional(),
   source: z.string(),
   /** The day on which `source` was read. */
   checked: z.string(),
@@ -65,4 +81,12 @@ export function supportedLevel({ reasoningLevels }: Profile, wanted: ReasoningLe
   const supported = REASONING_LEVELS.filter((level) => reasoningLevels.includes(level));
   const rank = REASONING_LEVELS.indexOf(wanted);
   return supported.find((level) => REASONING_LEVELS.indexOf(level) >= rank) ?? supported.at(-1) ?? "off";
+}
+
+export const LEAST_THINKING = 1024;
+const THINKING_BUDGETS: Partial<Record<ReasoningLevel, number>> = { off: 0, medium: 4096, high: 16_384 };
+
+/** The tokens that a level stands for, where thinking has a fixed budget. */
+export function thinkingBudget(level: ReasoningLevel): number {
+  return THINKING_BUDGETS[level] ?? LEAST_THINKING;
 }

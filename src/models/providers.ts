@@ -1,4 +1,5 @@
 import type { Api } from "../conversation/message.js";
+import { FAMILIES } from "./families.js";
 import type { Prices } from "./prices.js";
 import type { Profile, ProfileOverrides } from "./profile.js";
 
@@ -9,6 +10,10 @@ export interface Provider {
   apiPaths?: Partial<Record<Api, string>>;
   /** What holds for all its models, listed or not. */
   defaults: ProfileOverrides;
+  /** What a model's name adds to those. */
+  family?(name: string): ProfileOverrides;
+  /** Its name in @pydantic/genai-prices, if that differs. */
+  catalogueId?: string;
   /** Prices and windows that are left out come from @pydantic/genai-prices. */
   models: Record<string, ProfileOverrides>;
   /** The model that `sim/NAME` stands for. */
@@ -45,20 +50,8 @@ export const COMPATIBLE: Omit<Profile, "provider" | "name"> = {
   checked: PROFILES_CHECKED,
 };
 
-const ALWAYS_REASONS: ProfileOverrides = { reasoningLevels: ["low", "medium", "high", "xhigh", "max"] };
-const CLAUDE_5: ProfileOverrides = {
-  ...ALWAYS_REASONS,
-  window: 1_000_000,
-  maxOutput: 128_000,
-  tokenFactor: 1.3,
-  reasoningStyle: "adaptive",
-  reasoningAfterEdit: "refused",
-  cacheMinTokens: 512,
-  midSystem: "after-user",
-  nativeCompaction: true,
-  source: "Anthropic's documentation and SDK",
-};
-const CLAUDE_5_6: ProfileOverrides = { ...CLAUDE_5, source: "resellers' price lists; other fields assumed from 5.5" };
+const ANTHROPIC_SOURCE = { source: "Anthropic's documentation and SDK" };
+const RESELLERS_SOURCE = { source: "resellers' price lists; other fields assumed from 5.5" };
 const claudePrices = (input: number, cacheRead: number): Prices => ({
   input,
   output: input * 5,
@@ -69,14 +62,8 @@ const claudePrices = (input: number, cacheRead: number): Prices => ({
 
 const GPT_6: ProfileOverrides = {
   window: 922_000,
-  maxOutput: 128_000,
-  reasoningStyle: "effort",
-  reasoningLevels: ["off", "low", "medium", "high", "xhigh"],
-  cacheRules: "openai-breakpoints",
-  cacheLongLifetimeSeconds: 12 * 3600,
   source: "OpenAI's documentation and SDK; prices from @earendil-works/pi-ai 1.10.0",
 };
-const GPT_6_2: ProfileOverrides = { ...GPT_6, ...ALWAYS_REASONS, reasoningAfterEdit: "dropped" };
 function gptPrices(input: number, cacheRead: number): Prices {
   const rates = (inputFactor: number, outputFactor: number): Prices => ({
     input: input * inputFactor,
@@ -106,6 +93,7 @@ export const PROVIDERS: Record<string, Provider> = {
   anthropic: {
     baseUrl: "https://api.anthropic.com",
     simulated: "claude-sonnet-5-5",
+    family: FAMILIES.claude,
     defaults: {
       api: "messages",
       dialect: "anthropic",
@@ -122,26 +110,19 @@ export const PROVIDERS: Record<string, Provider> = {
       toolChoiceNone: "breaks-cache",
     },
     models: {
-      "claude-fable-5-2": { ...CLAUDE_5, prices: claudePrices(8, 0.2) },
-      "claude-opus-5-6": { ...CLAUDE_5_6, prices: claudePrices(4, 0.2) },
-      "claude-opus-5-5": CLAUDE_5,
-      "claude-sonnet-5-6": { ...CLAUDE_5_6, prices: claudePrices(2, 0.1) },
-      "claude-sonnet-5-5": CLAUDE_5,
-      "claude-haiku-5-5": { ...CLAUDE_5, reasoningLevels: ["off", "low", "medium", "high"] },
-      "claude-haiku-4-5": {
-        maxOutput: 64_000,
-        reasoningStyle: "budget",
-        reasoningLevels: ["off", "low", "medium", "high"],
-        reasoningAfterEdit: "kept",
-        keepsReasoning: false,
-        cacheMinTokens: 4096,
-        source: CLAUDE_5.source,
-      },
+      "claude-fable-5-2": { ...ANTHROPIC_SOURCE, prices: claudePrices(8, 0.2), nativeCompaction: true },
+      "claude-opus-5-6": { ...RESELLERS_SOURCE, prices: claudePrices(4, 0.2) },
+      "claude-opus-5-5": ANTHROPIC_SOURCE,
+      "claude-sonnet-5-6": { ...RESELLERS_SOURCE, prices: claudePrices(2, 0.1) },
+      "claude-sonnet-5-5": ANTHROPIC_SOURCE,
+      "claude-haiku-5-5": { ...ANTHROPIC_SOURCE, reasoningLevels: ["off", "low", "medium", "high"] },
+      "claude-haiku-4-5": ANTHROPIC_SOURCE,
     },
   },
   openai: {
     baseUrl: "https://api.openai.com/v1",
     simulated: "gpt-6.2-sol",
+    family: FAMILIES.gpt,
     defaults: {
       api: "responses",
       dialect: "openai",
@@ -153,19 +134,11 @@ export const PROVIDERS: Record<string, Provider> = {
       nativeCompaction: true,
     },
     models: {
-      "gpt-6.3-astra": { ...GPT_6_2, prices: gptPrices(8, 0.4) },
-      "gpt-6.2-sol": { ...GPT_6_2, prices: gptPrices(2, 0.1) },
+      "gpt-6.3-astra": { ...GPT_6, prices: gptPrices(8, 0.4) },
+      "gpt-6.2-sol": { ...GPT_6, prices: gptPrices(2, 0.1) },
       "gpt-6.1-terra": { ...GPT_6, prices: gptPrices(1, 0.05) },
       "gpt-6-luna": { ...GPT_6, prices: gptPrices(0.1, 0.01) },
-      "gpt-5.4-mini": {
-        window: 272_000,
-        maxOutput: 128_000,
-        reasoningStyle: "effort",
-        reasoningLevels: ["off", "low", "medium", "high", "xhigh"],
-        keepsReasoning: false,
-        cacheIntervalTokens: 128,
-        source: "OpenAI's documentation and SDK",
-      },
+      "gpt-5.4-mini": { window: 272_000, source: "OpenAI's documentation and SDK" },
     },
   },
   deepseek: {
@@ -202,15 +175,25 @@ export const PROVIDERS: Record<string, Provider> = {
       midSystem: "nowhere",
       source: "@openrouter/sdk 1.3.19",
     },
-    models: {
-      "anthropic/claude-haiku-4.5": {
-        keepsReasoning: false,
-        cacheRules: "anthropic",
-        cacheMinTokens: 4096,
-        cacheLifetimeSeconds: 300,
-        toolChoiceNone: "breaks-cache",
-      },
+    models: { "anthropic/claude-haiku-4.5": {} },
+  },
+  gemini: {
+    baseUrl: "https://generativelanguage.googleapis.com/v1beta/openai",
+    catalogueId: "google",
+    family: FAMILIES.gemini,
+    defaults: {
+      dialect: "gemini",
+      window: 1_048_576,
+      maxOutput: 65_536,
+      outputInWindow: false,
+      reasoningStyle: "effort",
+      reasoningLevels: ["low", "medium", "high"],
+      thinkingOnTop: true,
+      cacheMinTokens: 4096,
+      midSystem: "nowhere",
+      source: "Google's documentation, and LiteLLM 1.108's table of models",
     },
+    models: { "gemini-3.8-flash": { window: 1_048_576 }, "gemini-3.5-flash-lite": { window: 1_048_576 } },
   },
   local: {
     defaults: {

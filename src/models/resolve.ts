@@ -1,22 +1,14 @@
-import { z } from "zod";
 import { APIS, type Api } from "../conversation/message.js";
 import { type InputError, unknownName } from "../errors.js";
 import { catalogueEntry } from "./catalogue.js";
+import type { ModelConfig } from "./config.js";
+import { claudeName, unpinned } from "./families.js";
+import { cacheRulesOf, type ModelRoute, openRouterUpstream, throughRoute } from "./inherit.js";
 import type { Prices } from "./prices.js";
-import { type Profile, type ProfileOverrides, profileOverridesSchema, profileSchema } from "./profile.js";
+import { type Profile, type ProfileOverrides, profileSchema } from "./profile.js";
 import { COMPATIBLE, PROFILES_CHECKED, PROVIDERS, type Provider } from "./providers.js";
 
-export const modelConfigSchema = z.strictObject({
-  /** More endpoints, by the name that `MODELS` uses for them. The key is read from `NAME_API_KEY`. */
-  providers: z
-    .record(z.string(), z.strictObject({ baseUrl: z.url().optional(), defaults: profileOverridesSchema.optional() }))
-    .optional(),
-  /** New models, or changes to known ones, by `provider/model`. */
-  models: z.record(z.string(), profileOverridesSchema).optional(),
-});
-
-/** A user's additions to the table of models. */
-export type ModelConfig = z.infer<typeof modelConfigSchema>;
+export { type ModelConfig, modelConfigSchema } from "./config.js";
 
 export function providersOf(config: ModelConfig = {}): Record<string, Provider> {
   const providers = { ...PROVIDERS };
@@ -64,39 +56,78 @@ function splitApi(id: string): [string, Api | undefined] {
   return [model, api];
 }
 
-/** OpenRouter passes on its upstream's rules, and Claude caches nothing there without markers. */
-function upstreamRules(provider: string, name: string): ProfileOverrides {
-  if (provider !== "openrouter" || !name.startsWith("anthropic/")) return {};
-  return { cacheRules: "anthropic", cacheMinTokens: 1024, cacheLifetimeSeconds: 300, toolChoiceNone: "breaks-cache" };
+/** What the tables say of one provider's model. */
+function tableEntry(provider: string, entry: Provider, name: string): ProfileOverrides {
+  const options = { providerId: entry.catalogueId ?? provider, timestamp: new Date(PROFILES_CHECKED) };
+  const catalogued = provider === "local" ? undefined : catalogueEntry(name, options);
+  return {
+    ...entry.family?.(name),
+    ...(catalogued?.prices && { prices: catalogued.prices }),
+    ...(catalogued?.window && { window: catalogued.window }),
+  };
+}
+
+function servedProfile(id: string, serves: string, config: ModelConfig): Profile {
+  const [provider = ""] = serves.split("/");
+  const makers = Object.keys(PROVIDERS).filter((name) => name !== "local" && name !== "openrouter");
+  const direct = makers.includes(provider) && !config.models?.[serves]?.serves;
+  const served = direct ? resolveProfile(serves, config) : undefined;
+  if (served?.prices) return served;
+  throw unknownName(
+    `model that ${id} serves:`,
+    serves,
+    makers.flatMap((maker) => listedModels(maker, config)),
+  );
+}
+
+/** What a route takes from the model behind it. */
+function inherited(provider: string, name: string, route: ModelRoute, config: ModelConfig): ProfileOverrides {
+  const id = `${provider}/${name}`;
+  const serves = config.models?.[id]?.serves;
+  if (serves) return throughRoute(servedProfile(id, serves, config), route);
+  const upstream = provider === "openrouter" ? openRouterUpstream(name) : undefined;
+  if (upstream) return throughRoute(resolveProfile(upstream), route);
+  // Whatever serves Claude caches nothing without markers.
+  const claude = Object.hasOwn(PROVIDERS, provider) ? undefined : claudeName(name);
+  return claude ? cacheRulesOf(resolveProfile(`anthropic/${claude}`)) : {};
+}
+
+function adjustedToChat(profile: Profile): Profile {
+  if (profile.api !== "chat") return profile;
+  // OpenAI's Chat API refuses function tools together with reasoning.
+  if (profile.dialect === "openai" && profile.reasoningLevels.includes("off"))
+    return { ...profile, reasoningLevels: ["off"] };
+  return profile.reasoningStyle === "budget" ? { thinkingOnTop: true, ...profile } : profile;
 }
 
 /** The profile behind `provider/model`, `sim/provider` or `sim/provider/model`, each with an optional `@api`. */
 export function resolveProfile(id: string, config: ModelConfig = {}): Profile {
-  const [model, api] = splitApi(id);
+  const [model, suffix] = splitApi(id);
   const [provider = "", ...rest] = model.replace(/^sim\//, "").split("/");
   const providers = providersOf(config);
   const entry = Object.hasOwn(providers, provider) ? providers[provider] : undefined;
   const name = rest.join("/") || (isSimulated(id) ? entry?.simulated : undefined);
   if (!entry || !name) throw unknownModel(id, config);
-  const timestamp = new Date(PROFILES_CHECKED);
-  const catalogued = provider === "local" ? undefined : catalogueEntry(name, { providerId: provider, timestamp });
+  const forProvider = config.providers?.[provider]?.defaults;
+  const { serves, ...forModel } = config.models?.[`${provider}/${name}`] ?? {};
+  const { api = COMPATIBLE.api, dialect } = { ...entry.defaults, ...forModel, ...(suffix && { api: suffix }) };
+  const fromTables = tableEntry(provider, entry, name);
+  const fromServed = inherited(provider, name, { api, dialect }, config);
+  const body = { ...forProvider?.body, ...forModel.body };
   const profile = profileSchema.parse({
     ...COMPATIBLE,
     ...entry.defaults,
-    ...(catalogued?.prices && { prices: catalogued.prices }),
-    ...(catalogued?.window && { window: catalogued.window }),
-    ...config.providers?.[provider]?.defaults,
-    ...upstreamRules(provider, name),
+    // A router has prices of its own, but a name that needs `serves` could be matched with any model's.
+    ...(serves ? fromServed : { ...fromServed, ...fromTables }),
+    ...forProvider,
     provider,
     name,
-    ...entry.models[name],
-    ...config.models?.[`${provider}/${name}`],
-    ...(api && { api }),
+    ...(entry.models[name] ?? entry.models[unpinned(name)]),
+    ...forModel,
+    ...(Object.keys(body).length > 0 && { body }),
+    api,
   });
-  // OpenAI's Chat API refuses function tools together with reasoning.
-  const reasoningOff =
-    profile.dialect === "openai" && profile.api === "chat" && profile.reasoningLevels.includes("off");
-  return reasoningOff ? { ...profile, reasoningLevels: ["off"] } : profile;
+  return adjustedToChat(profile);
 }
 
 /** Prices for a model name as a log records it, with no provider, on the day of the call. */

@@ -1,7 +1,8 @@
 import { InputError, unknownName } from "../errors.js";
+import type { ModelConfig } from "./config.js";
 import { type Credentials, keyVariable } from "./endpoint.js";
 import { costOf } from "./prices.js";
-import { listedModels, type ModelConfig, providersOf, resolveProfile, SIMULATED_MODELS } from "./resolve.js";
+import { listedModels, providersOf, resolveProfile, SIMULATED_MODELS } from "./resolve.js";
 
 /** The scenarios read about ten tokens for each that they write. */
 const TYPICAL_USAGE = { uncachedInput: 10_000, cacheRead: 0, cacheWrite: 0, output: 1000 };

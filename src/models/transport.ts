@@ -1,10 +1,12 @@
 import { messageOf } from "../errors.js";
 import type { SdkOptions } from "./adapters/adapter.js";
 import type { Budget, Reservation } from "./budget.js";
+import { ProviderError } from "./classify.js";
+import type { Endpoint } from "./endpoint.js";
 import type { Fetch } from "./model.js";
-import { classifyError, ModelError } from "./model-error.js";
+import { ModelError } from "./model-error.js";
 import type { Profile } from "./profile.js";
-import { redactError, redactKey } from "./redact.js";
+import type { Redactor } from "./redact.js";
 
 /** One request and its whole response. */
 export interface Exchange {
@@ -18,13 +20,11 @@ export interface Exchange {
   durationMs: number;
 }
 
-export interface Connection {
-  baseUrl: string;
-  apiKey: string;
+export interface Connection extends Endpoint {
   /** May throw a `ModelError`, which ends the call with no retry. */
   fetch: Fetch;
   now(): number;
-  headers?: Record<string, string>;
+  sleep?(ms: number, signal: AbortSignal | undefined): Promise<void>;
   /** For one attempt, up to the last byte of its response. */
   timeoutMs?: number;
   maxRetries?: number;
@@ -40,6 +40,9 @@ export const TIMING_HEADER = "x-foldcheck-timing";
 const ENDPOINT = /(?:chat\/completions|responses(?:\/compact)?|messages)$/;
 const LONE_SURROGATE = /(?<!\\)((?:\\\\)*)\\ud[89a-f][0-9a-f]{2}/g;
 const RETRY_HEADERS = ["retry-after", "retry-after-ms", "x-should-retry"];
+const NEVER_SENT = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|E(HOST|NET)UNREACH|UND_ERR_CONNECT_TIMEOUT)$|CERT|^UNABLE_TO_/;
+/** Of a wait that an error's text asks for. */
+export const LONGEST_WAIT_MS = 60_000;
 const PIECE_BYTES = 4096;
 
 export function endpointIn(url: string): string {
@@ -50,13 +53,13 @@ export function endpointIn(url: string): string {
 export interface Attempt {
   exchange?: Exchange;
   reservation?: Reservation;
-  /** Why there is no exchange. */
+  /** Why there is no reply. */
   failure?: ModelError;
 }
 
 /** Anthropic's spend cap is a 429 like any other, except that it gives no time to retry. */
-function isSpendCap({ status, headers }: Response, { dialect }: Profile): boolean {
-  return dialect === "anthropic" && status === 429 && !RETRY_HEADERS.some((name) => headers.has(name));
+function isSpendCap({ status, headers }: Response, { provider }: Profile): boolean {
+  return provider === "anthropic" && status === 429 && !RETRY_HEADERS.some((name) => headers.has(name));
 }
 
 /** After each event the SDKs copy the rest of the piece that it came in, so a long stream in one piece is quadratic. */
@@ -78,10 +81,10 @@ function inPieces(text: string): string | ReadableStream<Uint8Array> | null {
  */
 export function transportFor(
   connection: Connection,
-  call: { profile: Profile; headers: Record<string, string>; maxOutputTokens: number },
+  call: { profile: Profile; headers: Record<string, string>; maxOutputTokens: number; redactor: Redactor },
   attempt: Attempt,
 ): SdkOptions["fetch"] {
-  const { profile, headers, maxOutputTokens } = call;
+  const { profile, headers, maxOutputTokens, redactor } = call;
 
   async function exchange(url: string, init: RequestInit): Promise<Response> {
     const json = String(init.body);
@@ -95,15 +98,15 @@ export function transportFor(
     attempt.reservation = reservation;
     const sentAt = connection.now();
     // A redirect could carry the key to another address.
-    const response = await connection.fetch(url, {
+    const response = await connection.fetch(url + (connection.query ?? ""), {
       method: "POST",
       body,
       headers,
       signal: init.signal,
       redirect: "manual",
     });
-    const text = redactKey(await response.text(), connection.apiKey);
     if (!response.ok) reservation?.release();
+    const text = await response.text();
     const [startedAt = sentAt, durationMs = connection.now() - sentAt] =
       response.headers.get(TIMING_HEADER)?.split(",").map(Number) ?? [];
     const { status } = response;
@@ -114,15 +117,23 @@ export function transportFor(
       request: body,
       status,
       contentType,
-      response: response.ok ? text : redactError(text),
+      response: response.ok ? redactor.reply(text) : redactor.error(text),
       startedAt,
       durationMs,
     };
     const passed = new Headers({ "content-type": contentType });
     for (const name of RETRY_HEADERS)
       if (response.headers.has(name)) passed.set(name, response.headers.get(name) ?? "");
-    if (!response.ok && (isSpendCap(response, profile) || classifyError(status, text) !== "unavailable")) {
-      passed.set("x-should-retry", "false");
+    if (!response.ok) {
+      const failure = new ProviderError(
+        status,
+        attempt.exchange.response,
+        isSpendCap(response, profile) ? "quota" : undefined,
+      );
+      attempt.failure = failure;
+      if (!failure.transient) passed.set("x-should-retry", "false");
+      else if (failure.waitMs && !passed.has("retry-after") && !passed.has("retry-after-ms"))
+        passed.set("retry-after-ms", String(Math.min(failure.waitMs, LONGEST_WAIT_MS)));
     }
     return new Response(inPieces(attempt.exchange.response), { status, headers: passed });
   }
@@ -133,10 +144,10 @@ export function transportFor(
       return await exchange(String(url), init);
     } catch (error) {
       const cause = error instanceof Error && error.cause ? error.cause : error;
-      if ((cause as NodeJS.ErrnoException).code === "ECONNREFUSED") attempt.reservation?.release();
+      if (NEVER_SENT.test(String((cause as NodeJS.ErrnoException | undefined)?.code))) attempt.reservation?.release();
       attempt.reservation?.forfeit();
       if (!(error instanceof ModelError)) {
-        const why = init.signal?.aborted ? "timed out" : redactKey(messageOf(cause), connection.apiKey);
+        const why = init.signal?.aborted ? "timed out" : redactor.error(messageOf(cause));
         attempt.failure = new ModelError(
           "unavailable",
           `no answer from ${new URL(connection.baseUrl).origin} (${why})`,

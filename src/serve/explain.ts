@@ -1,7 +1,8 @@
 import { type Api, isObject, type JsonObject } from "../conversation/message.js";
 import { InputError } from "../errors.js";
+import type { ModelConfig } from "../models/config.js";
 import { sumKnown } from "../models/prices.js";
-import { type ModelConfig, resolveProfile } from "../models/resolve.js";
+import { resolveProfile } from "../models/resolve.js";
 import { fieldsOf, parseBody, parseJson } from "../wire/body.js";
 import { describeBreak, describeLoss } from "./break-text.js";
 import { type CacheBreak, createWatcher, type WatchedRequest } from "./watcher.js";

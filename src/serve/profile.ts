@@ -1,5 +1,5 @@
-import { HIT_STEP } from "../cache/automatic.js";
 import type { Api } from "../conversation/message.js";
+import { unpinned } from "../models/families.js";
 import type { Profile } from "../models/profile.js";
 import { COMPATIBLE, PROVIDERS } from "../models/providers.js";
 import { resolveProfile, SIMULATED_MODELS } from "../models/resolve.js";
@@ -10,19 +10,10 @@ const FAMILIES: [name: RegExp, provider: string][] = [
   [/^deepseek-[^:]*$/, "deepseek"],
   [/^anthropic\//, "openrouter"],
 ];
-/** A version that a client pins, such as `-20251001`, `-2026-03-17` or `@default`. */
-const PINNED = /(-\d{4}-?\d\d-?\d\d|@.*)$/s;
-
-/** OpenAI's cache rules go by generation: breakpoints from GPT-5.6, and the profiles' wide intervals only on 5.5. */
-function generationRules(name: string): Partial<Profile> {
-  const version = Number(/^gpt-(\d+(\.\d)?)/.exec(name)?.[1] ?? 0);
-  if (version >= 5.6) return { cacheRules: "openai-breakpoints", cacheLongLifetimeSeconds: 12 * 3600 };
-  return version < 5.5 ? { cacheIntervalTokens: HIT_STEP } : {};
-}
 
 /** The profile for a model's name on the wire. An unlisted model is not refused what it may well accept. */
 export function profileOfName(wireName: string, api: Api): Profile {
-  const name = wireName.replace(PINNED, "") || "unnamed";
+  const name = unpinned(wireName) || "unnamed";
   if (SIMULATED_MODELS.includes(name)) return { ...resolveProfile(name), api };
   const provider =
     FAMILIES.find(([family]) => family.test(name))?.[1] ?? (api === "messages" ? "anthropic" : undefined);
@@ -32,7 +23,9 @@ export function profileOfName(wireName: string, api: Api): Profile {
   if (listed) return profile;
   return {
     ...profile,
-    ...(provider === "openai" && generationRules(name)),
+    reasoningStyle: provider === "anthropic" || provider === "openai" ? "none" : profile.reasoningStyle,
+    reasoningLevels: ["off", ...profile.reasoningLevels],
+    keepsReasoning: true,
     reasoningAfterEdit: "kept",
     midSystem: "anywhere",
   };

@@ -1,6 +1,7 @@
 import type { JsonObject, Part } from "../conversation/message.js";
 import { countText } from "../conversation/tokens.js";
 import { PURPOSE_HEADER, type StopReason } from "../models/model.js";
+import { thinkingBudget } from "../models/profile.js";
 import { fieldsOf, toolChoiceOf } from "../wire/body.js";
 import type { Arrival } from "./refusal.js";
 import { reasons } from "./rules.js";
@@ -60,8 +61,11 @@ function answerPart(arrival: Arrival, binding: Binding, id: string): Part {
 
 /** Half the output budget, without a thinking budget that was added on top of it. */
 export function summaryTokens({ body, request, profile }: Arrival): number {
-  const thinking = profile.reasoningStyle === "budget" ? Number(fieldsOf(body.thinking).budget_tokens ?? 0) : 0;
-  return Math.floor((Math.min(request.maxOutputTokens, profile.maxOutput) - thinking) / 2);
+  const stated = profile.reasoningStyle === "budget" ? Number(fieldsOf(body.thinking).budget_tokens ?? 0) : 0;
+  const implied = profile.thinkingOnTop && request.reasoning ? thinkingBudget(request.reasoning) : 0;
+  const budget = Math.min(request.maxOutputTokens, profile.maxOutput);
+  // Another client's request may have added nothing.
+  return Math.floor((budget - (stated || (implied < budget ? implied : 0))) / 2);
 }
 
 /** The reply that a request's purpose calls for, cut off if it needs more than `room` tokens. */

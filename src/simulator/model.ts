@@ -1,7 +1,8 @@
 import { createModel } from "../models/client.js";
+import type { ModelConfig } from "../models/config.js";
 import type { Clock, Model } from "../models/model.js";
 import type { Profile } from "../models/profile.js";
-import { type ModelConfig, resolveProfile } from "../models/resolve.js";
+import { resolveProfile } from "../models/resolve.js";
 import { createSimulator } from "./simulator.js";
 
 /** A Monday, at the start of the longest stretch of DeepSeek's peak hours, so that list prices apply. */

@@ -115,15 +115,13 @@ function checkDeepSeek(arrival: Arrival): void {
   );
 }
 
-/** Only the simulator's own calls are known to have had thinking. Models that bind thinking allow its removal. */
+/** Only the simulator's own calls are known to have had thinking. Anthropic serves such a turn with thinking off. */
 function checkThinkingReturned(arrival: Arrival): void {
   const { blocks, profile } = arrival;
-  if (profile.reasoningAfterEdit !== "kept" || !reasons(arrival)) return;
-  const from = profile.dialect === "deepseek" ? 0 : blocks.findLastIndex((block) => block.kind === "user");
+  if (profile.dialect !== "deepseek" || !reasons(arrival)) return;
   const thought = new Set(blocks.filter((block) => block.kind === "reasoning").map((block) => block.message));
   const bare = blocks.find(
-    ({ kind, callId, message }, index) =>
-      index >= from && kind === "tool-call" && isReasonedCall(callId) && !thought.has(message),
+    ({ kind, callId, message }) => kind === "tool-call" && isReasonedCall(callId) && !thought.has(message),
   );
   refuseIf(bare, `${bare?.path}: the \`thinking\` block before this call must be passed back to the API.`);
 }

@@ -62,7 +62,6 @@ describe("refusals", () => {
     [CLAUDE, { thinking: { type: "disabled" } }, "thinking.type.disabled"],
     [CLAUDE, { thinking: { type: "enabled", budget_tokens: 1024 } }, "thinking.type.enabled"],
     [HAIKU, { thinking: { type: "adaptive" } }, "thinking.type.adaptive"],
-    [HAIKU, thenSends(...round("call_simr1")), "must be passed back"],
     [CLAUDE, { tool_choice: { type: "any" } }, "tool_choice"],
     [CLAUDE, { compaction: { type: "summarize" } }, "Extra inputs"],
     [CLAUDE, { context_management: { edits: [] } }, "Extra inputs"],
@@ -116,8 +115,9 @@ describe("refusals", () => {
       await post(CLAUDE, { ...base(CLAUDE), temperature: 0 }, { "anthropic-version": "2023-06-01" }),
       await post(CLAUDE, { ...base(CLAUDE), max_tokens: 0, ...says(text("\\"), text(`"${"[".repeat(200)}`)) }),
       await post(DEEPSEEK, { ...base(DEEPSEEK), ...roles("user", "assistant", "user"), tools: undefined }),
+      await post(HAIKU, bodyFor(HAIKU, { messages: [user("Go."), ...round("call_simr1")], tools })),
     ];
-    expect(answers.map(({ status }) => status)).toEqual([200, 200, 200, 200]);
+    expect(answers.map(({ status }) => status)).toEqual([200, 200, 200, 200, 200]);
   });
 });
 

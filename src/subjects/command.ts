@@ -19,7 +19,7 @@ export interface CommandOptions {
 
 /** Whatever could lead an SDK to a real provider, which would be neither metered nor recorded. */
 const PROVIDER_VARIABLE =
-  /^(AZURE_)?(OPENAI|ANTHROPIC|DEEPSEEK|OPENROUTER)_|_(API_KEY|O?AUTH_TOKEN)$|^AWS_BEARER_TOKEN_BEDROCK$/i;
+  /^(AZURE_)?(OPENAI|ANTHROPIC|DEEPSEEK|OPENROUTER|GEMINI)_|_(API_KEY|HEADERS|O?AUTH_TOKEN)$|^AWS_BEARER_TOKEN_BEDROCK$/i;
 
 function environment({ openaiBaseUrl, anthropicBaseUrl, apiKey, model }: Gateway): NodeJS.ProcessEnv {
   const inherited = Object.entries(process.env).filter(([name]) => !PROVIDER_VARIABLE.test(name));

@@ -1,6 +1,7 @@
 import type { z } from "zod";
 import type { JsonObject, Message, Part } from "../../conversation/message.js";
 import { type ApiUsage, apiUsageSchema, countsPrompt } from "../api-usage.js";
+import { ProviderError } from "../classify.js";
 import type { ModelRequest, StopReason } from "../model.js";
 import { ModelError } from "../model-error.js";
 import { type Profile, type ReasoningLevel, supportedLevel } from "../profile.js";
@@ -50,6 +51,9 @@ export function levelOf(request: ModelRequest, profile: Profile): ReasoningLevel
 }
 
 export function parseReply<Schema extends z.ZodType>(schema: Schema, value: unknown): z.output<Schema> {
+  // OpenAI and OpenRouter can answer 200 with an error.
+  const error = (value as { error?: unknown } | null)?.error;
+  if (error) throw new ProviderError(undefined, JSON.stringify(error));
   const parsed = schema.safeParse(value);
   if (parsed.success) return parsed.data;
   const [issue] = parsed.error.issues;

@@ -2,18 +2,27 @@ import { type ChatMessage, toOpenAIChat } from "../../conversation/chat-format.j
 import type { JsonObject } from "../../conversation/message.js";
 import { BREAKPOINT } from "../../conversation/responses-format.js";
 import type { ModelRequest } from "../model.js";
-import type { Profile } from "../profile.js";
+import { type Profile, thinkingBudget } from "../profile.js";
 import { type BuiltRequest, levelOf } from "./adapter.js";
 import { openAICache } from "./openai-shared.js";
 
+/** Gemini 3 refuses a turn whose first call is unsigned. This stands in on the calls that it did not make. */
+const UNSIGNED = { extra_content: { google: { thought_signature: "skip_thought_signature_validator" } } };
+
 /** Drops the fields that are ours or another provider's. */
-function inDialect(message: ChatMessage, { dialect }: Profile): JsonObject {
+function inDialect(message: ChatMessage, { dialect, reasoningField }: Profile): JsonObject {
   if (message.role === "tool") return { role: "tool", tool_call_id: message.tool_call_id, content: message.content };
   if (message.role !== "assistant") return message;
   const { reasoning_content, ...plain } = message;
+  if (reasoningField)
+    return { ...plain, ...(reasoning_content && { [reasoningField]: reasoning_content }) } as JsonObject;
   // With tools, DeepSeek wants the field on every assistant message, empty or not.
   if (dialect === "deepseek") return { ...plain, reasoning_content: reasoning_content ?? "" } as JsonObject;
-  return (dialect === "openai" || dialect === "openrouter" ? plain : message) as JsonObject;
+  if (dialect !== "gemini") return (dialect === "openai" || dialect === "openrouter" ? plain : message) as JsonObject;
+  const tool_calls = plain.tool_calls?.map((call, index) =>
+    index > 0 || call.extra_content ? call : { ...call, ...UNSIGNED },
+  );
+  return { ...plain, ...(tool_calls && { tool_calls }) } as JsonObject;
 }
 
 function reasoningFields(request: ModelRequest, profile: Profile): JsonObject {
@@ -37,7 +46,8 @@ export function buildChatRequest(request: ModelRequest, profile: Profile): Built
     ...inDialect(message, profile),
     ...(marked.has(index) && message.content && { content: [{ type: "text", text: message.content, ...marker }] }),
   }));
-  const maxOutputTokens = Math.min(request.maxOutputTokens, profile.maxOutput);
+  const thinking = profile.thinkingOnTop ? thinkingBudget(levelOf(request, profile)) : 0;
+  const maxOutputTokens = Math.min(request.maxOutputTokens + thinking, profile.maxOutput);
   const body = {
     model: profile.name,
     messages,

@@ -5,19 +5,19 @@ import { partsOf } from "../../conversation/message.js";
 import type { StopReason } from "../model.js";
 import { ModelError } from "../model-error.js";
 import { type Adapter, type ParsedReply, parseReply, replyUsageSchema, whole } from "./adapter.js";
+import { addCallPiece, type CallPiece, madeUpId } from "./chat-calls.js";
 import { buildChatRequest } from "./chat-request.js";
 import { bearer, openAIClient } from "./openai-shared.js";
 
+const messageSchema = z.looseObject({
+  refusal: z.string().nullish(),
+  tool_calls: z.array(z.looseObject({ id: z.string().nullish() })).nullish(),
+});
 const completionSchema = z.object({
-  choices: z.tuple([z.object({ message: z.looseObject({}), finish_reason: z.string() })], z.unknown()),
+  choices: z.tuple([z.object({ message: messageSchema, finish_reason: z.string() })], z.unknown()),
   usage: replyUsageSchema,
 });
 
-interface Call {
-  id: string;
-  function: { name: string; arguments: string };
-  extra_content?: unknown;
-}
 type Detail = Record<string, unknown>;
 
 interface Chunk {
@@ -30,9 +30,8 @@ interface Chunk {
       reasoning_content?: string | null;
       reasoning?: string | null;
       reasoning_details?: Detail[] | null;
-      tool_calls?:
-        | { index?: number; id?: string; function?: Partial<Call["function"]>; extra_content?: unknown }[]
-        | null;
+      refusal?: string | null;
+      tool_calls?: CallPiece[] | null;
     };
   }[];
 }
@@ -46,9 +45,8 @@ function addDetail(details: Detail[], piece: Detail): void {
 }
 
 async function collect(chunks: AsyncIterable<unknown>): Promise<unknown> {
-  const message = { content: "", reasoning_content: "", reasoning_details: [] as Detail[] };
-  const calls = new Map<number | string, Call>();
-  let call: Call | undefined;
+  const message = { content: "", refusal: "", reasoning_content: "", reasoning_details: [] as Detail[] };
+  const calls: CallPiece[] = [];
   let finish_reason: string | undefined;
   let usage: unknown;
   for await (const chunk of chunks as AsyncIterable<Chunk>) {
@@ -57,22 +55,12 @@ async function collect(chunks: AsyncIterable<unknown>): Promise<unknown> {
     finish_reason = choice?.finish_reason ?? finish_reason;
     const delta = choice?.delta ?? {};
     message.content += delta.content ?? "";
+    message.refusal += delta.refusal ?? "";
     message.reasoning_content += delta.reasoning_content ?? delta.reasoning ?? "";
     for (const piece of delta.reasoning_details ?? []) addDetail(message.reasoning_details, piece);
-    for (const piece of delta.tool_calls ?? []) {
-      // Kimi leaves the index out: there a new id starts a call.
-      const key = piece.index ?? piece.id;
-      if (key !== undefined) {
-        call = calls.get(key) ?? { id: piece.id ?? `call_${key}`, function: { name: "", arguments: "" } };
-        calls.set(key, call);
-      }
-      if (!call) continue;
-      call.function.name ||= piece.function?.name ?? "";
-      call.function.arguments += piece.function?.arguments ?? "";
-      call.extra_content ??= piece.extra_content;
-    }
+    for (const piece of delta.tool_calls ?? []) addCallPiece(calls, piece);
   }
-  return { choices: [{ message: { ...message, tool_calls: [...calls.values()] }, finish_reason }], usage };
+  return { choices: [{ message: { ...message, tool_calls: calls }, finish_reason }], usage };
 }
 
 const STOPS: Record<string, StopReason> = { length: "length", content_filter: "refusal" };
@@ -83,10 +71,18 @@ function toReply(completion: unknown): ParsedReply {
   const [{ message, finish_reason }] = choices;
   if (CUT_BY_PROVIDER.includes(finish_reason))
     throw new ModelError("incomplete", `the reply ended early (${finish_reason})`);
-  const content = fromOpenAIChat([{ ...message, role: "assistant" }]).flatMap(partsOf);
+  const said = {
+    ...message,
+    role: "assistant",
+    content: message.content || message.refusal,
+    // Gemini can leave ids empty. A made-up one depends on the reply alone, so that a replay makes the same.
+    tool_calls: message.tool_calls?.map((call, index) => ({ ...call, id: call.id || madeUpId(index, completion) })),
+  };
+  const content = fromOpenAIChat([said]).flatMap(partsOf);
+  const ended = content.some((part) => part.type === "tool-call") ? "tool-calls" : "end";
   return {
     content,
-    stop: STOPS[finish_reason] ?? (content.some((part) => part.type === "tool-call") ? "tool-calls" : "end"),
+    stop: message.refusal ? "refusal" : (STOPS[finish_reason] ?? ended),
     usage,
   };
 }

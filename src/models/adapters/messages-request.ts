@@ -1,14 +1,12 @@
 import { toMarkedAnthropic } from "../../conversation/anthropic-format.js";
 import { type JsonObject, partsOf } from "../../conversation/message.js";
 import type { ModelRequest } from "../model.js";
-import type { Profile, ReasoningLevel } from "../profile.js";
+import { LEAST_THINKING, type Profile, type ReasoningLevel, thinkingBudget } from "../profile.js";
 import { type BuiltRequest, levelOf } from "./adapter.js";
 
 const API_VERSION = "2026-10-21";
 const COMPACTION_BETA = "compact-2026-09-04";
 const CLEARING_BETA = "context-management-2025-06-27";
-const LEAST_THINKING = 1024;
-const THINKING_BUDGETS: Partial<Record<ReasoningLevel, number>> = { off: 0, medium: 4096, high: 16_384 };
 
 function thinkingFields(level: ReasoningLevel, { reasoningStyle }: Profile, budget: number): JsonObject {
   if (reasoningStyle === "none") return {};
@@ -25,7 +23,7 @@ export function buildMessagesRequest(request: ModelRequest, profile: Profile, co
   const clearing = compaction ? undefined : request.clearToolResults;
   const level = levelOf(request, profile);
   // A fixed thinking budget must be smaller than the output budget, so it goes on top.
-  const thinking = profile.reasoningStyle === "budget" ? (THINKING_BUDGETS[level] ?? LEAST_THINKING) : 0;
+  const thinking = profile.reasoningStyle === "budget" ? thinkingBudget(level) : 0;
   const maxOutputTokens = Math.min(request.maxOutputTokens + thinking, profile.maxOutput);
   const marked = new Set(profile.cacheRules === "anthropic" ? request.cacheAfter : []);
   const body = {
@@ -52,7 +50,11 @@ export function buildMessagesRequest(request: ModelRequest, profile: Profile, co
     ...(compaction ? { compaction: { type: "summarize" } } : profile.stream && { stream: true }),
   };
   const compacted = compaction || messages.flatMap(partsOf).some((part) => part.provider?.block.type === "compaction");
-  const betas = [...(compacted ? [COMPACTION_BETA] : []), ...(clearing ? [CLEARING_BETA] : [])];
+  const betas = [
+    ...(profile.betas ?? []),
+    ...(compacted ? [COMPACTION_BETA] : []),
+    ...(clearing ? [CLEARING_BETA] : []),
+  ];
   const headers = { "anthropic-version": API_VERSION, ...(betas.length > 0 && { "anthropic-beta": betas.join(",") }) };
   return { body: body as JsonObject, maxOutputTokens, headers };
 }

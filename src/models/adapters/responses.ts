@@ -2,8 +2,9 @@ import type { OpenAI } from "openai";
 import { z } from "zod";
 import { type JsonObject, partsOf } from "../../conversation/message.js";
 import { fromResponsesItems, toResponsesInput } from "../../conversation/responses-format.js";
+import { ProviderError } from "../classify.js";
 import type { ModelRequest, StopReason } from "../model.js";
-import { classifyError, ModelError } from "../model-error.js";
+import { ModelError } from "../model-error.js";
 import type { Profile } from "../profile.js";
 import {
   type Adapter,
@@ -60,16 +61,11 @@ function build(request: ModelRequest, profile: Profile): BuiltRequest {
   return { body, maxOutputTokens };
 }
 
-function failure(error: unknown): ModelError {
-  const text = JSON.stringify(error);
-  return new ModelError(classifyError(undefined, text), text);
-}
-
 async function collect(events: AsyncIterable<unknown>): Promise<unknown> {
   const items: unknown[] = [];
   for await (const event of events as AsyncIterable<OpenAI.Responses.ResponseStreamEvent>) {
     // Version 6 of the SDK yields the flat form of an error as an ordinary event.
-    if (event.type === "error") throw failure(event);
+    if (event.type === "error") throw new ProviderError(undefined, JSON.stringify(event));
     if (event.type === "response.output_item.done") items.push(event.item);
     if (
       event.type === "response.completed" ||
@@ -82,16 +78,19 @@ async function collect(events: AsyncIterable<unknown>): Promise<unknown> {
   throw new ModelError("incomplete", "the stream ended before its closing event");
 }
 
+function refuses(item: unknown): boolean {
+  const { content } = item as { content?: unknown };
+  return Array.isArray(content) && content.some((part) => part.type === "refusal");
+}
+
 function toReply(value: unknown, budget: unknown): ParsedReply {
-  const error = (value as { error?: unknown } | null)?.error;
-  if (error) throw failure(error);
   const { status, incomplete_details, output, usage, input_transformations } = parseReply(responseSchema, value);
   const messages = fromResponsesItems(output);
   const content = messages.flatMap(partsOf);
   let stop: StopReason = content.some((part) => part.type === "tool-call") ? "tool-calls" : "end";
   // llama.cpp calls a reply that ran out of budget "completed".
   if (status === "incomplete" || usage.output_tokens === budget) stop = "length";
-  if (incomplete_details?.reason === "content_filter") stop = "refusal";
+  if (incomplete_details?.reason === "content_filter" || output.some(refuses)) stop = "refusal";
   return {
     content,
     messages,
