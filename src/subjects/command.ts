@@ -21,7 +21,7 @@ export interface CommandOptions {
 const PROVIDER_VARIABLE =
   /^(AZURE_)?(OPENAI|ANTHROPIC|DEEPSEEK|OPENROUTER|GEMINI)_|_(API_KEY|HEADERS|O?AUTH_TOKEN)$|^AWS_BEARER_TOKEN_BEDROCK$/i;
 
-function environment({ openaiBaseUrl, anthropicBaseUrl, apiKey, model }: Gateway): NodeJS.ProcessEnv {
+export function commandEnvironment({ openaiBaseUrl, anthropicBaseUrl, apiKey, model }: Gateway): NodeJS.ProcessEnv {
   const inherited = Object.entries(process.env).filter(([name]) => !PROVIDER_VARIABLE.test(name));
   const unproxied = [process.env.no_proxy ?? process.env.NO_PROXY ?? [], "127.0.0.1"].flat().join(",");
   return {
@@ -36,6 +36,10 @@ function environment({ openaiBaseUrl, anthropicBaseUrl, apiKey, model }: Gateway
   };
 }
 
+export function commandName(command: string): string {
+  return command.replace(/[^\s"']*\//g, "");
+}
+
 function wroteText(before: readonly Message[], after: readonly Message[]): boolean {
   const texts = new Set(["", ...before.map(textOf)]);
   return after.some((message) => message.role !== "tool" && !texts.has(textOf(message)));
@@ -44,14 +48,14 @@ function wroteText(before: readonly Message[], after: readonly Message[]): boole
 /** A compactor in any language: a shell command that reads and writes JSON, and finds its summariser in the environment. */
 export function commandCompactor(command: string, { name, cwd }: CommandOptions = {}): Compactor {
   if (command.trim() === "") throw new InputError("The compactor's command is empty.");
-  return named(name ?? command.replace(/[^\s"']*\//g, ""), async (input) => {
+  return named(name ?? commandName(command), async (input) => {
     const { window, target, state = null, signal } = input;
     const tools = input.tools.map((tool) => ({ type: "function", function: tool }));
     const stdin = JSON.stringify({ messages: toOpenAIChat(input.messages), tools, window, target, state });
     const calls: Call[] = [];
     const { stdout, stderr, failure } = await withGateway(
       { ...input, model: meterModel(input.model, calls) },
-      (gateway) => runShell({ command, cwd, env: environment(gateway), stdin, signal }),
+      (gateway) => runShell({ command, cwd, env: commandEnvironment(gateway), stdin, signal }),
     );
     try {
       if (failure) throw new Error(failure);

@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { CompactorInput } from "../compaction/compactor.js";
+import type { Api } from "../conversation/message.js";
 import { apiOfPath, isCompactPath } from "../wire/body.js";
 import { listen, MAX_REQUEST_MIB, readBody } from "../wire/loopback.js";
 import { refuse, relay } from "./relay.js";
@@ -17,10 +18,13 @@ export interface Gateway {
 
 const ROUTES = "POST /v1/chat/completions, /v1/responses and /v1/messages";
 
+/** Answers a request that has a route and the key. `text` is its body. */
+export type GatewayHandler = (api: Api, text: string, request: Request) => Promise<Response>;
+
 async function answer(
   request: Request,
   body: Buffer | undefined,
-  input: CompactorInput,
+  handle: GatewayHandler,
   apiKey: string,
 ): Promise<Response> {
   const { method, headers } = request;
@@ -35,20 +39,24 @@ async function answer(
   if (!body)
     return refuse(api, { status: 413, message: `The gateway takes requests of up to ${MAX_REQUEST_MIB} MiB.` });
   // Both differ in every run. Quoted in a prompt, as part of an error say, they would stop it from replaying.
-  return relay(api, new TextDecoder().decode(body).replaceAll(host, "gateway").replaceAll(apiKey, "KEY"), input);
+  return handle(api, new TextDecoder().decode(body).replaceAll(host, "gateway").replaceAll(apiKey, "KEY"), request);
+}
+
+export async function openGateway(model: string, handle: GatewayHandler): Promise<{ gateway: Gateway; close(): void }> {
+  const apiKey = `foldcheck-${randomUUID()}`;
+  const { origin, close } = await listen(0, async (request, { incoming }) =>
+    answer(request, await readBody(incoming), handle, apiKey),
+  );
+  return { gateway: { openaiBaseUrl: `${origin}/v1`, anthropicBaseUrl: origin, apiKey, model }, close };
 }
 
 /** Serves `input.model` on a loopback port for as long as `use` runs. */
 export async function withGateway<T>(input: CompactorInput, use: (gateway: Gateway) => T | Promise<T>): Promise<T> {
-  const apiKey = `foldcheck-${randomUUID()}`;
-  const { origin, close } = await listen(0, async (request, { incoming }) =>
-    answer(request, await readBody(incoming), input, apiKey),
-  );
+  const { gateway, close } = await openGateway(input.model.profile.name, (api, text) => relay(api, text, input));
   // A compactor that hangs never returns.
   input.signal.addEventListener("abort", close);
   try {
-    const model = input.model.profile.name;
-    return await use({ openaiBaseUrl: `${origin}/v1`, anthropicBaseUrl: origin, apiKey, model });
+    return await use(gateway);
   } finally {
     input.signal.removeEventListener("abort", close);
     close();

@@ -21,7 +21,7 @@ export function refuse(api: Api, error: WireError): Response {
   return encodeError(api, { ...error, headers: { "x-should-retry": "false" } });
 }
 
-function asWireError(api: Api, error: unknown): WireError {
+export function asWireError(api: Api, error: unknown): WireError {
   const kind = error instanceof ModelError ? error.kind : "unavailable";
   const message = messageOf(error);
   if (kind !== "overflow") return { status: STATUS[kind] ?? 500, message };

@@ -1,0 +1,59 @@
+import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { homedir, tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { commandEnvironment } from "../command.js";
+import type { Gateway } from "../gateway.js";
+
+/** Secrets, and what points an agent at its user's own settings and logins. */
+const PRIVATE_VARIABLE =
+  /(^|_)(API_?KEY|KEY|TOKEN|SECRET|PASSWORD|CREDENTIALS?|AUTH)(_|$)|^(XDG|AWS|CODEX|CLAUDE|OPENCODE|PI)_|^OLDPWD$/i;
+/** What a model is told in place of the scratch folder, whose name and length differ in every run. */
+const SHOWN_ROOT = "/scratch";
+
+/** The folders of one conversation. */
+export interface AgentScratch {
+  workspace: string;
+  plant(path: string, content: string): void;
+  environment(gateway: Gateway): NodeJS.ProcessEnv;
+  /** `text` as it would be in any other run. */
+  anonymise(text: string): string;
+  remove(): void;
+}
+
+/** A search path stays, since the agent and its runtime may be installed under the home folder. */
+function isPrivate(name: string, value = ""): boolean {
+  const home = homedir();
+  return PRIVATE_VARIABLE.test(name) || (!name.endsWith("PATH") && (value === home || value.includes(`${home}/.`)));
+}
+
+export function openScratch(): AgentScratch {
+  const root = realpathSync(mkdtempSync(join(tmpdir(), "foldcheck-agent-")));
+  const [workspace, home, temporary] = [join(root, "work"), join(root, "home"), join(root, "tmp")];
+  for (const folder of [workspace, home, temporary]) mkdirSync(folder);
+  const remove = (): void => {
+    process.off("exit", remove);
+    // A process that has just been killed may still be writing.
+    rmSync(root, { recursive: true, force: true, maxRetries: 5 });
+  };
+  process.on("exit", remove);
+  return {
+    workspace,
+    plant(path, content) {
+      mkdirSync(dirname(join(workspace, path)), { recursive: true });
+      writeFileSync(join(workspace, path), content);
+    },
+    environment: (gateway) => ({
+      ...Object.fromEntries(
+        Object.entries(commandEnvironment(gateway)).filter(
+          ([name, value]) => value === gateway.apiKey || !isPrivate(name, value),
+        ),
+      ),
+      HOME: home,
+      PWD: workspace,
+      TMPDIR: temporary,
+      FOLDCHECK_CWD: process.cwd(),
+    }),
+    anonymise: (text) => text.replaceAll(root, SHOWN_ROOT),
+    remove,
+  };
+}
