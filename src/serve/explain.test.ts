@@ -203,3 +203,20 @@ test("bad input names the request and the field", () => {
   expect(() => explain([{ model: "m", input: "", previous_response_id: "r" }])).toThrow(/previous_response_id/);
   expect(() => explain([good], "nobody")).toThrow(/Unknown model/);
 });
+
+test.for([
+  ["five markers", (block) => [{ role: "user", content: Array(5).fill(block) }], "maximum of 4"],
+  [
+    "a prefill",
+    (block) => [
+      { role: "user", content: [block] },
+      { role: "assistant", content: "So" },
+    ],
+    "prefill",
+  ],
+])("requests with %s keep no cache, since the simulator would refuse them", ([, messages, reason]) => {
+  const block = { type: "text", text: RULES, cache_control: { type: "ephemeral" } };
+  const body = { model: "m", max_tokens: 100, messages: messages(block) };
+  const explanation = explainCacheBreaks([body, body], { model: "sim/anthropic" });
+  expect([explanation.kept, describeExplanation(explanation)]).toEqual([false, expect.stringContaining(reason)]);
+});

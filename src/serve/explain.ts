@@ -2,7 +2,9 @@ import { type Api, isObject, type JsonObject } from "../conversation/message.js"
 import { InputError } from "../errors.js";
 import type { ModelConfig } from "../models/config.js";
 import { sumKnown } from "../models/prices.js";
+import type { Profile } from "../models/profile.js";
 import { resolveProfile } from "../models/resolve.js";
+import { whyRefused } from "../simulator/why-refused.js";
 import { fieldsOf, parseBody, parseJson } from "../wire/body.js";
 import { describeBreak, describeLoss } from "./break-text.js";
 import { type CacheBreak, createWatcher, type WatchedRequest } from "./watcher.js";
@@ -23,9 +25,11 @@ export interface ExplainOptions {
 export interface CacheExplanation {
   model: string;
   requests: number;
-  /** True if nothing broke and some request read the cache. */
+  /** True if nothing broke or would be refused, and some request read the cache. */
   kept: boolean;
   breaks: CacheBreak[];
+  /** The requests that the provider would answer with an error, and why. */
+  refusals: string[];
   lostTokens: number;
   lostUsd: number | null;
 }
@@ -38,7 +42,17 @@ function apiOfBody({ input, system, messages }: JsonObject): Api {
   return anthropic ? "messages" : "chat";
 }
 
-function read(sent: SentRequest, number: number): Omit<WatchedRequest, "profile"> {
+/** A body that both APIs could carry is held to the rules of the model's own. */
+function refusalOf(api: Api, body: JsonObject, profile: Profile): string | undefined {
+  const onlyChat = [body.messages, body.tools].flat().some((item) => {
+    const { role, type } = fieldsOf(item);
+    return role === "system" || role === "developer" || role === "tool" || type === "function";
+  });
+  const asMessages = api === "chat" && profile.api === "messages" && body.max_tokens !== undefined && !onlyChat;
+  return whyRefused(asMessages ? "messages" : api, body, profile);
+}
+
+function read(sent: SentRequest, number: number, profile: Profile): WatchedRequest & { refusal?: string } {
   const { body, at } = (isObject(sent) && "body" in sent ? sent : { body: sent }) as { body: unknown; at?: unknown };
   try {
     const time = at === undefined ? undefined : Number(at);
@@ -48,7 +62,7 @@ function read(sent: SentRequest, number: number): Omit<WatchedRequest, "profile"
     const request = parseBody(api, parsed);
     if (request.previous_response_id)
       throw new InputError("It uses previous_response_id, so its prompt is on the server and cannot be compared.");
-    return { number, api, body: request, at: time };
+    return { number, api, body: request, at: time, profile, refusal: refusalOf(api, parsed as JsonObject, profile) };
   } catch (error) {
     throw error instanceof InputError ? new InputError(`Request ${number}: ${error.message}`) : error;
   }
@@ -61,22 +75,31 @@ export function explainCacheBreaks(requests: readonly SentRequest[], options: Ex
     throw new InputError('Name the model whose cache rules apply, such as { model: "sim/anthropic" }.');
   const profile = resolveProfile(options.model, options.config);
   const watcher = createWatcher();
-  const predictions = requests.map((sent, index) => watcher.send({ ...read(sent, index + 1), profile }));
+  const watched = requests.map((sent, index) => read(sent, index + 1, profile));
+  const refusals = watched.flatMap(({ number, refusal }) => (refusal ? `Request ${number}: ${refusal}` : []));
+  const predictions = watched.map((request) => watcher.send(request));
   const breaks = predictions.flatMap(({ cacheBreak }) => cacheBreak ?? []);
   return {
     model: `${profile.provider}/${profile.name}`,
     requests: requests.length,
-    kept: breaks.length === 0 && predictions.some(({ cacheRead }) => cacheRead > 0),
+    kept: breaks.length + refusals.length === 0 && predictions.some(({ cacheRead }) => cacheRead > 0),
     breaks,
+    refusals,
     lostTokens: breaks.reduce((sum, { lostTokens }) => sum + lostTokens, 0),
     lostUsd: sumKnown(breaks.map(({ lostUsd }) => lostUsd)),
   };
 }
 
 /** An explanation as text, for a matcher's message. */
-export function describeExplanation({ model, requests, kept, breaks, lostTokens, lostUsd }: CacheExplanation): string {
+export function describeExplanation(explanation: CacheExplanation): string {
+  const { model, requests, kept, breaks, refusals, lostTokens, lostUsd } = explanation;
   const rules = `by the rules of ${model} (simulated)`;
   if (kept) return `The ${requests} requests keep the cache, ${rules}.`;
+  if (refusals.length > 0)
+    return [
+      `${refusals.length} of ${requests} requests would be refused, ${rules}.`,
+      ...refusals.slice(0, BREAKS_SHOWN),
+    ].join("\n");
   if (requests < 2) return `It takes at least two requests to keep a cache, and the list holds ${requests}.`;
   if (breaks.length === 0) return `None of the ${requests} requests reads anything that another cached, ${rules}.`;
   const hidden = breaks.length - BREAKS_SHOWN;

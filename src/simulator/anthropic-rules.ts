@@ -4,6 +4,7 @@ import { type Arrival, refuseIf } from "./refusal.js";
 
 const NO_SAMPLING_SINCE = "2026-10-21";
 const COMPACTION_BETA = "compact-2026-09-04";
+export const EVERY_BETA = `${COMPACTION_BETA},context-management-2025-06-27`;
 const LEAST_THINKING = 1024;
 const CALL_ID = /^[a-zA-Z0-9_-]+$/;
 
@@ -34,10 +35,11 @@ function checkParameters({ body, headers, stream, profile }: Arrival): void {
 
 function checkContent({ body, blocks, request, profile, compacts }: Arrival): void {
   const ids = new Set<string>();
-  for (const { kind, path, text, type, callId = "" } of blocks) {
+  for (const { kind, path, text, type, hidden, callId = "" } of blocks) {
     const isText = (kind === "user" || kind === "assistant" || kind === "system") && type === undefined;
     refuseIf(isText && text === "", `${path}: text content blocks must be non-empty`);
     refuseIf(isText && text.trim() === "", `${path}: text content blocks must contain non-whitespace text`);
+    refuseIf(kind === "reasoning" && !hidden, `${path}: Invalid \`signature\` in \`thinking\` block`);
     if (kind !== "tool-call") continue;
     refuseIf(!CALL_ID.test(callId), `${path}.id: String should match pattern '${CALL_ID.source}'`);
     refuseIf(ids.has(callId), `${path}: \`tool_use\` ids must be unique`);
@@ -67,7 +69,7 @@ function checkSystemPlacement({ body, profile }: Arrival): void {
   });
 }
 
-function checkMarkers({ body, blocks }: Arrival): void {
+export function checkMarkers({ body, blocks }: Arrival): void {
   const marked = blocks.filter((block) => block.marker);
   const thinking = marked.find((block) => block.kind === "reasoning");
   refuseIf(thinking, `${thinking?.path}.cache_control: Extra inputs are not permitted`);
@@ -104,11 +106,10 @@ function checkCompaction({ body, blocks, headers, profile, compacts }: Arrival):
   });
 }
 
-/** Refuses what Anthropic's Messages API refuses, tool pairs and signatures aside. */
+/** Refuses what Anthropic's Messages API refuses, tool pairs, markers and the truth of signatures aside. */
 export function checkAnthropic(arrival: Arrival): void {
   checkParameters(arrival);
   checkContent(arrival);
   checkSystemPlacement(arrival);
-  checkMarkers(arrival);
   checkCompaction(arrival);
 }

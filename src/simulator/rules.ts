@@ -1,8 +1,8 @@
-import type { Api } from "../conversation/message.js";
+import { type Api, isObject, toolCallsOf } from "../conversation/message.js";
 import { findPairProblems, type PairProblem } from "../conversation/tool-pairs.js";
-import { isModelOutput } from "../wire/blocks.js";
+import { isModelOutput, type WireBlock } from "../wire/blocks.js";
 import { effortOf, fieldsOf, outputBudgetOf, toolChoiceOf } from "../wire/body.js";
-import { checkAnthropic } from "./anthropic-rules.js";
+import { checkAnthropic, checkMarkers } from "./anthropic-rules.js";
 import { type Arrival, Refusal, refuseIf } from "./refusal.js";
 import { defaultEffort } from "./render.js";
 import { isReasonedCall } from "./signatures.js";
@@ -115,6 +115,30 @@ function checkDeepSeek(arrival: Arrival): void {
   );
 }
 
+/** Half of a surrogate pair, as `JSON.stringify` writes it. */
+const ESCAPED_HALF = /(?<!\\)(?:\\\\)*\\ud[89a-f]/;
+
+/** A Messages call's input is part of the body's JSON. On the other APIs it is a string that is not read. */
+function splitsPair(api: Api, { kind, text }: WireBlock): boolean {
+  return !text.isWellFormed() || (api === "messages" && kind === "tool-call" && ESCAPED_HALF.test(text));
+}
+
+export function isJsonObject(text: string): boolean {
+  try {
+    return isObject(JSON.parse(text));
+  } catch {
+    return false;
+  }
+}
+
+/** A local server renders the request through the model's chat template, for which it parses each call. */
+function checkLocal({ blocks, request, profile }: Arrival): void {
+  const late = blocks.some(({ kind, message }) => kind === "system" && message);
+  refuseIf(late && profile.midSystem === "nowhere", "System message must be at the beginning.");
+  const broken = request.messages.flatMap(toolCallsOf).find((call) => !isJsonObject(call.arguments || "{}"));
+  refuseIf(broken, `Failed to parse tool call arguments as JSON: ${broken?.id}`);
+}
+
 /** Only the simulator's own calls are known to have had thinking. Anthropic serves such a turn with thinking off. */
 function checkThinkingReturned(arrival: Arrival): void {
   const { blocks, profile } = arrival;
@@ -136,7 +160,7 @@ export function checkRules(arrival: Arrival): void {
     "The simulator stores no responses. Send the whole conversation as input.",
   );
   refuseIf(
-    (dialect === "anthropic" || dialect === "deepseek") && blocks.some(({ text }) => !text.isWellFormed()),
+    (dialect === "anthropic" || dialect === "deepseek") && blocks.some((block) => splitsPair(api, block)),
     `The request body is not valid JSON: ${dialect === "anthropic" ? "no low surrogate in string" : "unexpected end of hex escape"}`,
   );
   checkPairs(arrival);
@@ -145,8 +169,6 @@ export function checkRules(arrival: Arrival): void {
   else refuseIf(compacts && !profile.nativeCompaction, "This model has no compaction of its own.", { status: 404 });
   if (dialect === "openai" && api !== "messages") checkOpenAI(arrival);
   if (dialect === "deepseek") checkDeepSeek(arrival);
-  if (dialect === "local" && profile.midSystem === "nowhere") {
-    const late = blocks.some(({ kind, message }) => kind === "system" && message);
-    refuseIf(late, "System message must be at the beginning.");
-  }
+  if (dialect === "local") checkLocal(arrival);
+  if (profile.cacheRules === "anthropic") checkMarkers(arrival);
 }
