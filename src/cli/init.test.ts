@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -31,4 +32,13 @@ test.for(["vitest.config.ts", "vite.config.js"])("%s is neither changed nor shad
 
 test("a file in the place of the folder is named", () => {
   expect(() => init(project({ evals: "" }))).toThrow("Cannot write evals/compactor.eval.ts");
+});
+
+test("init marks fixtures as generated, and not the files beside them", () => {
+  const folder = project({});
+  init(folder);
+  execFileSync("git", ["init", "-q"], { cwd: folder });
+  const paths = ["fixtures/compactor/local-m/test.json", "fixtures/users.json"];
+  const said = execFileSync("git", ["check-attr", "linguist-generated", ...paths], { cwd: folder, encoding: "utf8" });
+  expect(said.match(/\w+$/gm)).toEqual(["set", "unspecified"]);
 });

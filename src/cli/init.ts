@@ -12,6 +12,10 @@ const CONFIG_FILES = ["vitest", "vite"].flatMap((tool) =>
 const MAIN_CONFIG = "vitest.config.mts";
 const SEPARATE_CONFIG = "foldcheck.config.mts";
 const EVAL_FILE = "evals/compactor.eval.ts";
+/** The folder's own file, so that the project's stays as it is. The pattern is that of fixtures/EVAL/MODEL/TEST.json. */
+const ATTRIBUTES_FILE = "fixtures/.gitattributes";
+const ATTRIBUTES =
+  "# Recorded by foldcheck. Review the summaries in __snapshots__ instead.\n*/*/**/*.json linguist-generated gitlab-generated\n";
 
 function add(folder: string, file: string, content: string): string {
   const path = join(folder, file);
@@ -27,14 +31,14 @@ function add(folder: string, file: string, content: string): string {
 
 /** Adds an eval and what it needs to run, and returns the lines that tell the user so. */
 export function init(folder: string): string[] {
-  const wroteEval = add(folder, EVAL_FILE, EVAL);
+  const wrote = [add(folder, EVAL_FILE, EVAL), add(folder, ATTRIBUTES_FILE, ATTRIBUTES)];
   const config = CONFIG_FILES.find((file) => existsSync(join(folder, file)));
   const next = `\nThen put your own compactor in ${EVAL_FILE}. Reports go to reports/, which git should ignore.`;
   if (!config || readFileSync(join(folder, config), "utf8").includes("foldcheck/vitest")) {
-    return [wroteEval, add(folder, config ?? MAIN_CONFIG, CONFIG), "\nRun it:\n  npx vitest run", next];
+    return [...wrote, add(folder, config ?? MAIN_CONFIG, CONFIG), "\nRun it:\n  npx vitest run", next];
   }
   return [
-    wroteEval,
+    ...wrote,
     add(folder, SEPARATE_CONFIG, CONFIG),
     `\nRun it:\n  npx vitest run --config ${SEPARATE_CONFIG} --project evals`,
     `\nTo run it with your other tests instead, add this line to the plugins of ${config}:`,

@@ -1,5 +1,6 @@
 import { readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { fileURLToPath } from "node:url";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { user } from "../conversation/message.js";
@@ -99,16 +100,32 @@ test.each([
 test.each([
   ["cut short", (text) => text.slice(0, -20), /f\.json cannot be read.*record again/],
   ["missing a field", (text) => text.replace('"status"', '"state"'), /f\.json is damaged.*exchanges\.0\.status/],
-  [
-    "pointing nowhere",
-    (text) => text.replace('"$items": "0"', '"$items": "0-999999999"'),
-    /f\.json is damaged.*0-999999999/,
-  ],
-  ["from a later release", (text) => text.replace('"version": 1', '"version": 2'), /newer foldcheck/],
+  ["pointing nowhere", (text) => text.replace(/("\$items":"\w+)/, "$1.999999999"), /f\.json is damaged.*999999999/],
+  ["from a later release", (text) => text.replace('"version": 2', '"version": 3'), /newer foldcheck/],
 ])("a fixture that is %s is named, with the cure", async (_, damage, message) => {
   const path = await saved([exchange(["hi"])]);
   writeFileSync(path, damage(readFileSync(path, "utf8")));
   expect(() => readFixture(path)).toThrow(message);
+});
+
+test("recording again leaves the lines of unchanged text alone", async () => {
+  const draw = drawFrom(1, "turns");
+  const texts = Array.from({ length: 20 }, () => fillerCode(draw, 2000));
+  const linesAfter = async (summary) => {
+    const path = await saved(texts.map((text) => exchange([summary, text])));
+    return readFileSync(path, "utf8").split("\n");
+  };
+  const [before, after] = [await linesAfter("a line\n".repeat(40)), await linesAfter("another\n".repeat(55))];
+  expect(before.length).toBeLessThan(100);
+  const unchanged = after.filter((line) => before.includes(line)).join();
+  for (const text of texts) expect(unchanged).toContain(JSON.stringify(text).slice(1, 300));
+});
+
+test("a fixture of version 1 is written as version 2 with nothing lost", async () => {
+  const old = readFixture(fileURLToPath(new URL("../compatibility/v1/fixture.json", import.meta.url)));
+  const path = join(scratchFolder(), "f.json");
+  await writeFixture(path, { ...old, setup: "weights" });
+  expect(readFixture(path)).toEqual({ ...old, setup: "weights" });
 });
 
 test("a fixture with a byte-order mark and CRLF reads like a clean one", async () => {

@@ -7,10 +7,13 @@ import { profileSchema, REASONING_LEVELS } from "../models/profile.js";
 import type { Exchange } from "../models/transport.js";
 import { byCodeUnit } from "../strings.js";
 import { eventsSchema, joinEvents, splitEvents } from "./events.js";
-import { createPacker, createUnpacker } from "./pack.js";
+import { layOut } from "./layout.js";
+import { createPacker, createUnpacker, sharedSchema } from "./pack.js";
 
 export const FIXTURE_FORMAT = "foldcheck-fixture";
-const FORMAT_VERSION = 1;
+const FORMAT_VERSION = 2;
+/** A line for each call, and for each batch of shared text. */
+const LINE_BREAKS = { profiles: 1, content: { trials: 3, results: 2 }, shared: 2 };
 
 const headerSchema = z.object({
   generator: z.number().transform(generatorOf).pipe(z.custom<ScenarioGenerator>(Boolean, "there is no such generator")),
@@ -45,10 +48,7 @@ const exchangeSchema = z.object({
   response: z.union([z.string(), eventsSchema]),
 });
 const versionsSchema = z.object({ format: z.literal(FIXTURE_FORMAT), version: z.number(), generator: z.number() });
-const packedSchema = z.object({
-  content: z.unknown(),
-  shared: z.object({ lines: z.array(z.string()), items: z.array(z.unknown()) }),
-});
+const packedSchema = z.object({ content: z.unknown(), shared: sharedSchema });
 const contentSchema = z.object({
   trials: z.record(
     z.string(),
@@ -73,21 +73,36 @@ export interface Fixture extends FixtureHeader {
 function mapTrials<From, To>(
   trials: Record<string, { values: TrialRecord["values"]; exchanges: From[] }>,
   convert: (exchange: From) => To,
+  convertValue = (value: unknown): unknown => value,
 ): Record<string, { values: TrialRecord["values"]; exchanges: To[] }> {
   const sorted = Object.entries(trials).sort(([a], [b]) => byCodeUnit(a, b));
   return Object.fromEntries(
-    sorted.map(([name, { values, exchanges }]) => [name, { values, exchanges: exchanges.map(convert) }]),
+    sorted.map(([name, { values, exchanges }]) => [
+      name,
+      { values: convertValue(values) as TrialRecord["values"], exchanges: exchanges.map(convert) },
+    ]),
   );
 }
 
 export async function writeFixture(path: string, { generator, trials, results, ...header }: Fixture): Promise<void> {
-  const readable = mapTrials(trials, ({ request, response, ...exchange }) => ({
-    ...exchange,
-    request: JSON.parse(request),
-    response: exchange.contentType.includes("event-stream") ? joinEvents(response) : response,
-  }));
   const packer = createPacker();
-  const content = packer.pack({ trials: readable, results });
+  // What surrounds a reply's text is new in each reply, so sharing it would gain nothing.
+  const packEvents = (stream: string): unknown[] =>
+    joinEvents(stream).map((event) =>
+      typeof event === "string" ? event : { ...event, text: packer.pack(event.text) },
+    );
+  const content = {
+    trials: mapTrials(
+      trials,
+      ({ request, response, ...exchange }) => ({
+        ...exchange,
+        request: packer.pack(JSON.parse(request)),
+        response: exchange.contentType.includes("event-stream") ? packEvents(response) : response,
+      }),
+      packer.pack,
+    ),
+    results: packer.pack(results),
+  };
   const file = {
     format: FIXTURE_FORMAT,
     version: FORMAT_VERSION,
@@ -96,7 +111,7 @@ export async function writeFixture(path: string, { generator, trials, results, .
     content,
     shared: packer.shared(),
   };
-  await writeWhole(path, `${JSON.stringify(file, null, 1)}\n`);
+  await writeWhole(path, `${layOut(file, LINE_BREAKS)}\n`);
 }
 
 const CURE = "Restore it from version control, or delete it and record again with LIVE=1 RECORD=1.";

@@ -1,17 +1,24 @@
-import { Pool, pickRanges } from "./pool.js";
+import { z } from "zod";
+import { Pool, rangeReader } from "./pool.js";
 
 const LONG_TEXT = 120;
 /** The lists that one request repeats from another. */
 const SHARED_LISTS = ["messages", "input", "tools"];
 const MARKERS = ["$lines", "$items", "$object"];
 
-/** What packed values point into: lines of text, and items of lists. */
-export interface Shared {
-  lines: string[];
-  items: unknown[];
-}
+/** What packed values point into: lines of text, and items of lists. Each is in named batches, or in version 1, in one list. */
+export const sharedSchema = z.union([
+  z.object({ lines: z.record(z.string(), z.string()), items: z.record(z.string(), z.array(z.unknown())) }),
+  z.object({ lines: z.array(z.string()), items: z.array(z.unknown()) }),
+]);
+export type Shared = z.infer<typeof sharedSchema>;
 
-function mapValues(object: object, convert: (value: unknown, key: string) => unknown): Record<string, unknown> {
+type Fields = Record<string, unknown>;
+
+function mapValues<From, To>(
+  object: Record<string, From>,
+  convert: (value: From, key: string) => To,
+): Record<string, To> {
   return Object.fromEntries(Object.entries(object).map(([key, value]) => [key, convert(value, key)]));
 }
 
@@ -34,25 +41,30 @@ export function createPacker(): { pack(value: unknown): unknown; shared(): Share
         return value.map((item) => pack(item, "", inItem));
       return { $items: items.add(value.map((item) => JSON.stringify(pack(item, "", true)))) };
     }
-    const packed = mapValues(value, (field, name) => pack(field, name, inItem));
+    const packed = mapValues(value as Fields, (field, name) => pack(field, name, inItem));
     return MARKERS.some((marker) => marker in value) ? { $object: packed } : packed;
   }
 
   return {
     pack: (value) => pack(value),
-    shared: () => ({ lines: lines.entries, items: items.entries.map((item) => JSON.parse(item)) }),
+    shared: () => ({
+      lines: mapValues(Object.fromEntries(lines.batches), (batch) => batch.join("\n")),
+      items: mapValues(Object.fromEntries(items.batches), (batch) => batch.map((item): unknown => JSON.parse(item))),
+    }),
   };
 }
 
-export function createUnpacker(shared: Shared): (value: unknown) => unknown {
-  let items: unknown[] = [];
+export function createUnpacker({ lines, items }: Shared): (value: unknown) => unknown {
+  const linesIn = rangeReader(Array.isArray(lines) ? lines : mapValues(lines, (text) => text.split("\n")));
+  // An item holds text, but no other item.
+  let itemsIn = rangeReader<unknown>([]);
   function unpack(value: unknown): unknown {
     if (typeof value !== "object" || value === null) return value;
     if (Array.isArray(value)) return value.map(unpack);
-    if ("$lines" in value) return pickRanges(shared.lines, value.$lines).join("\n");
-    if ("$items" in value) return pickRanges(items, value.$items);
-    return mapValues("$object" in value ? (value.$object as object) : value, unpack);
+    if ("$lines" in value) return linesIn(value.$lines).join("\n");
+    if ("$items" in value) return itemsIn(value.$items);
+    return mapValues(("$object" in value ? value.$object : value) as Fields, unpack);
   }
-  items = shared.items.map(unpack);
+  itemsIn = rangeReader(Array.isArray(items) ? items.map(unpack) : mapValues(items, (batch) => batch.map(unpack)));
   return unpack;
 }
