@@ -116,9 +116,9 @@ test("a byte-order mark and Windows line ends read like a clean file", async () 
 });
 
 test.each([
-  ["{", /Cannot read .*new\.json/],
+  ["{", /new\.json cannot be read/],
   [{ version: 2, results: [], notes: [] }, /reads version 1/],
-  [reportOf({ ...foldCost(), arms: undefined }), /results\.0 is damaged: arms/],
+  [reportOf({ ...foldCost(), presentation: undefined, arms: undefined }), /results\.0 is damaged: arms/],
   [reportOf({ ...foldCost(), compactor: undefined }), /results\.0 is damaged: compactor/],
   [reportOf(bare({ verdict: "fine" })), /results\.0 is damaged: verdict/],
 ])("bad input %# names the file and the place", async (current, message) => {

@@ -1,6 +1,6 @@
 import { isScored, type ProbeOutcome, shareOf } from "../probes/outcome.js";
 import type { ArmComparison } from "../results/schema.js";
-import type { SurvivalArm } from "../scenarios/probe-survival/result.js";
+import type { ScoredArm } from "../scenarios/presentation.js";
 import { ALPHA, differenceOf, fewestTrials, type PairedTrial, trialsToSettle } from "../stats/margin.js";
 import { formatRate } from "../stats/rate.js";
 import { formatUsd, plural } from "../text/format.js";
@@ -10,8 +10,8 @@ import { changedFacts, isAnswered, isKept, type ProbePair } from "./pairing.js";
 type Side = keyof ProbePair;
 
 export interface PairedArm {
-  candidate: SurvivalArm;
-  baseline: SurvivalArm;
+  candidate: ScoredArm;
+  baseline: ScoredArm;
   pairs: ProbePair[];
   /** Classes that were asked for by name and have no paired probe. */
   missing: string[];

@@ -2,10 +2,10 @@ import { isDeepStrictEqual } from "node:util";
 import { distinct } from "../group.js";
 import type { Evidence } from "../models/model.js";
 import type { Comparison, Fact } from "../results/schema.js";
-import { type ScenarioResult, summariesOf } from "../scenarios/results.js";
+import type { Figure } from "../scenarios/presentation.js";
+import { armsOf, type Presented } from "../scenarios/view.js";
 import { lineDiff } from "../text/diff.js";
 import type { Rivals } from "./compare.js";
-import { type Figure, figuresOf } from "./figures.js";
 import { changedFacts, pairProbes, whyUnpaired } from "./pairing.js";
 
 /** How one test's result differs between two runs. */
@@ -15,24 +15,24 @@ export interface Change {
   unpaired: string | null;
   figures: { name: string; before: Figure | null; after: Figure | null }[];
   survival: Comparison | null;
-  /** For `strategies`, whose one trial allows no test. */
+  /** For compactors that stand side by side, whose one trial allows no test. */
   facts: { strategy: string; lost: Fact[]; gained: Fact[] }[];
   summaries: { label: string; diff: string }[];
 }
 
 /** The two results as rivals, if they have survival scores to test. The same words at another price are no new sample. */
-export function rivalsOf(baseline: ScenarioResult, candidate: ScenarioResult): Rivals | undefined {
-  if (baseline.scenario !== "probe-survival" || candidate.scenario !== "probe-survival") return undefined;
+export function rivalsOf(baseline: Presented, candidate: Presented): Rivals | undefined {
+  if (armsOf(baseline).length === 0 || armsOf(candidate).length === 0) return undefined;
   if (candidate.evidence === "simulated" || whyUnpaired(baseline, candidate)) return undefined;
   const [before, after] = [baseline, candidate].map((result) => [
-    summariesOf(result),
-    result.arms.map(({ outcomes }) => outcomes),
+    result.presentation.summaries,
+    armsOf(result).map(({ outcomes }) => outcomes),
   ]);
   return isDeepStrictEqual(before, after) ? undefined : { candidate, baseline };
 }
 
-function figureChanges(before: ScenarioResult, after: ScenarioResult): Change["figures"] {
-  const [old, current] = [figuresOf(before), figuresOf(after)];
+function figureChanges(before: Presented, after: Presented): Change["figures"] {
+  const [old, current] = [before.presentation.figures, after.presentation.figures];
   return distinct([...current, ...old].map(({ name }) => name)).map((name) => ({
     name,
     before: old.find((figure) => figure.name === name) ?? null,
@@ -40,22 +40,23 @@ function figureChanges(before: ScenarioResult, after: ScenarioResult): Change["f
   }));
 }
 
-function factChanges(before: ScenarioResult, after: ScenarioResult): Change["facts"] {
-  if (before.scenario !== "strategies" || after.scenario !== "strategies") return [];
-  return after.strategies.map(({ strategy, outcomes }) => {
-    const old = before.strategies.find((row) => row.strategy === strategy)?.outcomes ?? [];
+function factChanges(before: Presented, after: Presented): Change["facts"] {
+  const { survival } = after.presentation;
+  if (!survival?.sideBySide) return [];
+  return survival.arms.map(({ arm: strategy, outcomes }) => {
+    const old = before.presentation.survival?.arms.find(({ arm }) => arm === strategy)?.outcomes ?? [];
     return { strategy, ...changedFacts(pairProbes(outcomes, old)) };
   });
 }
 
-function summaryChanges(before: ScenarioResult, after: ScenarioResult): Change["summaries"] {
-  const old = new Map(summariesOf(before).map(({ label, text }) => [label, text]));
-  return summariesOf(after)
+function summaryChanges(before: Presented, after: Presented): Change["summaries"] {
+  const old = new Map(before.presentation.summaries.map(({ label, text }) => [label, text]));
+  return after.presentation.summaries
     .map(({ label, text }) => ({ label, diff: lineDiff(old.get(label) ?? text, text) }))
     .filter(({ diff }) => diff !== "");
 }
 
-export function changeOf(before: ScenarioResult, after: ScenarioResult, survival: Comparison | null): Change {
+export function changeOf(before: Presented, after: Presented, survival: Comparison | null): Change {
   const unpaired = whyUnpaired(before, after) ?? null;
   return {
     evidence: { before: before.evidence, after: after.evidence },

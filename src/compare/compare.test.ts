@@ -45,7 +45,7 @@ test("several comparisons, or two arms, need more trials", () => {
   expect(compareSurvival(run("kk"), run("kk"), { comparisons: 4 }).verdict).toBe("inconclusive");
   expect(compareSurvival(run("kk", 7), run("kk", 7), { comparisons: 4 }).verdict).toBe("pass");
   const one = run("kk", 5);
-  const two = { ...one, arms: [...one.arms, { ...one.arms[0], arm: "full" }] };
+  const two = survival([], { arms: [...one.arms, { ...one.arms[0], arm: "full" }] });
   expect(compareSurvival(two, two).verdict).toBe("inconclusive");
 });
 

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { parseInput } from "../errors.js";
 import { sumKnown } from "../models/prices.js";
 import type { ArmComparison, Comparison } from "../results/schema.js";
-import type { ProbeSurvivalResult } from "../scenarios/probe-survival/result.js";
+import { armsOf, type Presented } from "../scenarios/view.js";
 import { holm } from "../stats/holm.js";
 import { pBeyondMargin, pWithinMargin } from "../stats/margin.js";
 import { type Judgement, worstOf } from "../verdict.js";
@@ -30,8 +30,8 @@ const optionsSchema = z.strictObject({
 });
 
 export interface Rivals {
-  candidate: ProbeSurvivalResult;
-  baseline: ProbeSurvivalResult;
+  candidate: Presented;
+  baseline: Presented;
 }
 
 function obstacleTo({ candidate, baseline }: Rivals): Judgement | undefined {
@@ -43,15 +43,18 @@ function obstacleTo({ candidate, baseline }: Rivals): Judgement | undefined {
   return reason === undefined ? undefined : { verdict: "inconclusive", reason };
 }
 
-function costPerTrial({ spend, arms }: ProbeSurvivalResult): number | null {
-  return spend.costUsd === null ? null : spend.costUsd / Math.max(1, ...arms.map(({ trials }) => trials.length));
+function costPerTrial(result: Presented): number | null {
+  const { spend } = result;
+  return spend.costUsd === null
+    ? null
+    : spend.costUsd / Math.max(1, ...armsOf(result).map(({ trials }) => trials.length));
 }
 
 function pairArms(rivals: Rivals, classes: readonly string[] | undefined): PairedArm[] {
   if (obstacleTo(rivals)) return [];
   const trialUsd = sumKnown([rivals.candidate, rivals.baseline].map(costPerTrial));
-  return rivals.candidate.arms.flatMap((candidate) => {
-    const baseline = rivals.baseline.arms.find(({ arm }) => arm === candidate.arm);
+  return armsOf(rivals.candidate).flatMap((candidate) => {
+    const baseline = armsOf(rivals.baseline).find(({ arm }) => arm === candidate.arm);
     if (!baseline) return [];
     const pairs = pairProbes(candidate.outcomes, baseline.outcomes).filter(
       (pair) => classes?.includes(pair.candidate.class) ?? true,
@@ -101,10 +104,6 @@ export function compareAll(all: readonly Rivals[], options: CompareOptions = {})
 }
 
 /** Whether `candidate` keeps facts no worse than `baseline`, within a margin, on the same trials. */
-export function compareSurvival(
-  candidate: ProbeSurvivalResult,
-  baseline: ProbeSurvivalResult,
-  options: CompareOptions = {},
-): Comparison {
+export function compareSurvival(candidate: Presented, baseline: Presented, options: CompareOptions = {}): Comparison {
   return compareAll([{ candidate, baseline }], options)[0] as Comparison;
 }

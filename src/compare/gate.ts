@@ -5,7 +5,7 @@ import { formatPercent, plural } from "../text/format.js";
 import { type Judgement, VERDICTS, worstOf } from "../verdict.js";
 import { type Change, changeOf, rivalsOf } from "./change.js";
 import { compareAll } from "./compare.js";
-import { matchEntries, measurementsOf } from "./match.js";
+import { matchEntries, measureTheSame } from "./match.js";
 
 type Identity = Pick<Entry, "scenario" | "test" | "model" | "evidence">;
 
@@ -81,7 +81,7 @@ export function gateReports(oldReport: Report, newReport: Report, margin: number
   const matches = matchEntries(old, current);
   const pairs = current.map((after) => {
     const before = matches.get(after);
-    const same = before !== undefined && measurementsOf(before) === measurementsOf(after);
+    const same = before !== undefined && measureTheSame(before, after);
     const measured = before && !same && hasResult(before) && hasResult(after) ? ([before, after] as const) : undefined;
     return { before, after, same, measured, rivals: measured && rivalsOf(...measured) };
   });

@@ -1,41 +1,58 @@
+import { isDeepStrictEqual } from "node:util";
 import { groupBy } from "../group.js";
 import { type Entry, hasResult } from "../results/schema.js";
 
 /** What was measured, without the judgement of it or how it was obtained: a replay measures what its recording did. */
-export function measurementsOf(entry: Entry): string {
+function measurementsOf(entry: Entry): object {
   const { verdict, reason, evidence, test, file, expected, recording, previous, comparisons, ...measured } = entry;
-  return JSON.stringify({ ...measured, notes: undefined });
+  return { ...measured, notes: undefined, presentation: undefined };
+}
+
+/** Whether `whole` has every field of `part`, at any depth, with the same value. */
+function holds(whole: unknown, part: unknown): boolean {
+  if (typeof whole !== "object" || typeof part !== "object" || !whole || !part) return whole === part;
+  if (Array.isArray(part) && (!Array.isArray(whole) || whole.length !== part.length)) return false;
+  return Object.entries(part).every(([key, value]) => holds(Reflect.get(whole, key), value));
+}
+
+/** A field that did not yet exist when a migrated report was written is no change. */
+export function measureTheSame(one: Entry, other: Entry): boolean {
+  const isOlder = (entry: Entry): boolean => hasResult(entry) && entry.presentation.migrated === true;
+  const [older, newer] = isOlder(other) ? [other, one] : [one, other];
+  const same = isOlder(older) && !isOlder(newer) ? holds : isDeepStrictEqual;
+  return same(measurementsOf(newer), measurementsOf(older));
 }
 
 const compactorOf = (entry: Entry): string => (hasResult(entry) ? entry.compactor : "");
 const settingsOf = (entry: Entry): unknown[] => (hasResult(entry) ? [entry.summaryModel, entry.scale, entry.seed] : []);
 
 /** From the surest to the loosest, which follows a renamed test, a swapped compactor or a changed model. */
-const KEYS: readonly ((entry: Entry) => unknown[])[] = [
-  (entry) => [entry.file, entry.test, measurementsOf(entry)],
-  (entry) => [entry.file, entry.test, entry.model, compactorOf(entry), settingsOf(entry)],
-  (entry) => [entry.file, entry.test, entry.model, compactorOf(entry)],
-  (entry) => [entry.test, entry.model],
-  (entry) => [entry.file, entry.model, compactorOf(entry)],
-  (entry) => [entry.test, compactorOf(entry)],
+const RULES: readonly { keyOf(entry: Entry): unknown[]; also?(one: Entry, other: Entry): boolean }[] = [
+  { keyOf: (entry) => [entry.file, entry.test, entry.model], also: measureTheSame },
+  { keyOf: (entry) => [entry.file, entry.test, entry.model, compactorOf(entry), settingsOf(entry)] },
+  { keyOf: (entry) => [entry.file, entry.test, entry.model, compactorOf(entry)] },
+  { keyOf: (entry) => [entry.test, entry.model] },
+  { keyOf: (entry) => [entry.file, entry.model, compactorOf(entry)] },
+  { keyOf: (entry) => [entry.test, compactorOf(entry)] },
 ];
 
 /** Each new entry's counterpart in the old report. Where several could be, none is guessed. */
 export function matchEntries(old: readonly Entry[], current: readonly Entry[]): Map<Entry, Entry> {
   const matches = new Map<Entry, Entry>();
-  for (const keyOf of KEYS) {
+  for (const { keyOf, also = () => true } of RULES) {
     const key = (entry: Entry): string => JSON.stringify([entry.scenario, keyOf(entry)]);
     const taken = new Set(matches.values());
     const candidates = groupBy(
       old.filter((entry) => !taken.has(entry)),
       key,
     );
-    for (const [name, group] of groupBy(
-      current.filter((entry) => !matches.has(entry)),
-      key,
-    )) {
-      const others = candidates.get(name);
-      if (group.length === 1 && others?.length === 1) matches.set(group[0], others[0]);
+    const unmatched = current.filter((entry) => !matches.has(entry));
+    for (const [name, group] of groupBy(unmatched, key)) {
+      for (const entry of group) {
+        const [other, ...more] = candidates.get(name)?.filter((candidate) => also(candidate, entry)) ?? [];
+        if (other && more.length === 0 && group.filter((peer) => also(other, peer)).length === 1)
+          matches.set(entry, other);
+      }
     }
   }
   return matches;

@@ -1,16 +1,16 @@
 import { atLastFold, isScored, type ProbeOutcome } from "../probes/outcome.js";
 import type { Fact } from "../results/schema.js";
-import type { ScenarioResult } from "../scenarios/results.js";
+import type { Presented } from "../scenarios/view.js";
 
 /** Why two results did not see the same conversations through the same reader, if they did not. */
-export function whyUnpaired(before: ScenarioResult, after: ScenarioResult): string | undefined {
+export function whyUnpaired(before: Presented, after: Presented): string | undefined {
   const differences = (["model", "scale", "seed"] as const)
     .filter((setting) => before[setting] !== after[setting])
     .map((setting) => `${setting} (${before[setting]} against ${after[setting]})`);
   if ((before.evidence === "simulated") !== (after.evidence === "simulated"))
     differences.push(`evidence (${before.evidence} against ${after.evidence})`);
   if (differences.length > 0) return `The runs cannot be paired: they differ in ${differences.join(" and ")}.`;
-  if ("conversation" in before && "conversation" in after && before.conversation !== after.conversation)
+  if (before.presentation.survival?.conversation !== after.presentation.survival?.conversation)
     return "The runs cannot be paired: their conversations differ. Use the same generations, probes and transcript.";
   return undefined;
 }

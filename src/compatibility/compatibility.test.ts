@@ -6,6 +6,7 @@ import { Transcript } from "../conversation/transcript.js";
 import { ledgerTotal } from "../models/budget.js";
 import { readProbeFile } from "../probes/probe-file.js";
 import { readReport } from "../results/read.js";
+import { presentedIn } from "../run/scope.js";
 import { snapshotDifference } from "../run/snapshots.js";
 import { loadSeed } from "../scenarios/cold-restart/state.js";
 import { quietHost } from "../scenarios/host.js";
@@ -26,7 +27,7 @@ describe("what version 1 stored", () => {
 
     expect(result).toMatchObject({ ...fixture.results[0], evidence: "recorded" });
     expect(source.unusedCalls()).toBe(0);
-    expect(snapshotDifference(path(""), "snapshot.md", result)).toBeUndefined();
+    expect(snapshotDifference(path(""), "snapshot.md", presentedIn(undefined, result))).toBeUndefined();
   });
 
   test("a report opens whole", () => {

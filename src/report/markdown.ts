@@ -1,10 +1,10 @@
-import { hasResult, type Report } from "../results/schema.js";
-import { costLine, countsLine, verdictLabel } from "../results/totals.js";
-import { type Block, heading, left, list, paragraph, plainTable, right, table } from "../scenarios/blocks.js";
-import { formatUsd, markdownCode, markdownTable, markdownText, oneLine } from "../text/format.js";
-import { sectionsOf } from "./sections/sections.js";
+import { hasResult } from "../results/schema.js";
+import { verdictLabel } from "../results/totals.js";
+import { formatUsd, left, markdownCode, markdownTable, markdownText, oneLine, right } from "../text/format.js";
+import { type Block, heading, list, paragraph, plainTable, type TextBlock, table, withoutCharts } from "./blocks.js";
+import type { Layout } from "./layout.js";
 
-function render(block: Block): string {
+function render(block: TextBlock): string {
   switch (block.type) {
     case "heading":
       return `${"#".repeat(block.level)} ${markdownText(block.text)}`;
@@ -23,7 +23,7 @@ function render(block: Block): string {
         /[&<>@#]/g,
         (mark) => `&#${mark.charCodeAt(0)};${mark === "@" ? "&#8203;" : ""}`,
       );
-      const body = block.blocks.map(render).join("\n\n");
+      const body = withoutCharts(block.blocks).map(render).join("\n\n");
       return `<details${block.open ? " open" : ""}><summary>${summary}</summary>\n\n${body}\n\n</details>`;
     }
   }
@@ -33,7 +33,10 @@ const SHORTENED = "Shortened to fit GitHub's limit. The run's report files have 
 
 /** Markdown of at most `limit` bytes. Folded details go first, then the end; no block is cut in two. */
 export function renderBlocks(blocks: readonly Block[], limit: number = Number.POSITIVE_INFINITY): string {
-  const pieces = blocks.map((block) => ({ folded: block.type === "details", text: `${render(block)}\n\n` }));
+  const pieces = withoutCharts(blocks).map((block) => ({
+    folded: block.type === "details",
+    text: `${render(block)}\n\n`,
+  }));
   const whole = pieces.map(({ text }) => text).join("");
   if (Buffer.byteLength(whole) <= limit) return whole.slice(0, -1);
   let room = limit - SHORTENED.length;
@@ -49,12 +52,17 @@ export function renderBlocks(blocks: readonly Block[], limit: number = Number.PO
   return pieces.map((piece) => (kept.has(piece) ? piece.text : "")).join("") + SHORTENED;
 }
 
-export function reportBlocks({ results, notes }: Report): Block[] {
-  const totals = [paragraph(`${countsLine(results)}.`), paragraph(costLine(results))];
+export function reportBlocks({ headline, caveats, counts, cost, notes, results, sections }: Layout): Block[] {
   return [
     heading(1, "foldcheck"),
-    ...totals,
-    ...list(notes),
+    paragraph([headline, ...caveats].join(" ")),
+    paragraph(`${counts} ${cost}`),
+    ...list(
+      sections.flatMap(({ scenario, findings }) =>
+        findings.map(({ verdict, subject, text }) => `${scenario}, ${verdict}: ${text} (${subject})`),
+      ),
+    ),
+    ...notes.map(paragraph),
     ...table(
       "Verdicts",
       [
@@ -73,8 +81,9 @@ export function reportBlocks({ results, notes }: Report): Block[] {
         oneLine(entry.reason, 600),
       ]),
     ),
-    ...sectionsOf(results).flatMap(({ title, blocks }) => (blocks.length > 0 ? [heading(2, title), ...blocks] : [])),
+    ...sections.flatMap(({ title, blocks }) => (blocks.length > 0 ? [heading(2, title), ...blocks] : [])),
     heading(2, "Totals"),
-    ...totals,
+    paragraph(counts),
+    paragraph(cost),
   ];
 }

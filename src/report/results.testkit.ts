@@ -1,8 +1,10 @@
 import { distinct } from "../group.js";
 import type { Spend } from "../models/spend.js";
 import { atLastFold, type ProbeOutcome, retentionOf } from "../probes/outcome.js";
-import type { BareEntry, Entry, EntryOf, Report, ScenarioEntry } from "../results/schema.js";
+import type { BareEntry, Entry, Report, ScenarioEntry } from "../results/schema.js";
+import { BUILT_IN_SCENARIOS } from "../scenarios/built-in.js";
 import type { FoldRow } from "../scenarios/result.js";
+import { presented } from "../scenarios/view.js";
 import { rateOf } from "../stats/rate.js";
 
 // Invented results, for testing the views alone. None is a measurement.
@@ -100,17 +102,16 @@ function common() {
 }
 
 const SIZES = { window: 32_000, target: 8000 };
-type Changes<Name extends ScenarioEntry["scenario"]> = Partial<EntryOf<Name>>;
 
-function resultOf<Name extends ScenarioEntry["scenario"]>(scenario: Name) {
-  return { ...common(), scenario };
+/** An entry of a built-in scenario, with the presentation that its fields give. */
+export function entryOf(scenario: string, fields: object): ScenarioEntry {
+  return presented(
+    BUILT_IN_SCENARIOS.find(({ name }) => name === scenario),
+    { ...common(), scenario, ...fields },
+  );
 }
 
-export function survival(
-  outcomes: ProbeOutcome[],
-  changes: Changes<"probe-survival"> = {},
-  fold: Partial<FoldRow> = {},
-): EntryOf<"probe-survival"> {
+export function survival(outcomes: ProbeOutcome[], changes: object = {}, fold: Partial<FoldRow> = {}): ScenarioEntry {
   const folds = [foldRow(1, fold), foldRow(2, fold)];
   const arm = {
     arm: "incremental" as const,
@@ -122,27 +123,25 @@ export function survival(
     excluded: 0,
     unanswered: outcomes.filter(({ status }) => status === "unanswered").length,
   };
-  return { ...resultOf("probe-survival"), ...SIZES, threshold: 0.8, conversation: "abc", arms: [arm], ...changes };
+  return entryOf("probe-survival", { ...SIZES, threshold: 0.8, conversation: "abc", arms: [arm], ...changes });
 }
 
-export function foldCost(changes: Changes<"fold-cost"> = {}): EntryOf<"fold-cost"> {
+export function foldCost(changes: object = {}): ScenarioEntry {
   const overflow = foldRow(2, { outcome: "overflow", error: "The prompt is too long.", reasoningDropped: 3 });
-  return {
-    ...resultOf("fold-cost"),
+  return entryOf("fold-cost", {
     ...SIZES,
     arms: [{ arm: "full", folds: [foldRow(1), overflow], overflowAt: 2 }],
     ...changes,
-  };
+  });
 }
 
-export function strategies(changes: Changes<"strategies"> = {}, fold: Partial<FoldRow> = {}): EntryOf<"strategies"> {
+export function strategies(changes: object = {}, fold: Partial<FoldRow> = {}): ScenarioEntry {
   const row = (strategy: string, letters: string, costUsd: number) => {
     const outcomes = outcomesOf([letters]).map((asked) => ({ ...asked, fold: 1, death: undefined }));
     const retention = retentionOf(outcomes);
     return { strategy, fold: foldRow(1, { costUsd, ...fold }), summaryTokens: 400, warming: null, retention, outcomes };
   };
-  return {
-    ...resultOf("strategies"),
+  return entryOf("strategies", {
     ...SIZES,
     conversation: "def",
     transcript: {
@@ -155,21 +154,20 @@ export function strategies(changes: Changes<"strategies"> = {}, fold: Partial<Fo
     },
     strategies: [row("single-shot", "kkkl", 0.05), row("parallel-stitch", "kkll", 0.09), row("truncate", "klll", 0.01)],
     ...changes,
-  };
+  });
 }
 
-export function comprehension(answer = "4711"): EntryOf<"comprehension"> {
+export function comprehension(answer = "4711"): ScenarioEntry {
   const all = rateOf({ hits: 1, total: 1 });
   const trial = { trial: 1, value: "4711", outcome: "re-read" as const, answer, steps: 2, rereadTokens: 4200 };
-  return {
-    ...resultOf("comprehension"),
+  return entryOf("comprehension", {
     trials: [{ ...trial, control: { right: true, answer } }],
     reread: all,
     control: all,
-  };
+  });
 }
 
-export function coldRestart(): EntryOf<"cold-restart"> {
+export function coldRestart(): ScenarioEntry {
   const resume = (promptTokens: number, hitTokens: number) => ({
     idleSeconds: 360,
     resultsPruned: promptTokens < 60_000 ? 15 : 0,
@@ -181,18 +179,14 @@ export function coldRestart(): EntryOf<"cold-restart"> {
     answer: "a.ts",
   });
   const payback = { extraCostUsd: 0.04, savingPerTurnUsd: 0.01, paybackTurns: 4 };
-  return {
-    ...resultOf("cold-restart"),
+  return entryOf("cold-restart", {
     threshold: 0.5,
     cold: { control: resume(60_000, 0), pruned: resume(15_000, 0), cut: 0.75 },
     warm: { control: resume(60_000, 59_000), pruned: resume(15_000, 0), ...payback },
-  };
+  });
 }
 
-export function inContextCache(
-  ratio: number | null,
-  changes: Changes<"in-context-cache"> = {},
-): EntryOf<"in-context-cache"> {
+export function inContextCache(ratio: number | null, changes: object = {}): ScenarioEntry {
   const shape = {
     shape: "user" as const,
     verdict: "pass" as const,
@@ -211,7 +205,7 @@ export function inContextCache(
     reply: "A summary.",
   };
   const shapes = [shape, { ...shape, shape: "system" as const, unsupported: true, ratio: null }];
-  return { ...resultOf("in-context-cache"), passRatio: 0.9, history: "written", reasoning: "low", shapes, ...changes };
+  return entryOf("in-context-cache", { passRatio: 0.9, history: "written", reasoning: "low", shapes, ...changes });
 }
 
 export function reportOf(...results: Entry[]): Report {

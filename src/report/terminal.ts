@@ -1,10 +1,11 @@
 import { groupBy } from "../group.js";
-import { inStableOrder } from "../results/order.js";
-import { type Entry, hasResult, type Report } from "../results/schema.js";
-import { costLine, countsLine, verdictLabel } from "../results/totals.js";
-import { type Block, plainTable } from "../scenarios/blocks.js";
+import { type Entry, hasResult, isRed } from "../results/schema.js";
+import { verdictLabel } from "../results/totals.js";
 import { oneLine, plural, safeText, terminalTable } from "../text/format.js";
-import { sectionsOf } from "./sections/sections.js";
+import { type Block, plainTable, type TextBlock, withoutCharts } from "./blocks.js";
+import type { Layout } from "./layout.js";
+import { isUnsettled } from "./sections/findings.js";
+import { type Section, sectionsOf } from "./sections/sections.js";
 
 const WIDTH = 120;
 
@@ -18,7 +19,7 @@ function firstLines(text: string, most: number): string[] {
   return lines.length > most ? [...lines.slice(0, most), `… ${plural(lines.length - most, "more line")}`] : lines;
 }
 
-function render(block: Block): string {
+function render(block: TextBlock): string {
   switch (block.type) {
     case "heading":
       return `── ${oneLine(block.text)}`;
@@ -34,11 +35,12 @@ function render(block: Block): string {
         .map((line) => `│ ${line}`)
         .join("\n");
     case "details":
-      return [oneLine(block.summary), ...block.blocks.map(render)].join("\n");
+      return [oneLine(block.summary), ...withoutCharts(block.blocks).map(render)].join("\n");
   }
 }
 
-function renderAll(blocks: readonly Block[]): string {
+function renderAll(all: readonly Block[]): string {
+  const blocks = withoutCharts(all);
   const shown = blocks.filter((block) => block.type !== "details" || block.open);
   const hidden = blocks.length - shown.length;
   const pieces = shown.map((block, index) => {
@@ -70,13 +72,31 @@ function verdictLines(entries: readonly Entry[]): string {
     .join("\n");
 }
 
-/** Plain text, with no colours, so that it reads the same in a terminal and in a CI log. */
-export function renderTerminal(report: Report): string {
-  const { results, notes } = inStableOrder(report);
-  const sections = sectionsOf(results).map(
-    ({ title, entries, blocks }) => `━━ ${oneLine(title)}\n\n${verdictLines(entries)}\n${renderAll(blocks)}`,
-  );
-  const ending = [...notes.map((text) => wrap(text)), `${countsLine(results)}.`, wrap(costLine(results))];
+function inFull({ title, entries, blocks }: Section): string {
+  return `━━ ${oneLine(title)}\n\n${verdictLines(entries)}\n${renderAll(blocks)}`;
+}
+
+function inBrief({ title, findings, entries }: Section): string {
+  const more = entries.length - findings.length;
+  return [
+    oneLine(title) + (more > 0 ? ` (${findings.length} of ${entries.length} results)` : ""),
+    ...findings.map(({ verdict, subject, text }) => wrap(`${verdict}: ${text} (${subject})`, "  ", "    ")),
+  ].join("\n");
+}
+
+/**
+ * Plain text, with no colours, so that it reads the same in a terminal and in a CI log. The answers stand last, where
+ * the eye is when a run ends. Without `tables`, only a test that is red gets its own.
+ */
+export function renderTerminal(layout: Layout, { tables }: { tables: boolean }): string {
+  const { headline, caveats, counts, cost, notes, results, sections } = layout;
+  const unsettled = tables ? [] : results.filter(isUnsettled);
+  const parts = [
+    ...(tables ? sections : sectionsOf(results.filter(isRed))).map(inFull),
+    ...(unsettled.length > 0 ? [`${verdictLines(unsettled)}\n`] : []),
+    `${sections.map(inBrief).join("\n")}\n`,
+    [...notes, [headline, ...caveats].join(" "), counts, cost].map((text) => wrap(text)).join("\n"),
+  ];
   // GitHub Actions takes a line that opens with "::" for a command.
-  return `${[...sections, ending.join("\n")].join("\n")}\n`.replace(/^( *)::/gm, "$1\\x3a:");
+  return `${parts.join("\n")}\n`.replace(/^( *)::/gm, "$1\\x3a:");
 }

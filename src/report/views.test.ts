@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { renderHtml } from "./html/report.js";
+import { layoutOf } from "./layout.js";
 import { renderBlocks, reportBlocks } from "./markdown.js";
 import {
   bare,
@@ -16,8 +17,10 @@ import {
 import { sectionsOf } from "./sections/sections.js";
 import { renderTerminal } from "./terminal.js";
 
+const laidOut = (...entries) => layoutOf(reportOf(...entries));
+
 /** The terminal view with its columns closed up. */
-const shown = (...entries) => renderTerminal(reportOf(...entries)).replace(/ +/g, " ");
+const shown = (...entries) => renderTerminal(laidOut(...entries), { tables: true }).replace(/ +/g, " ");
 
 test("every table names its evidence", () => {
   const tables = sectionsOf([...wholeReport().results, inContextCache(1, { evidence: "simulated" })])
@@ -41,7 +44,7 @@ test("the grid shows both controls, and keeps the tail and the unanswered apart"
 
 test("a figure that was not reported is unknown, not zero", () => {
   const summariser = spend({ cacheReported: false, costUsd: null });
-  expect(shown(strategies({}, { summariser, costUsd: null }))).toContain("truncate 2 12,000 unknown 500 3.0 s unknown");
+  expect(shown(strategies({}, { summariser, costUsd: null }))).toContain("5,100 400 2 12,000 unknown 500 3.0 s");
   expect(shown(inContextCache(null))).toContain("user pass 12,000 unknown unknown $0.0100 no heading");
 });
 
@@ -63,7 +66,7 @@ test("further simulators keep their totals in the terminal and their folds in Ma
   const entries = ["sim/a", "sim/b"].map((model) => foldCost({ model, evidence: "simulated" }));
   expect(shown(...entries).match(/Cost per fold/g)).toHaveLength(1);
   expect(shown(...entries)).toContain("sim/b full 1/2 24,000");
-  expect(renderBlocks(reportBlocks(reportOf(...entries))).match(/Cost per fold, window/g)).toHaveLength(2);
+  expect(renderBlocks(reportBlocks(laidOut(...entries))).match(/Cost per fold, window/g)).toHaveLength(2);
 });
 
 test("the run ends with its counts, and with money spent apart from money that was not", () => {
@@ -98,25 +101,25 @@ test("a live run shows its pairing with the recording, the facts that changed an
 });
 
 test("a model without prices is charted in uncached tokens, and the page says so", () => {
-  expect(renderHtml(reportOf(strategies({}, { costUsd: null })))).toContain("cost is charted in uncached tokens");
-  expect(renderHtml(reportOf(strategies()))).not.toContain("uncached tokens");
+  expect(renderHtml(laidOut(strategies({}, { costUsd: null })))).toContain("cost is given in uncached tokens");
+  expect(renderHtml(laidOut(strategies()))).not.toContain("has no prices");
 });
 
 test("only trade-offs that nothing beats are marked", () => {
-  const marked = renderHtml(reportOf(strategies())).match(/(?<=<td>★ )[\w-]+/g);
-  expect(marked).toEqual(["single-shot", "truncate"]);
-  expect(renderHtml(reportOf(strategies({}, { outcome: "failed" })))).not.toContain("<td>★");
+  const marked = renderHtml(laidOut(strategies())).match(/(?<=★<\/b> )[\w-]+/g);
+  expect(marked).toEqual(["truncate", "single-shot"]);
+  expect(renderHtml(laidOut(strategies({}, { outcome: "failed" })))).not.toContain("★</b>");
 });
 
 describe("hostile text", () => {
   test("cannot steer a terminal or a CI runner", () => {
-    const text = renderTerminal(hostileReport());
+    const text = renderTerminal(layoutOf(hostileReport()), { tables: true });
     expect(text).toContain('<img src="x" onerror="alert(2)"> a|b \\x1b[2J');
     expect(text).not.toMatch(/[^\P{Cc}\n]|^\s*::/mu);
   });
 
   test("is no markup in Markdown, and breaks no table", () => {
-    const markdown = renderBlocks(reportBlocks(hostileReport()));
+    const markdown = renderBlocks(reportBlocks(layoutOf(hostileReport())));
     const prose = markdown.replace(/^(`{3,})\w+\n.*?^\1$/gms, "").replace(/<\/?(details|details open|summary)>/g, "");
     expect(prose).toContain("&lt;/script&gt;");
     expect(prose).not.toMatch(/<|```|@team/);
@@ -133,7 +136,7 @@ describe("hostile text", () => {
   });
 
   test("adds no element to the page", () => {
-    const page = renderHtml(hostileReport());
+    const page = renderHtml(layoutOf(hostileReport()));
     expect(page.match(/<\/script>/g)).toHaveLength(3);
     expect(page).not.toContain("<img");
     expect(page).not.toContain("\x1b");

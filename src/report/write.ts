@@ -3,10 +3,12 @@ import { dirname, join } from "node:path";
 import writeFileAtomic from "write-file-atomic";
 import { InputError, messageOf } from "../errors.js";
 import { inStableOrder } from "../results/order.js";
+import { reportJson } from "../results/read.js";
 import type { Report } from "../results/schema.js";
+import { documentsOf } from "./documents.js";
 import { renderHtml } from "./html/report.js";
+import { type Layout, layoutOf } from "./layout.js";
 import { renderBlocks, reportBlocks } from "./markdown.js";
-import { strategyFiles } from "./strategy-files.js";
 
 /** GitHub drops a step's whole summary when it is larger. */
 const STEP_SUMMARY_BYTES = 1024 * 1024;
@@ -27,19 +29,21 @@ async function save(path: string, text: string): Promise<void> {
 }
 
 /** Writes every view of `report`. The same results give the same bytes. */
-export async function writeReport(unordered: Report, { dir, stepSummaryPath }: WriteOptions): Promise<void> {
+export async function writeReport(unordered: Report, { dir, stepSummaryPath }: WriteOptions): Promise<Layout> {
   const report = inStableOrder(unordered);
   // First, so that paid results are safe whatever happens to a view.
-  await save(join(dir, "report.json"), `${JSON.stringify(report, null, 2)}\n`);
-  const blocks = reportBlocks(report);
+  await save(join(dir, "report.json"), reportJson(report));
+  const layout = layoutOf(report);
+  const blocks = reportBlocks(layout);
   await save(join(dir, "report.md"), renderBlocks(blocks));
-  await save(join(dir, "report.html"), renderHtml(report));
-  for (const [path, text] of strategyFiles(report.results)) await save(join(dir, path), text);
-  if (!stepSummaryPath) return;
+  await save(join(dir, "report.html"), renderHtml(layout));
+  for (const [path, text] of documentsOf(report.results)) await save(join(dir, path), text);
+  if (!stepSummaryPath) return layout;
   try {
     const used = statSync(stepSummaryPath, { throwIfNoEntry: false })?.size ?? 0;
     appendFileSync(stepSummaryPath, `\n${renderBlocks(blocks, STEP_SUMMARY_BYTES - used - 1)}`);
   } catch (error) {
     throw new InputError(`Cannot append to GITHUB_STEP_SUMMARY: ${messageOf(error)}. The report is in ${dir}.`);
   }
+  return layout;
 }

@@ -1,14 +1,13 @@
 import { distinct } from "../group.js";
 import { EVIDENCE } from "../models/model.js";
+import { BUILT_IN_SCENARIOS } from "../scenarios/built-in.js";
 import { byCodeUnit } from "../strings.js";
 import { type Entry, hasResult, type Report } from "./schema.js";
 
-const SCENARIOS = ["probe-survival", "strategies", "comprehension", "fold-cost", "cold-restart", "in-context-cache"];
-
 function sortKey(entry: Entry): string {
-  const place = SCENARIOS.indexOf(entry.scenario);
+  const place = BUILT_IN_SCENARIOS.findIndex(({ name }) => name === entry.scenario);
   return [
-    place === -1 ? SCENARIOS.length : place,
+    place === -1 ? BUILT_IN_SCENARIOS.length : place,
     entry.scenario,
     EVIDENCE.indexOf(entry.evidence),
     entry.file,

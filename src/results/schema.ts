@@ -1,8 +1,7 @@
 import { z } from "zod";
 import { EVIDENCE } from "../models/model.js";
 import { spendSchema } from "../models/spend.js";
-import { ARMS } from "../scenarios/result.js";
-import { type ScenarioResult, scenarioResultSchema } from "../scenarios/results.js";
+import type { Presented } from "../scenarios/view.js";
 import { rateSchema } from "../stats/rate.js";
 import { judgementSchema } from "../verdict.js";
 
@@ -16,7 +15,7 @@ const factSchema = z.object({ trial: z.number(), probe: z.string(), class: z.str
 export type Fact = z.infer<typeof factSchema>;
 
 const armComparisonSchema = judgementSchema.extend({
-  arm: z.enum(ARMS),
+  arm: z.string(),
   /** Trials with at least one paired probe. */
   trials: z.number(),
   /** Over the paired probes that both sides answered, so it can differ from either result's own retention. */
@@ -55,12 +54,14 @@ export const testFieldsSchema = z.object({
   file: z.string(),
   /** The eval declared this verdict. An expected failure stays `fail`. */
   expected: z.boolean(),
-  recording: z.object({ server: z.string(), recordedAt: z.string() }).optional(),
-  /** On a live run, the result stored in the fixture. */
-  previous: scenarioResultSchema.optional(),
+  /** `setup` is how the model was served, in the words of whoever recorded it. */
+  recording: z.object({ server: z.string(), recordedAt: z.string(), setup: z.string().optional() }).optional(),
   comparisons: z.array(comparisonSchema).optional(),
 });
-type TestFields = z.infer<typeof testFieldsSchema>;
+type TestFields = z.infer<typeof testFieldsSchema> & {
+  /** On a live run, the result stored in the fixture. */
+  previous?: Presented;
+};
 
 export const bareResultSchema = judgementSchema.extend({
   scenario: z.string(),
@@ -71,10 +72,9 @@ export const bareResultSchema = judgementSchema.extend({
 
 /** A test that broke before it had a result, or that only ran checks. */
 export type BareEntry = z.infer<typeof bareResultSchema> & TestFields;
-export type ScenarioEntry = ScenarioResult & TestFields;
+export type ScenarioEntry = Presented & TestFields;
 /** One result of one test. `verdict` and `reason` are the test's final ones. */
 export type Entry = ScenarioEntry | BareEntry;
-export type EntryOf<Name extends ScenarioResult["scenario"]> = Extract<ScenarioEntry, { scenario: Name }>;
 
 /** What `report.json` holds. */
 export interface Report {
@@ -84,14 +84,7 @@ export interface Report {
 }
 
 export function hasResult(entry: Entry): entry is ScenarioEntry {
-  return "compactor" in entry;
-}
-
-export function entriesOf<Name extends ScenarioResult["scenario"]>(
-  entries: readonly Entry[],
-  scenario: Name,
-): EntryOf<Name>[] {
-  return entries.filter((entry): entry is EntryOf<Name> => hasResult(entry) && entry.scenario === scenario);
+  return "presentation" in entry;
 }
 
 export function isRed({ verdict, expected }: Entry): boolean {

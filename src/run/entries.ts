@@ -3,8 +3,11 @@ import { messageOf } from "../errors.js";
 import type { Evidence } from "../models/model.js";
 import type { Spend } from "../models/spend.js";
 import { type Entry, isRed } from "../results/schema.js";
+import type { ScenarioDefinition } from "../scenarios/define.js";
+import { baseResultSchema } from "../scenarios/result.js";
+import { type Presented, presented } from "../scenarios/view.js";
 import { evalName } from "./paths.js";
-import { finalVerdict, type Scope } from "./scope.js";
+import { finalVerdict, presentedIn, type Scope } from "./scope.js";
 import type { Session, Subject } from "./session.js";
 
 export interface Ending {
@@ -22,16 +25,31 @@ export function isAssertion(error: unknown): boolean {
   return error instanceof Error && ("actual" in error || error.name === "AssertionError");
 }
 
+/** A view may throw on a result that broke half-way, or that an older version of its scenario stored. */
+function unlessThrown(present: () => Presented): Presented | undefined {
+  try {
+    return present();
+  } catch {
+    return undefined;
+  }
+}
+
+function previousOf(stored: unknown, definition: ScenarioDefinition): Presented | undefined {
+  const result = baseResultSchema.loose().safeParse(stored).data;
+  if (result?.scenario !== definition.name || definition.result?.safeParse(stored).success === false) return undefined;
+  return unlessThrown(() => presented(definition, { ...result, evidence: "recorded" }));
+}
+
 /** What a test reports: an entry for each result, and one for whatever else it judged, spent or threw. */
 export function entriesOf(subject: Subject, { scope, session, evidence, ownSpend, thrown }: Ending): Entry[] {
   const test = { test: subject.name, file: subject.file, ...(session?.recording && { recording: session.recording }) };
   const entries = [...scope.results].map(([result, findings], position): Entry => {
-    const previous = session?.previous[position];
+    const previous = previousOf(session?.previous[position], findings.definition);
     return {
-      ...result,
+      ...(unlessThrown(() => presentedIn(scope, result)) ?? presented({}, result)),
       ...finalVerdict(findings, result),
       ...test,
-      ...(previous?.scenario === result.scenario && { previous }),
+      ...(previous && { previous }),
       ...(findings.comparisons.length > 0 && { comparisons: findings.comparisons }),
     };
   });

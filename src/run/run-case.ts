@@ -6,14 +6,14 @@ import { type Call, type Model, meterModel } from "../models/model.js";
 import { ModelError } from "../models/model-error.js";
 import { spendOf } from "../models/spend.js";
 import { type Host, hosts } from "../scenarios/host.js";
-import type { ScenarioResult } from "../scenarios/results.js";
+import type { BaseResult } from "../scenarios/result.js";
 import type { Settings } from "../scenarios/settings.js";
 import { oneLine } from "../text/format.js";
 import { testModel } from "../trials/routing.js";
 import type { TestMeta } from "./channel.js";
 import { figureDrift } from "./drift.js";
 import { type Ending, entriesOf, isAssertion } from "./entries.js";
-import { noFindings, type Scope, scopes } from "./scope.js";
+import { noFindings, presentedIn, type Scope, scopes } from "./scope.js";
 import { fixturePath, openSession, type Session, type Subject } from "./session.js";
 import { asOptions, experimentOf } from "./settings/experiment.js";
 import { snapshotDifference, snapshotPath, writeSnapshot } from "./snapshots.js";
@@ -50,7 +50,7 @@ function hostFor(worker: Worker, subject: Subject, session: Session, scope: Scop
       notes.push(warning);
       tell(warning);
     },
-    finished: (result, definition) => scope.results.set(result as ScenarioResult, { ...noFindings(), definition }),
+    finished: (result, definition) => scope.results.set(result, { ...noFindings(), definition }),
   };
 }
 
@@ -62,9 +62,8 @@ export async function runCase(
 ): Promise<{ meta: TestMeta; thrown?: { error: unknown } }> {
   const { root, mode } = worker;
   const notes = subject.note ? [subject.note] : [];
-  const snapshotted = new Set<ScenarioResult>();
-  const pathOf = (result: ScenarioResult): string =>
-    snapshotPath(subject.stem, [...scope.results.keys()].indexOf(result));
+  const snapshotted = new Set<BaseResult>();
+  const pathOf = (result: BaseResult): string => snapshotPath(subject.stem, [...scope.results.keys()].indexOf(result));
   const scope: Scope = {
     config: worker.config,
     dryRun: mode.dryRun,
@@ -74,8 +73,8 @@ export async function runCase(
       snapshotted.add(result);
       // Live wording differs from run to run, and a simulated summary is no model's.
       if (result.evidence !== "recorded") return undefined;
-      if (worker.updateSnapshots) await writeSnapshot(root, pathOf(result), result);
-      return snapshotDifference(root, pathOf(result), result);
+      if (worker.updateSnapshots) await writeSnapshot(root, pathOf(result), presentedIn(scope, result));
+      return snapshotDifference(root, pathOf(result), presentedIn(scope, result));
     },
   };
   const ending: Ending = { scope, evidence: EVIDENCE_OF[subject.kind] };
@@ -107,10 +106,12 @@ export async function runCase(
     if (drift)
       throw new InputError(`The replay differs from the result that ${fixturePath(subject)} stored: ${drift}.`);
     notes.push(...(await session.complete(results)));
+    // A view that throws fails the test, but only once the recording is safe.
+    for (const result of results) presentedIn(scope, result);
     for (const result of mode.record && ending.evidence === "live" ? results : []) {
       // A matcher that failed earlier must not leave an old snapshot beside a new fixture.
       if (snapshotted.has(result) || existsSync(join(root, pathOf(result))))
-        await writeSnapshot(root, pathOf(result), result);
+        await writeSnapshot(root, pathOf(result), presentedIn(scope, result));
     }
   }
 

@@ -1,8 +1,10 @@
 import { AsyncLocalStorage } from "node:async_hooks";
 import type { ModelConfig } from "../models/resolve.js";
 import type { Comparison } from "../results/schema.js";
+import { BUILT_IN_SCENARIOS } from "../scenarios/built-in.js";
 import type { ScenarioDefinition } from "../scenarios/define.js";
-import type { ScenarioResult } from "../scenarios/results.js";
+import type { BaseResult } from "../scenarios/result.js";
+import { type Presented, presented } from "../scenarios/view.js";
 import { type Judgement, worstOf } from "../verdict.js";
 
 /** What a test's matchers have said of one result, or of the test itself. */
@@ -20,11 +22,11 @@ export interface Scope {
   /** A dry run prices the calls and judges nothing. */
   dryRun: boolean;
   /** In the order in which they were made. */
-  results: Map<ScenarioResult, Findings & { definition: ScenarioDefinition }>;
+  results: Map<BaseResult, Findings & { definition: ScenarioDefinition; presented?: Presented }>;
   /** From matchers on anything else, such as a report of checks. */
   own: Findings;
   /** Gives the difference from the stored snapshot, if there is one that matters. */
-  snapshot(result: ScenarioResult): Promise<string | undefined>;
+  snapshot(result: BaseResult): Promise<string | undefined>;
 }
 
 export const scopes = new AsyncLocalStorage<Scope>();
@@ -35,7 +37,15 @@ export function noFindings(): Findings {
 
 export function findingsOf(subject: unknown): Findings | undefined {
   const scope = scopes.getStore();
-  return scope && (scope.results.get(subject as ScenarioResult) ?? scope.own);
+  return scope && (scope.results.get(subject as BaseResult) ?? scope.own);
+}
+
+/** Outside the test that made a result, only a built-in scenario's view is at hand. */
+export function presentedIn(scope: Scope | undefined, result: BaseResult): Presented {
+  const made = scope?.results.get(result);
+  if (!made) return presented(BUILT_IN_SCENARIOS.find(({ name }) => name === result.scenario) ?? {}, result);
+  made.presented ??= presented(made.definition, result);
+  return made.presented;
 }
 
 /** The matchers have the last word. Where none spoke, the scenario's own verdict stands. */

@@ -4,7 +4,7 @@ import { InputError } from "../errors.js";
 import { NEWEST_GENERATOR } from "../generators/generators.js";
 import { isSimulated, resolveProfile } from "../models/resolve.js";
 import type { Entry } from "../results/schema.js";
-import { type ScenarioResult, scenarioResultSchema } from "../scenarios/results.js";
+import type { BaseResult } from "../scenarios/result.js";
 import { type Fixture, readFixture, writeFixture } from "../trials/fixture.js";
 import { liveSource } from "../trials/live-source.js";
 import { replaySource } from "../trials/replay-source.js";
@@ -25,11 +25,11 @@ export interface Session {
   experiment: Variables;
   recording?: Entry["recording"];
   /** On a live run, the results that the fixture holds. */
-  previous: ScenarioResult[];
+  previous: unknown[];
   /** On a replay, the same. */
   stored?: unknown[];
   /** Called when the test has run to its end, whatever its verdict. Gives notes for the report. */
-  complete(results: readonly ScenarioResult[]): Promise<string[]>;
+  complete(results: readonly BaseResult[]): Promise<string[]>;
 }
 
 export interface Subject extends EvalTest, Case {
@@ -121,11 +121,11 @@ async function liveSession(worker: Worker, subject: Subject): Promise<Session> {
   return {
     source,
     experiment,
-    previous: (old?.results ?? [])
-      .flatMap((result) => scenarioResultSchema.safeParse(result).data ?? [])
-      .map((result) => ({ ...result, evidence: "recorded" })),
+    previous: old?.results ?? [],
     async complete(results) {
-      const onlySeeded = results.some((result) => result.scenario === "cold-restart" && result.resumeAfter);
+      const onlySeeded = results.some(
+        (result) => result.scenario === "cold-restart" && "resumeAfter" in result && result.resumeAfter,
+      );
       const fixture = mode.record && !onlySeeded ? source.fixture([...results]) : undefined;
       if (fixture) await writeFixture(path, fixture);
       return [];

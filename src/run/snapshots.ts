@@ -1,13 +1,13 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { writeWhole } from "../files.js";
-import { type ScenarioResult, summariesOf } from "../scenarios/results.js";
+import type { Presented } from "../scenarios/view.js";
 import { lineDiff } from "../text/diff.js";
 import { markdownCode, safeText } from "../text/format.js";
 import { SNAPSHOTS } from "./paths.js";
 
-function render(result: ScenarioResult): string {
-  const sections = summariesOf(result).map(
+function render(result: Presented): string {
+  const sections = result.presentation.summaries.map(
     ({ label, text }) => `## ${label}\n\n${text ? markdownCode(text) : "No summary."}\n`,
   );
   return [
@@ -21,12 +21,12 @@ export function snapshotPath(stem: string, position: number): string {
   return `${SNAPSHOTS}/${stem}${position === 0 ? "" : `.${position + 1}`}.md`;
 }
 
-export function writeSnapshot(root: string, path: string, result: ScenarioResult): Promise<void> {
+export function writeSnapshot(root: string, path: string, result: Presented): Promise<void> {
   return writeWhole(join(root, path), render(result));
 }
 
 /** Says how the result's summaries differ from the stored ones, if they do. */
-export function snapshotDifference(root: string, path: string, result: ScenarioResult): string | undefined {
+export function snapshotDifference(root: string, path: string, result: Presented): string | undefined {
   const update = "Run `vitest run -u` to write it from the fixture.";
   if (!existsSync(join(root, path))) return `The summary snapshot ${path} is missing. ${update}`;
   const diff = lineDiff(new TextDecoder().decode(readFileSync(join(root, path))), render(result));

@@ -6,6 +6,7 @@ import { checkOptions, type ScenarioOptions, withDefaults } from "./options.js";
 import { type BaseResult, baseResultSchema } from "./result.js";
 import { Run, type ScenarioRun } from "./run.js";
 import type { Settings } from "./settings.js";
+import type { ScenarioView } from "./view.js";
 
 /** What a scenario returns: the fields that every result has, and its own. */
 export type ResultOf<Details, Name extends string = string> = BaseResult & Details & { scenario: Name };
@@ -14,7 +15,7 @@ export interface ScenarioDefinition<
   Options extends ScenarioOptions = ScenarioOptions,
   Details extends object = object,
   Name extends string = string,
-> {
+> extends ScenarioView<NoInfer<ResultOf<Details, Name>>> {
   /** As reports and `compare` know it. */
   name: Name;
   /** Checks the scenario's own options before any call is made. */
@@ -35,7 +36,7 @@ export interface Scenario<Options extends ScenarioOptions, Result> {
 }
 
 const OWN_FIELDS = ["verdict", "reason", "compactor"];
-const REPORT_FIELDS = ["test", "file", "expected", "recording", "previous", "comparisons"];
+const REPORT_FIELDS = ["test", "file", "expected", "recording", "previous", "presentation", "comparisons"];
 const RESERVED = [...Object.keys(baseResultSchema.shape).filter((key) => !OWN_FIELDS.includes(key)), ...REPORT_FIELDS];
 
 function checkReturned(name: string, returned: object): void {

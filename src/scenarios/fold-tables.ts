@@ -1,21 +1,21 @@
+import { countText } from "../conversation/tokens.js";
 import { distinct, groupBy, tally } from "../group.js";
 import { sumKnown } from "../models/prices.js";
 import { promptTokens } from "../models/usage.js";
 import { mean, sum } from "../stats/sum.js";
-import { formatSeconds, formatTokens, formatUsd, oneLine, plural } from "../text/format.js";
-import { type Block, left, list, right, table } from "./blocks.js";
-import type { FoldCostResult } from "./fold-cost/result.js";
-import type { Arm, FoldRow } from "./result.js";
+import { formatSeconds, formatTokens, formatUsd, left, oneLine, plural, right } from "../text/format.js";
+import type { ResultTable, ScoredArm } from "./presentation.js";
+import type { FoldRow } from "./result.js";
 
 /** One arm's folds, trial by trial. */
-export interface ArmFolds {
-  arm: Arm;
-  trials: readonly { folds: readonly FoldRow[] }[];
+export type ArmFolds = Pick<ScoredArm, "arm" | "trials">;
+
+export function foldsOf({ trials }: Pick<ArmFolds, "trials">): FoldRow[] {
+  return trials.flatMap(({ folds }) => folds);
 }
 
-export function byFold({ trials }: ArmFolds): [number, FoldRow[]][] {
-  const folds = trials.flatMap((trial) => trial.folds);
-  return [...groupBy(folds, ({ fold }) => fold)].sort(([a], [b]) => a - b);
+export function byFold(arm: ArmFolds): [number, FoldRow[]][] {
+  return [...groupBy(foldsOf(arm), ({ fold }) => fold)].sort(([a], [b]) => a - b);
 }
 
 /** A trial's total over its folds, averaged over the trials. */
@@ -69,32 +69,32 @@ function foldCells(rows: readonly FoldRow[]): string[] {
   ];
 }
 
-export function foldTable(label: string, window: number, arms: readonly ArmFolds[]): Block[] {
-  const trials = Math.max(0, ...arms.map((arm) => arm.trials.length));
-  const title = `Cost per fold${trials > 1 ? `, mean of ${trials} trials (largest call: maximum)` : ""}, window ${formatTokens(window)}`;
-  const columns = ["Fold", "Gen", "Transcript", "Calls", "Input", "Largest call", "Context after", "Time", "Rewrite"];
+/** Made-up folds are smaller than real ones, and a reader must be able to tell by how much. */
+export function sizeRemark(folds: readonly FoldRow[]): string[] {
+  const done = folds.filter(({ outcome }) => outcome === "folded");
+  if (done.length === 0) return [];
+  const handed = formatTokens(mean(done.map(({ tokensBefore }) => tokensBefore)));
+  const written = formatTokens(mean(done.map(({ summary }) => countText(summary))));
   return [
-    ...table(
-      `${title} · ${label}`,
-      [...left("Arm"), ...right(...columns, "Cost"), ...left("Outcome")],
-      arms.flatMap((arm) =>
-        byFold(arm).map(([fold, rows], index) => [index === 0 ? arm.arm : "", String(fold), ...foldCells(rows)]),
-      ),
-    ),
-    ...list(
-      arms.flatMap(({ arm, trials }) =>
-        foldRemarks(
-          `${arm} arm`,
-          trials.flatMap(({ folds }) => folds),
-        ),
-      ),
-    ),
+    `A fold here takes about ${handed} tokens and writes a summary of ${written}. Real agents fold about 90,000 into about 2,700.`,
   ];
 }
 
 export const FOLD_LEGEND =
   "Sizes are in tokens; transcript and context sizes are estimates. A fold's cost includes the cache rewrite that it forces on the next turn.";
 
-export function armFoldsOf({ arms }: FoldCostResult): (ArmFolds & { overflowAt: number | null })[] {
-  return arms.map(({ arm, folds, overflowAt }) => ({ arm, overflowAt, trials: [{ folds }] }));
+export function foldTable(window: number, arms: readonly ArmFolds[]): ResultTable {
+  const trials = Math.max(0, ...arms.map((arm) => arm.trials.length));
+  const columns = ["Fold", "Gen", "Transcript", "Calls", "Input", "Largest call", "Context after", "Time", "Rewrite"];
+  return {
+    title: `Cost per fold${trials > 1 ? `, mean of ${trials} trials (largest call: maximum)` : ""}, window ${formatTokens(window)}`,
+    columns: [...left("Arm"), ...right(...columns, "Cost"), ...left("Outcome")],
+    rows: arms.flatMap((arm) => byFold(arm).map(([fold, rows]) => [arm.arm, fold, ...foldCells(rows)])),
+    remarks: [
+      ...arms.flatMap((arm) => foldRemarks(`${arm.arm} arm`, foldsOf(arm))),
+      ...sizeRemark(arms.flatMap(foldsOf)),
+    ],
+    legend: FOLD_LEGEND,
+    layout: "own",
+  };
 }

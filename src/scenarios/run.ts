@@ -155,7 +155,3 @@ export class Run implements ScenarioRun {
 export function upTo(count: number): number[] {
   return Array.from({ length: count }, (_, index) => index + 1);
 }
-
-export function percent(share: number): string {
-  return `${Math.round(share * 1000) / 10}%`;
-}

@@ -76,6 +76,22 @@ export function formatPercent(share: number | null): string {
   return share === null ? UNKNOWN : `${Number((share * 100).toFixed(1))}%`;
 }
 
+/** "1,234", "0.125": a count, or any other number that has no unit. */
+export function formatNumber(value: number | null): string {
+  return value === null || Math.abs(value) >= 1000 ? formatTokens(value) : String(Number(value.toPrecision(4)));
+}
+
+export const UNITS = ["usd", "tokens", "share", "count", "seconds"] as const;
+export type Unit = (typeof UNITS)[number];
+
+export const FORMATS: Record<Unit, (value: number | null) => string> = {
+  usd: formatUsd,
+  tokens: formatTokens,
+  share: formatPercent,
+  count: formatNumber,
+  seconds: formatSeconds,
+};
+
 /** "1 trial", "3 trials". */
 export function plural(count: number, one: string, many = `${one}s`): string {
   return `${formatTokens(count)} ${count === 1 ? one : many}`;
@@ -84,7 +100,15 @@ export function plural(count: number, one: string, many = `${one}s`): string {
 export interface Column {
   title: string;
   /** Left by default. */
-  align?: "left" | "right";
+  align?: "left" | "right" | undefined;
+}
+
+export function left(...titles: string[]): Column[] {
+  return titles.map((title) => ({ title }));
+}
+
+export function right(...titles: string[]): Column[] {
+  return titles.map((title) => ({ title, align: "right" }));
 }
 
 /** Titles and cells are raw text: each view escapes them. */

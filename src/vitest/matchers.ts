@@ -2,10 +2,10 @@ import { type ExpectStatic, expect as vitestExpect } from "vitest";
 import { type CheckReport, judgeChecks } from "../checks/report.js";
 import { type CompareOptions, compareSurvival } from "../compare/compare.js";
 import { InputError } from "../errors.js";
-import { findingsOf, scopes } from "../run/scope.js";
+import { findingsOf, presentedIn, scopes } from "../run/scope.js";
 import { judgeSurvival } from "../scenarios/probe-survival/judge.js";
-import type { ProbeSurvivalResult } from "../scenarios/probe-survival/result.js";
-import type { ScenarioResult } from "../scenarios/results.js";
+import type { BaseResult } from "../scenarios/result.js";
+import { armsOf, type Presented } from "../scenarios/view.js";
 import { describeExplanation, explainCacheBreaks, type SentRequest } from "../serve/explain.js";
 import { safeText } from "../text/format.js";
 import type { Judgement, Verdict } from "../verdict.js";
@@ -16,10 +16,10 @@ export interface FoldcheckMatchers {
   toPass(): void;
   /** Declares a known verdict. The test turns red when it changes. */
   toHaveVerdict(verdict: "pass" | "fail" | "inconclusive"): void;
-  /** Every arm of a `probeSurvival` result kept this share of its scored probes at the last fold. */
+  /** Every arm of a result that scores probes kept this share of its scored probes at the last fold. */
   toRetain(threshold: number, options?: { classes?: readonly string[] }): void;
-  /** A `probeSurvival` result keeps facts no worse than `baseline` on the same seeds, within a margin. */
-  toBeNoWorseThan(baseline: ProbeSurvivalResult, options?: CompareOptions): void;
+  /** A result that scores probes keeps facts no worse than `baseline` on the same seeds, within a margin. */
+  toBeNoWorseThan(baseline: BaseResult, options?: CompareOptions): void;
   /** Replayed summaries equal those under `__snapshots__/`. Live and simulated ones are not compared. */
   toMatchSummarySnapshot(): Promise<void>;
   /** No check of a `checkCompactor` report failed. */
@@ -37,18 +37,21 @@ interface Negatable {
   isNot?: boolean;
 }
 
-function resultOf(value: unknown, matcher: string): ScenarioResult {
+function resultOf(value: unknown, matcher: string): BaseResult {
   if (typeof value === "object" && value !== null && "scenario" in value && "verdict" in value)
-    return value as ScenarioResult;
+    return value as BaseResult;
   throw new InputError(
     `${matcher} takes the result of a scenario${value instanceof Promise ? ": await it first" : ""}.`,
   );
 }
 
-function survivalOf(value: unknown, matcher: string): ProbeSurvivalResult {
-  const result = resultOf(value, matcher);
-  if (result.scenario === "probe-survival") return result;
-  throw new InputError(`${matcher} takes a result of probeSurvival, not one of ${result.scenario}.`);
+function survivalOf(value: unknown, matcher: string): Presented {
+  const result = presentedIn(scopes.getStore(), resultOf(value, matcher));
+  const { survival } = result.presentation;
+  if (survival && !survival.sideBySide) return result;
+  throw new InputError(
+    `${matcher} takes a result that scores probes over trials, as probeSurvival's does, not one of ${result.scenario}.`,
+  );
 }
 
 function conclude(
@@ -66,7 +69,7 @@ function conclude(
 }
 
 /** A run that broke has only part of its figures, and no matcher may judge by them. */
-function unlessBroken(results: readonly ScenarioResult[], judge: () => Judgement): Judgement {
+function unlessBroken(results: readonly BaseResult[], judge: () => Judgement): Judgement {
   return results.find(({ verdict }) => verdict === "error") ?? judge();
 }
 
@@ -86,18 +89,18 @@ vitestExpect.extend({
       throw new InputError(`toRetain takes a share from 0 to 1, such as 0.9, not ${threshold}.`);
     return conclude(
       this,
-      result,
-      unlessBroken([result], () => judgeSurvival(result, threshold, options?.classes)),
+      received,
+      unlessBroken([result], () => judgeSurvival({ ...result, arms: armsOf(result) }, threshold, options?.classes)),
     );
   },
   toBeNoWorseThan(received: unknown, other: unknown, options?: CompareOptions): Outcome {
     const [candidate, baseline] = [survivalOf(received, "toBeNoWorseThan"), survivalOf(other, "toBeNoWorseThan")];
     const comparison = compareSurvival(candidate, baseline, options);
-    findingsOf(candidate)?.comparisons.push(comparison);
-    Object.assign(findingsOf(baseline) ?? {}, { baseline: true });
+    findingsOf(received)?.comparisons.push(comparison);
+    Object.assign(findingsOf(other) ?? {}, { baseline: true });
     return conclude(
       this,
-      candidate,
+      received,
       unlessBroken([candidate, baseline], () => comparison),
     );
   },

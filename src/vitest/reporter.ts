@@ -2,6 +2,7 @@ import { join } from "node:path";
 import type { Reporter, TestModule, TestProject, TestSpecification, Vitest } from "vitest/node";
 import { messageOf } from "../errors.js";
 import { writeWhole } from "../files.js";
+import { layoutOf } from "../report/layout.js";
 import { renderTerminal } from "../report/terminal.js";
 import { writeReport } from "../report/write.js";
 import { type Entry, REPORT_VERSION, type Report } from "../results/schema.js";
@@ -78,11 +79,14 @@ export class FoldcheckReporter implements Reporter {
       ]),
     ];
     const report: Report = { version: REPORT_VERSION, results, notes };
+    const tables = this.#mode.tables ?? new Set(results.map(({ file }) => file)).size === 1;
     try {
-      await writeReport(report, { dir, stepSummaryPath: this.#variables.GITHUB_STEP_SUMMARY });
-      this.#print(`${renderTerminal(report)}Reports: ${fromRoot(process.cwd(), dir)}/report.{html,md,json}\n`);
+      const layout = await writeReport(report, { dir, stepSummaryPath: this.#variables.GITHUB_STEP_SUMMARY });
+      const more = tables ? "" : " TABLES=1 prints every table.";
+      const page = fromRoot(process.cwd(), join(dir, "report.html"));
+      this.#print(`${renderTerminal(layout, { tables })}Report: ${page}, with .md and .json beside it.${more}\n`);
     } catch (error) {
-      this.#print(`${renderTerminal(report)}${messageOf(error)}\n`);
+      this.#print(`${renderTerminal(layoutOf(report), { tables: true })}${messageOf(error)}\n`);
       process.exitCode = 1;
     }
   }

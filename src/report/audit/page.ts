@@ -2,7 +2,9 @@ import { html } from "hono/html";
 import type { AuditReport, Timeline } from "../../audit/report.js";
 import { promptTokens } from "../../models/usage.js";
 import { formatUsd, oneLine } from "../../text/format.js";
-import { chart, type Html, htmlTable, renderPage, seriesColour } from "../html/page.js";
+import { htmlTable, renderPage } from "../html/page.js";
+import { plot, seriesColour } from "../html/plot.js";
+import type { Html } from "../html/prose.js";
 import { headline } from "./bill.js";
 import { sectionsOf } from "./sections.js";
 import { problemsOf } from "./terminal.js";
@@ -20,7 +22,7 @@ function timeline({ file, turns }: Timeline): Html {
   const bars = BARS.map(([part, label], index) => ({
     label,
     data: turns.map(({ usage }) => usage[part]),
-    backgroundColor: seriesColour(index),
+    backgroundColor: seriesColour(index, BARS.length),
     barPercentage: 1,
     categoryPercentage: turns.length > 150 ? 1 : 0.85,
     order: 1,
@@ -40,12 +42,12 @@ function timeline({ file, turns }: Timeline): Html {
     borderColor: "--card",
   }));
   const axis = (text: string): object => ({ stacked: true, title: { display: true, text } });
-  return chart(`${file.path}: ${formatUsd(file.costUsd)}`, {
+  return plot(`${file.path}: ${formatUsd(file.costUsd)}`, {
     type: "bar",
     data: { labels: turns.map(({ turn }) => turn), datasets: [...bars, ...marks] },
     options: {
       interaction: { mode: "index", intersect: false },
-      plugins: { legend: { labels: { usePointStyle: true } } },
+      plugins: { legend: { display: true, labels: { usePointStyle: true } } },
       scales: {
         x: { ...axis("Turn"), grid: { display: false }, ticks: { maxTicksLimit: 20, maxRotation: 0 } },
         y: { ...axis("Prompt tokens"), beginAtZero: true, grace: "5%" },
@@ -61,13 +63,13 @@ export function auditPage(report: AuditReport, timelines: readonly Timeline[]): 
   const drawn = withUsage > timelines.length ? `, for the costliest ${timelines.length} transcripts` : "";
   const sections = sectionsOf(report, MOST_ROWS).map(
     ({ title, table, notes }) =>
-      html`<section><h2>${title}</h2>${table && htmlTable(table)}${notes.map((note) => html`<p class="muted">${oneLine(note)}</p>`)}</section>\n`,
+      html`<section class="card"><h2>${title}</h2>${table && htmlTable(table)}${notes.map((note) => html`<p class="muted">${oneLine(note)}</p>`)}</section>\n`,
   );
   const body = html`<h1>foldcheck audit</h1>
 <p class="muted">${subject}</p>
 <p>${findings}</p>
-${problems.length > 0 ? html`<section><h2>Warnings</h2><ul>${problems}</ul></section>` : ""}
-${timelines.length > 0 ? html`<section><h2>Timeline (recorded usage${drawn})</h2>${timelines.map(timeline)}</section>` : ""}
+${problems.length > 0 ? html`<section class="card"><h2>Warnings</h2><ul>${problems}</ul></section>` : ""}
+${timelines.length > 0 ? html`<section class="card"><h2>Timeline (recorded usage${drawn})</h2>${timelines.map(timeline)}</section>` : ""}
 ${sections}`;
   return renderPage({ title: "foldcheck audit", body });
 }

@@ -1,7 +1,7 @@
 import type { Gate } from "../../compare/gate.js";
-import { details, heading, left, list, paragraph, table } from "../../scenarios/blocks.js";
-import { oneLine } from "../../text/format.js";
+import { left, oneLine } from "../../text/format.js";
 import { VERDICTS, type Verdict } from "../../verdict.js";
+import { details, heading, list, paragraph, table } from "../blocks.js";
 import { renderBlocks } from "../markdown.js";
 import { changeBlocks } from "./view.js";
 

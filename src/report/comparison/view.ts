@@ -1,18 +1,12 @@
 import { formatPoints } from "../../compare/arm.js";
 import type { Change } from "../../compare/change.js";
-import type { Figure } from "../../compare/figures.js";
 import { tally } from "../../group.js";
 import type { ArmComparison, Comparison, Fact } from "../../results/schema.js";
-import { type Block, details, left, list, paragraph, right, table } from "../../scenarios/blocks.js";
+import type { Figure } from "../../scenarios/presentation.js";
+import { formatFigure } from "../../scenarios/view.js";
 import { formatRate } from "../../stats/rate.js";
-import { formatPercent, formatTokens, formatUsd, plural } from "../../text/format.js";
-
-const FORMATS = { usd: formatUsd, tokens: formatTokens, share: formatPercent };
-
-function formatFigure(figure: Figure | null): string {
-  if (!figure) return "–";
-  return figure.rate ? formatRate(figure.rate) : FORMATS[figure.unit](figure.value);
-}
+import { FORMATS, formatPercent, left, plural, right } from "../../text/format.js";
+import { type Block, details, list, paragraph, table } from "../blocks.js";
 
 function signed(amount: number, format: (amount: number) => string): string {
   return `${amount > 0 ? "+" : ""}${format(amount)}`;
@@ -96,8 +90,8 @@ export function changeBlocks({ evidence, unpaired, figures, survival, facts, sum
       [...left("Figure"), ...right("Before", "After", "Change")],
       figures.map(({ name, before, after }) => [
         name,
-        formatFigure(before),
-        formatFigure(after),
+        before ? formatFigure(before) : "–",
+        after ? formatFigure(after) : "–",
         unpaired ? "–" : formatShift(before, after),
       ]),
     ),

@@ -1,11 +1,12 @@
 import { html } from "hono/html";
+import { tookEffect } from "../../compaction/fold.js";
 import { type Answer, isScored, type ProbeOutcome } from "../../probes/outcome.js";
-import type { Drill } from "../../scenarios/blocks.js";
 import type { FoldRow } from "../../scenarios/result.js";
+import { ADVICE, deathOf, isLost } from "../../scenarios/survival-tables.js";
 import { lineDiff } from "../../text/diff.js";
 import { oneLine, plural, safeText } from "../../text/format.js";
-import { deathOf, isLost } from "../sections/losses.js";
-import type { Html } from "./page.js";
+import type { DrillCell } from "../blocks.js";
+import { type Html, prose } from "./prose.js";
 
 export function diffHtml(diff: string): Html {
   const lines = safeText(diff)
@@ -23,7 +24,7 @@ function isBad(outcome: ProbeOutcome): boolean {
 
 /** The class of a verdict's colour: all kept, none kept or some. Nothing scored has no colour. */
 function toneOf(outcomes: readonly ProbeOutcome[]): string {
-  const judged = outcomes.filter((outcome) => isScored(outcome) || outcome.status.endsWith("invented"));
+  const judged = outcomes.filter((it) => isScored(it) || it.status === "invented" || it.status === "not-invented");
   if (judged.length === 0) return "";
   if (judged.every(isBad)) return "fail";
   return judged.some(isBad) ? "inconclusive" : "pass";
@@ -34,58 +35,73 @@ function answerHtml(context: string, answer: Answer | null): Html {
   return html`<dt>${context}</dt><dd>${said}</dd>`;
 }
 
-function summaryDiff(before: FoldRow | undefined, after: FoldRow): Html {
-  if (after.summary.trim() === "" && !before?.summary.trim())
-    return html`<p class="muted">This fold wrote no summary.</p>`;
-  const diff = lineDiff(before?.summary ?? "", after.summary, Number.MAX_SAFE_INTEGER);
+/** A fold that took no effect has no summary of its own: the last one that did still stands. */
+function summaryDiff(earlier: readonly FoldRow[], row: FoldRow): Html {
+  const before = earlier.findLast(tookEffect)?.summary ?? "";
+  const after = tookEffect(row) ? row.summary : before;
+  const diff = lineDiff(before, after, Number.MAX_SAFE_INTEGER);
   if (diff !== "") return diffHtml(diff);
-  return html`<p class="muted">The summary did not change.</p><pre>${safeText(after.summary)}</pre>`;
+  const why = tookEffect(row) ? "" : `This fold took no effect (${oneLine(row.error ?? row.outcome, 200)}). `;
+  if (after.trim() === "") return html`<p class="muted">${why}There is no summary.</p>`;
+  return html`<p class="muted">${why}The summary did not change.</p><pre>${safeText(after)}</pre>`;
 }
 
-/** Collects the dialogs that a page's cells open. A fold's diff is stored once, however many facts died in it. */
+/** Collects the dialogs that a page's cells open. A probe or a diff is stored once, however many of them show it. */
 export class Drills {
-  private readonly dialogs: Html[] = [];
-  private readonly diffs = new Map<FoldRow, { id: string; body: Html }>();
+  readonly #dialogs: Html[] = [];
+  readonly #templates = new Map<FoldRow | ProbeOutcome, { id: string; body: Html }>();
 
-  button(text: string, drill: Drill): Html {
-    const id = `probes-${this.dialogs.length}`;
-    const probes = drill.outcomes
+  button({ text, title: rawTitle, trials, outcomes }: DrillCell): Html {
+    const id = `probes-${this.#dialogs.length}`;
+    const probes = outcomes
       .toSorted((a, b) => Number(isBad(b)) - Number(isBad(a)))
-      .map((outcome) => this.probeHtml(outcome, drill.foldsOf(outcome.trial)));
-    const title = oneLine(drill.title);
-    this.dialogs.push(
-      html`<dialog id="${id}" aria-label="${title}"><form method="dialog"><button>Close</button></form><h3>${title}</h3>${probes}</dialog>\n`,
+      .map((outcome) => {
+        const folds = trials.find(({ trial }) => trial === outcome.trial)?.folds ?? [];
+        return html`<article>${this.#slot(outcome, () => probeHtml(outcome))}${this.#diff(outcome, folds)}</article>`;
+      });
+    const title = oneLine(rawTitle);
+    this.#dialogs.push(
+      html`<dialog id="${id}" aria-label="${title}"><form method="dialog"><h3>${title}</h3><button>Close</button></form><div class="body">${probes}</div></dialog>\n`,
     );
     // The colour speaks of the same facts as the text does, which leaves out the tail.
-    const tone = toneOf(drill.outcomes.filter(({ place }) => place !== "tail"));
+    const tone = toneOf(outcomes.filter(({ place }) => place !== "tail"));
     return html`<button class="${tone}" data-opens="${id}" aria-haspopup="dialog" title="${title}">${oneLine(text)}</button>`;
   }
 
   /** Call after the last button. */
   toHtml(): Html {
-    const diffs = [...this.diffs.values()].map(({ id, body }) => html`<template id="${id}">${body}</template>\n`);
-    return html`${this.dialogs}${diffs}`;
+    const templates = [...this.#templates.values()].map(
+      ({ id, body }) => html`<template id="${id}">${body}</template>\n`,
+    );
+    return html`${this.#dialogs}${templates}`;
   }
 
-  private probeHtml(outcome: ProbeOutcome, folds: readonly FoldRow[]): Html {
-    const { trial, status, place, age, planted, question, accept } = outcome;
-    const fate = isLost(outcome) ? `lost: ${deathOf(outcome)}` : status;
-    const where = { tail: ", still in the tail", folded: `, ${plural(age, "fold")} old`, nowhere: "" }[place];
-    return html`<article><h4><span class="badge ${toneOf([outcome])}">${fate}</span> ${oneLine(outcome.class)}, trial ${trial}${where}</h4><dl>
+  #slot(subject: FoldRow | ProbeOutcome, render: () => Html): Html {
+    const template = this.#templates.get(subject) ?? { id: `part-${this.#templates.size}`, body: render() };
+    this.#templates.set(subject, template);
+    return html`<div data-shows="${template.id}"></div>`;
+  }
+
+  #diff(outcome: ProbeOutcome, folds: readonly FoldRow[]): Html | undefined {
+    const diedAt = outcome.death?.fold;
+    // Failed attempts of a compactor that triggers itself share the number of the fold that follows them.
+    const index = folds.findLastIndex(({ fold }) => fold === (diedAt ?? outcome.fold));
+    const row = folds[index];
+    if (!row) return undefined;
+    const title = `The summary at fold ${row.fold}, ${typeof diedAt === "number" ? "where the fact died" : "after which it was asked"}`;
+    const diff = this.#slot(row, () => summaryDiff(folds.slice(0, index), row));
+    return html`<details${isLost(outcome) && " open"}><summary>${title}</summary>${diff}</details>`;
+  }
+}
+
+function probeHtml(outcome: ProbeOutcome): Html {
+  const { trial, status, place, age, planted, question, accept, death } = outcome;
+  const fate = isLost(outcome) ? `lost: ${deathOf(outcome)}` : status;
+  const where = { tail: ", still in the tail", folded: `, ${plural(age, "fold")} old`, nowhere: "" }[place];
+  return html`<h4><span class="badge ${toneOf([outcome])}">${fate}</span> ${oneLine(outcome.class)}, trial ${trial}${where}</h4>
+${isLost(outcome) && html`<p class="advice">${prose(ADVICE[death?.cause ?? "unknown"])}</p>`}<dl>
 <dt>Planted</dt><dd>${safeText(planted.join("\n")) || "nothing"}</dd><dt>Question</dt><dd>${safeText(question)}</dd>
 <dt>Right answer</dt><dd>${safeText(accept.join(", ")) || "that it was never stated"}</dd>
 ${answerHtml("Compacted", outcome.compacted)}${answerHtml("Full history", outcome.control)}${answerHtml("No history", outcome.noHistory)}
-</dl>${this.diffSlot(outcome, folds)}</article>`;
-  }
-
-  private diffSlot(outcome: ProbeOutcome, folds: readonly FoldRow[]): Html | undefined {
-    const diedAt = outcome.death?.fold;
-    const index = folds.findIndex(({ fold }) => fold === (diedAt ?? outcome.fold));
-    const row = folds[index];
-    if (!row) return undefined;
-    const diff = this.diffs.get(row) ?? { id: `diff-${this.diffs.size}`, body: summaryDiff(folds[index - 1], row) };
-    this.diffs.set(row, diff);
-    const title = `Summary diff at fold ${row.fold}, ${typeof diedAt === "number" ? "where the fact died" : "after which it was asked"}`;
-    return html`<details${isLost(outcome) && " open"}><summary>${title}</summary><div data-shows="${diff.id}"></div></details>`;
-  }
+</dl>`;
 }

@@ -4,43 +4,27 @@ import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { html, raw } from "hono/html";
 import { oneLine, type Table } from "../../text/format.js";
+import { glossaryHtml, type Html, prose } from "./prose.js";
 import { SCRIPT } from "./script.js";
 import { STYLE } from "./style.js";
 
-/** What Hono's `html` tag returns. The tag escapes every string put into it. */
-export type Html = ReturnType<typeof html>;
-
-/** A Chart.js configuration as JSON. A colour may be the name of a CSS variable, which follows light and dark. */
-export interface ChartConfig {
-  type: string;
-  data: { labels?: readonly (string | number | readonly string[])[]; datasets: readonly object[] };
-  options?: object;
+/** A part of the page that opens on demand, or through a link to `id`. */
+export function folded(title: string, body: Html, id?: string): Html {
+  return html`<details class="card"${id && html` id="${id}"`}><summary><h2>${oneLine(title)}</h2></summary>${body}</details>\n`;
 }
 
-const SERIES_COLOURS = 8;
-
-export function seriesColour(index: number): string {
-  return `--series-${(index % SERIES_COLOURS) + 1}`;
-}
-
-/** Keep a table of the same figures nearby: a canvas says nothing to a keyboard or a screen reader. */
-export function chart(caption: string, config: ChartConfig): Html {
-  const label = oneLine(caption);
-  return html`<figure><figcaption>${label}</figcaption><div class="plot"><canvas role="img" aria-label="${label}" data-chart="${JSON.stringify(config)}"></canvas></div></figure>`;
-}
-
-/** A table whose cells are text, or markup where they need it. */
+/** A table whose cells are text, or markup where they need it. Each cell names its column, for a narrow screen. */
 export function htmlTable({
   columns,
   rows,
 }: Pick<Table, "columns"> & { rows: readonly (readonly (string | Html)[])[] }): Html {
+  if (rows.length === 0) return html``;
   const align = (index: number): Html => raw(columns[index]?.align === "right" ? ' class="right"' : "");
-  const head = columns.map(({ title }, index) => html`<th scope="col"${align(index)}>${oneLine(title)}</th>`);
-  const body = rows.map(
-    (row) =>
-      html`<tr>${row.map((cell, index) => html`<td${align(index)}>${typeof cell === "string" ? oneLine(cell) : cell}</td>`)}</tr>\n`,
-  );
-  return html`<div class="scroll"><table><thead><tr>${head}</tr></thead><tbody>${body}</tbody></table></div>`;
+  const head = columns.map(({ title }, index) => html`<th scope="col"${align(index)}>${prose(title)}</th>`);
+  const cell = (content: string | Html, index: number): Html =>
+    html`<td${align(index)} data-title="${oneLine(columns[index]?.title ?? "")}">${typeof content === "string" ? oneLine(content) : content}</td>`;
+  const body = rows.map((row) => html`<tr>${row.map(cell)}</tr>\n`);
+  return html`<div class="frame"><table><thead><tr>${head}</tr></thead><tbody>${body}</tbody></table></div>`;
 }
 
 /** Neither package exports its browser build, which lies beside its entry point. */
@@ -50,7 +34,7 @@ function browserBuild(name: string, file: string): string {
 }
 
 /** One file that needs no network, and whose policy lets it reach none and run no script but its own. */
-export function renderPage({ title, body }: { title: string; body: Html }): string {
+export function renderPage({ title, body, after }: { title: string; body: Html; after?: Html }): string {
   const scripts = [
     browserBuild("chart.js", "chart.umd.min.js"),
     browserBuild("chartjs-chart-error-bars", "index.umd.min.js"),
@@ -69,7 +53,8 @@ export function renderPage({ title, body }: { title: string; body: Html }): stri
 <style>${raw(STYLE)}</style>
 </head>
 <body>
-<main>${body}</main>
+<main>${body}${glossaryHtml()}</main>
+${after}
 ${scripts.map((script) => html`<script>${raw(script)}</script>\n`)}</body>
 </html>
 `);

@@ -1,92 +1,82 @@
 import { html } from "hono/html";
-import { type Entry, entriesOf, hasResult, type Report, type ScenarioEntry } from "../../results/schema.js";
-import { costLine, countsLine, verdictLabel } from "../../results/totals.js";
-import { left, right } from "../../scenarios/blocks.js";
-import { armFoldsOf } from "../../scenarios/fold-tables.js";
-import { formatUsd, oneLine, safeText } from "../../text/format.js";
-import { labelOf, repeatsSimulation } from "../sections/entry-table.js";
-import { type Section, sectionsOf } from "../sections/sections.js";
+import { type Entry, hasResult, isRed } from "../../results/schema.js";
+import { verdictLabel } from "../../results/totals.js";
+import { formatUsd, left, oneLine, right, safeText } from "../../text/format.js";
+import type { Layout } from "../layout.js";
+import { isUnsettled } from "../sections/findings.js";
+import type { Section } from "../sections/sections.js";
 import { blockHtml } from "./blocks.js";
-import { coldRestartCharts, shapeChart } from "./cache-charts.js";
 import { Drills } from "./drill.js";
-import { foldCharts } from "./fold-charts.js";
-import { type Html, htmlTable, renderPage } from "./page.js";
-import { tradeOffCharts } from "./trade-offs.js";
+import { folded, htmlTable, renderPage } from "./page.js";
+import { type Html, prose } from "./prose.js";
+import { tradeOffsHtml } from "./trade-offs.js";
 
 const SHORT_REASON = 150;
+const MOST_IN_VIEW = 10;
 
-function verdictRow(entry: Entry, anchor: string): (string | Html)[] {
-  const short = oneLine(entry.reason.split("\n")[0] ?? "", SHORT_REASON);
-  const why =
-    short === oneLine(entry.reason)
-      ? short
-      : html`<details><summary>${short}</summary><pre>${safeText(entry.reason)}</pre></details>`;
-  return [
-    html`<span class="badge ${entry.expected && entry.verdict !== "pass" ? "" : entry.verdict}">${verdictLabel(entry)}</span>`,
-    html`<a class="nowrap" href="#${anchor}">${oneLine(entry.scenario)}</a>`,
-    html`${oneLine(entry.test)}<div class="muted why">${why}</div>`,
-    html`<span class="nowrap">${oneLine(entry.model)}</span><div class="muted nowrap">${hasResult(entry) && oneLine(entry.compactor)}</div>`,
-    entry.evidence,
-    entry.spend ? formatUsd(entry.spend.costUsd) : "–",
-  ];
+function badge(entry: Entry): Html {
+  return html`<span class="badge ${entry.expected && entry.verdict !== "pass" ? "" : entry.verdict}">${verdictLabel(entry)}</span>`;
 }
 
-/** What needs a decision stands first. Simulated passes, the bulk of a run, are folded away when there is anything else. */
-function verdictsHtml(sections: readonly Section[]): Html {
-  const urgency = ({ verdict, expected }: Entry): number =>
-    verdict === "pass" ? 3 : expected ? 2 : verdict === "inconclusive" ? 1 : 0;
-  const all = sections
-    .flatMap(({ entries }, index) => entries.map((entry) => ({ entry, row: verdictRow(entry, `scenario-${index}`) })))
-    .sort((a, b) => urgency(a.entry) - urgency(b.entry));
-  const routine = all.filter(({ entry }) => entry.evidence === "simulated" && urgency(entry) >= 2);
-  const columns = [...left("Verdict", "Scenario", "Test", "Model", "Evidence"), ...right("Calls cost")];
-  const tableOf = (items: typeof all): Html => htmlTable({ columns, rows: items.map(({ row }) => row) });
-  if (routine.length === 0 || routine.length === all.length) return tableOf(all);
-  const summary = `Simulated, as expected: ${routine.length} more`;
-  return html`${tableOf(all.filter((item) => !routine.includes(item)))}<details><summary>${summary}</summary>${tableOf(routine)}</details>`;
+function whyHtml({ reason }: Entry): Html {
+  const short = oneLine(reason.split("\n")[0] ?? "", SHORT_REASON);
+  return short === oneLine(reason)
+    ? prose(short)
+    : html`<details><summary>${short}</summary><pre>${safeText(reason)}</pre></details>`;
 }
 
-function chartsOf({ entries }: Section): Html[] {
-  const unrepeated = <Kind extends ScenarioEntry>(all: Kind[], draw: (entry: Kind, label: string) => Html): Html[] =>
-    all.map((entry) => {
-      const label = labelOf(entry, all);
-      if (!repeatsSimulation(entry, all)) return draw(entry, label);
-      return html`<details><summary>Charts · ${oneLine(label)}</summary>${draw(entry, label)}</details>`;
-    });
-  return [
-    ...unrepeated(entriesOf(entries, "fold-cost"), (entry, label) =>
-      foldCharts(label, entry.window, armFoldsOf(entry)),
-    ),
-    ...unrepeated(entriesOf(entries, "probe-survival"), (entry, label) => foldCharts(label, entry.window, entry.arms)),
-    coldRestartCharts(entriesOf(entries, "cold-restart")),
-    shapeChart(entriesOf(entries, "in-context-cache")),
-  ];
+function verdictTable(entries: readonly Entry[]): Html {
+  return htmlTable({
+    columns: [...left("Verdict", "Scenario", "Test", "Model", "Evidence"), ...right("Calls cost")],
+    rows: entries.map((entry) => [
+      badge(entry),
+      entry.scenario,
+      html`${oneLine(entry.test)}<div class="muted why">${whyHtml(entry)}</div>`,
+      html`${oneLine(entry.model)}<div class="muted">${hasResult(entry) && oneLine(entry.compactor)}</div>`,
+      entry.evidence,
+      entry.spend ? formatUsd(entry.spend.costUsd) : "–",
+    ]),
+  });
 }
 
-function sectionHtml(section: Section, index: number, drills: Drills): Html {
-  const blocks = section.blocks.map((block) => blockHtml(block, drills));
-  const charts = chartsOf(section);
-  // Survival is read from its grid, and the other scenarios from their charts.
-  const body = section.scenario === "probe-survival" ? [blocks, charts] : [charts, blocks];
-  const empty = blocks.length === 0 && html`<p class="muted">No figures. The verdicts above give the reasons.</p>`;
-  return html`<section id="scenario-${index}"><h2>${oneLine(section.title)}</h2>${body}${empty}</section>\n`;
+function attentionHtml(results: readonly Entry[]): Html | undefined {
+  const entries = [...results.filter(isRed), ...results.filter(isUnsettled)];
+  if (entries.length === 0) return undefined;
+  const items = entries.slice(0, MOST_IN_VIEW).map(
+    (entry) => html`<li>${badge(entry)} <b>${oneLine(entry.test)}</b>
+<span class="muted">${oneLine(`${entry.scenario} · ${entry.model} · ${entry.evidence}`)}</span><div class="why">${whyHtml(entry)}</div></li>`,
+  );
+  const more = entries.length - items.length;
+  return html`<section class="card" id="attention"><h2>Needs attention</h2><ul class="findings">${items}</ul>
+${more > 0 && html`<p><a href="#verdicts">${more} more</a></p>`}</section>`;
 }
 
-export function renderHtml({ results, notes }: Report): string {
-  const sections = sectionsOf(results);
+function findingsHtml({ title, findings }: Section, index: number): Html {
+  const items = findings.map(
+    ({ entry, subject, text }) =>
+      html`<li>${badge(entry)} ${prose(text)} <span class="muted">${oneLine(subject)}</span></li>`,
+  );
+  return html`<h3><a href="#scenario-${index}">${oneLine(title)}</a></h3><ul class="findings">${items}</ul>\n`;
+}
+
+export function renderHtml({ verdict, headline, caveats, counts, cost, notes, results, sections }: Layout): string {
   const drills = new Drills();
-  const tradeOffs = tradeOffCharts(results);
-  const body = html`<h1>foldcheck</h1>
-<p><b>${countsLine(results)}.</b><br>${costLine(results)}</p>
-${notes.map((text) => html`<p class="muted">${oneLine(text)}</p>`)}
-<nav aria-label="Sections">${tradeOffs.length > 0 && html`<a href="#trade-offs">facts against cost</a>`}${sections.map(({ scenario }, index) => html`<a href="#scenario-${index}">${oneLine(scenario)}</a>`)}</nav>
-<section id="verdicts"><h2>Verdicts</h2>${verdictsHtml(sections)}</section>
-${
-  tradeOffs.length > 0 &&
-  html`<section id="trade-offs"><h2>Facts kept against cost</h2>
-<p class="muted">Bars are 95% intervals. ★ marks the best trade-offs as measured: nothing else kept as much for less. Where intervals overlap, the order is not settled.</p>${tradeOffs}</section>`
-}
-${sections.map((section, index) => sectionHtml(section, index, drills))}
-${drills.toHtml()}`;
-  return renderPage({ title: `foldcheck: ${countsLine(results)}`, body });
+  const tradeOffs = tradeOffsHtml(results, drills);
+  const details = sections.map(({ title, blocks, entries }, index) =>
+    folded(
+      title,
+      html`${blocks.map((block) => blockHtml(block, drills))}${verdictTable(entries.filter((entry) => !hasResult(entry)))}`,
+      `scenario-${index}`,
+    ),
+  );
+  const body = html`<header><p class="muted">foldcheck</p><h1 class="${verdict}">${headline}</h1>
+${caveats.length > 0 && html`<p><b>${prose(caveats.join(" "))}</b></p>`}
+<p class="muted">${counts} ${cost}</p>
+${notes.map((text) => html`<p class="muted">${prose(text)}</p>`)}</header>
+${attentionHtml(results)}
+<section class="card" id="findings"><h2>Findings</h2>${sections.map(findingsHtml)}</section>
+${tradeOffs}
+${details}
+${folded("Every verdict", verdictTable(results), "verdicts")}`;
+  return renderPage({ title: `foldcheck. ${headline}`, body, after: drills.toHtml() });
 }

@@ -15,55 +15,88 @@ export const STYLE = `
   }
 }
 * { box-sizing: border-box; }
-body { margin: 0; background: var(--page); color: var(--text); font: 15px/1.5 system-ui, sans-serif; }
-main { max-width: 1240px; margin: 0 auto; padding: 24px 20px 64px; }
-h1 { font-size: 26px; margin: 0 0 8px; }
-h2 { font-size: 20px; margin: 0 0 8px; }
-h3 { font-size: 16px; margin: 28px 0 6px; }
-h4 { font-size: 14px; margin: 18px 0 4px; }
-p, ul { margin: 8px 0; overflow-wrap: anywhere; }
+html { scrollbar-gutter: stable; }
+html:has(dialog[open]) { overflow: hidden; }
+body { margin: 0; background: var(--page); color: var(--text); font: 15px/1.5 system-ui, sans-serif; overflow-wrap: break-word; }
+main { max-width: 1240px; margin: 0 auto; padding: 16px clamp(8px, 2vw, 20px) 48px; }
+header { padding: 0 4px; }
+h1 { font-size: clamp(20px, 4vw, 26px); line-height: 1.25; margin: 0 0 8px; }
+h1[class] { background: none; }
+h2 { font-size: 19px; margin: 0 0 8px; }
+h3 { font-size: 15px; margin: 14px 0 2px; }
+h4 { font-size: 14px; margin: 14px 0 4px; }
+p, ul { margin: 8px 0; }
 ul { padding-left: 20px; font-size: 14px; }
 a { color: var(--link); }
+code { font: 0.92em ui-monospace, monospace; }
 :focus-visible { outline: 2px solid var(--link); outline-offset: 2px; }
-nav { display: flex; flex-wrap: wrap; gap: 4px 18px; margin: 12px 0; }
-section { background: var(--card); border: 1px solid var(--line); border-radius: 10px; padding: 20px 22px; margin: 16px 0; }
 .muted { color: var(--muted); font-size: 13.5px; }
-.scroll { overflow-x: auto; margin: 8px 0; }
+.card { background: var(--card); border: 1px solid var(--line); border-radius: 10px; padding: 16px clamp(12px, 2vw, 22px); margin: 14px 0; }
+details.card { padding-block: 9px; margin: 6px 0; }
+.card > summary { color: inherit; }
+.card > summary h2 { display: inline; font-size: 15px; }
+.findings { list-style: none; padding: 0; margin: 0; font-size: 15px; }
+.findings li { margin: 4px 0; }
+
+.frame { overflow-x: auto; margin: 8px 0; }
 table { border-collapse: collapse; width: 100%; font-size: 13.5px; font-variant-numeric: tabular-nums; }
-th, td { padding: 5px 10px; border-bottom: 1px solid var(--line); text-align: left; vertical-align: top; }
+th, td { padding: 5px 8px; border-bottom: 1px solid var(--line); text-align: left; vertical-align: top; }
 th { color: var(--muted); font-weight: 600; vertical-align: bottom; }
 .right { text-align: right; }
-.right + :not(.right) { padding-left: 24px; }
-td.right, #verdicts th, .nowrap { white-space: nowrap; }
+td.right + td:not(.right), th.right + th:not(.right) { padding-left: 20px; }
+td.right { white-space: nowrap; }
+.stacked thead, .stacked td:empty { display: none; }
+.stacked table, .stacked tbody { display: block; }
+.stacked tr { display: flex; flex-wrap: wrap; gap: 4px 18px; padding: 8px 0; border-top: 1px solid var(--line); }
+.stacked tr td[data-title] { border: 0; padding: 0; min-width: 0; text-align: left; white-space: normal; }
+.stacked td:first-child { flex-basis: 100%; font-weight: 600; }
+.stacked td::before { content: attr(data-title); display: block; color: var(--muted); font-size: 12px; font-weight: 400; }
+
 pre { background: var(--page); border: 1px solid var(--line); border-radius: 6px; margin: 6px 0; padding: 8px 10px;
   font: 12.5px/1.5 ui-monospace, monospace; white-space: pre-wrap; overflow-wrap: anywhere; }
 ins, del { display: block; text-decoration: none; }
 ins { background: var(--pass-fill); }
 del { background: var(--fail-fill); }
 details { margin: 8px 0; }
-summary { font-size: 13.5px; cursor: pointer; color: var(--link); overflow-wrap: anywhere; }
+summary { font-size: 13.5px; cursor: pointer; color: var(--link); }
 .why details { margin: 0; }
-.why summary { color: inherit; }
-.badge { display: inline-block; padding: 0 9px; border-radius: 10px; font-size: 13px; font-weight: 600; white-space: nowrap;
-  background: var(--line); }
+.why summary { color: inherit; font-size: inherit; }
+.badge { display: inline-block; padding: 0 9px; border-radius: 10px; font-size: 13px; font-weight: 600; background: var(--line); }
+td .badge { white-space: nowrap; }
+button { font: inherit; color: inherit; background: var(--page); border: 1px solid var(--line); border-radius: 6px;
+  padding: 1px 8px; cursor: pointer; }
+button:hover { border-color: var(--link); }
 .pass { color: var(--pass); background: var(--pass-fill); }
 .fail, .error { color: var(--fail); background: var(--fail-fill); }
 .inconclusive { color: var(--warn); background: var(--warn-fill); }
-.charts { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(440px, 100%), 1fr)); gap: 8px 24px; }
-figure { margin: 12px 0; min-width: 0; }
+.term { background: none; border: 0; padding: 0; cursor: help; text-decoration: underline dotted var(--muted); text-underline-offset: 3px; }
+[popover] { inset: auto 0 24px; width: min(520px, 92vw); padding: 12px 16px; color: var(--text); background: var(--card);
+  border: 1px solid var(--link); border-radius: 10px; box-shadow: 0 4px 24px rgb(0 0 0 / 30%); }
+
+.charts { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(440px, 100%), 1fr)); gap: 0 24px; }
+.charts > * { min-width: 0; }
+figure { margin: 14px 0; }
 figcaption { font-weight: 600; font-size: 14px; margin-bottom: 4px; }
-.plot { position: relative; height: 330px; }
-button { font: inherit; color: inherit; background: var(--page); border: 1px solid var(--line); border-radius: 6px;
-  padding: 1px 10px; cursor: pointer; }
-button:hover { border-color: var(--link); }
-dialog { width: min(920px, 94vw); padding: 20px 24px; color: inherit; background: var(--card);
-  border: 1px solid var(--line); border-radius: 10px; }
+.plot { position: relative; height: 320px; }
+.legend { display: flex; flex-wrap: wrap; gap: 0 16px; list-style: none; padding: 0; font-size: 13px; }
+.legend li { min-width: 0; }
+.bars { display: grid; grid-template-columns: fit-content(40%) 1fr max-content; gap: 1px 10px; align-items: center; font-size: 13px; }
+.bars > * { overflow-wrap: anywhere; }
+.bars b { grid-column: 1 / -1; margin-top: 6px; font-weight: 600; }
+.bars i { height: 11px; min-width: 2px; background: var(--series-1); border-radius: 2px; }
+
+dialog { width: min(920px, 94vw); max-width: none; max-height: 88dvh; padding: 0; overflow: hidden; color: inherit;
+  background: var(--card); border: 1px solid var(--line); border-radius: 10px; }
+dialog[open] { display: flex; flex-direction: column; }
 dialog::backdrop { background: rgb(0 0 0 / 55%); }
-dialog form { float: right; }
+dialog form { display: flex; gap: 12px; align-items: start; justify-content: space-between; padding: 12px 16px; border-bottom: 1px solid var(--line); }
+dialog form button { padding: 6px 14px; flex: none; }
+dialog h3 { margin: 0; min-width: 0; max-height: 7.5em; overflow: hidden; }
+dialog .body { overflow-y: auto; overscroll-behavior: contain; padding: 0 16px 16px; }
 dialog pre { max-height: 340px; overflow-y: auto; }
-dialog h3 { margin-top: 0; }
-dialog article { border-top: 1px solid var(--line); margin-top: 14px; }
+article + article { border-top: 1px solid var(--line); margin-top: 14px; }
+.advice { border-left: 3px solid var(--link); padding-left: 10px; font-weight: 600; font-size: 14px; }
 dl { display: grid; grid-template-columns: max-content minmax(0, 1fr); gap: 3px 16px; margin: 8px 0; font-size: 14px; }
 dt { color: var(--muted); }
-dd { margin: 0; white-space: pre-wrap; overflow-wrap: anywhere; }
+dd { margin: 0; white-space: pre-wrap; }
 `;

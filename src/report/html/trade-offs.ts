@@ -1,40 +1,38 @@
 import { html } from "hono/html";
 import { groupBy } from "../../group.js";
-import { type Entry, entriesOf } from "../../results/schema.js";
-import { left, right } from "../../scenarios/blocks.js";
-import { type ArmFolds, finalContext, perTrial } from "../../scenarios/fold-tables.js";
-import { formatRate, type Rate } from "../../stats/rate.js";
-import { formatTokens, oneLine } from "../../text/format.js";
-import { axis, costMeasure, LEGEND, PERCENT } from "./axes.js";
-import { chart, type Html, htmlTable, seriesColour } from "./page.js";
+import { atLastFold, retentionOf } from "../../probes/outcome.js";
+import { type Entry, hasResult, type ScenarioEntry } from "../../results/schema.js";
+import { costMeasure } from "../../scenarios/fold-figures.js";
+import { finalContext, foldsOf, perTrial } from "../../scenarios/fold-tables.js";
+import type { ScoredArm } from "../../scenarios/presentation.js";
+import { failedFoldsOf } from "../../scenarios/view.js";
+import { formatRate } from "../../stats/rate.js";
+import { FORMATS, formatTokens, left, oneLine, right } from "../../text/format.js";
+import { compactorOf } from "../sections/entry-table.js";
+import type { Drills } from "./drill.js";
+import { htmlTable } from "./page.js";
+import { axis, plot, seriesColour, swatch } from "./plot.js";
+import { type Html, prose } from "./prose.js";
 
-interface Contender extends Pick<ArmFolds, "trials"> {
+interface Contender {
   name: string;
-  retention: Rate;
+  arm: ScoredArm;
   /** Only contenders with the same model and conversation share a chart. */
   field: string;
   caption: string;
 }
 
-function contendersOf(entries: readonly Entry[]): Contender[] {
-  const scored = entries.filter(({ evidence }) => evidence !== "simulated");
-  const survival = entriesOf(scored, "probe-survival").flatMap((entry) =>
-    entry.arms.map(({ arm, trials, retention }) => ({
-      name: `${entry.compactor}${entry.summaryModel ? ` on ${entry.summaryModel}` : ""}, ${arm}`,
-      trials,
-      retention,
-      field: entry.conversation,
-      caption: `probe-survival · ${entry.model} · ${entry.evidence}`,
-    })),
-  );
-  const strategies = entriesOf(scored, "strategies").flatMap((entry) =>
-    entry.strategies.flatMap(({ strategy, fold, retention }) => {
-      const caption = `strategies on ${entry.transcript.name}, one trial · ${entry.model} · ${entry.evidence}`;
-      const trials = [{ folds: [fold] }];
-      return retention ? [{ name: strategy, trials, retention, field: entry.conversation, caption }] : [];
-    }),
-  );
-  return [...survival, ...strategies];
+function contendersOf(entry: ScenarioEntry): Contender[] {
+  const { arms = [], conversation, sideBySide } = entry.presentation.survival ?? {};
+  const caption = `${entry.scenario}${sideBySide ? ", one trial" : ""} · ${entry.model} · ${entry.evidence}`;
+  return arms
+    .filter(({ outcomes }) => outcomes.length > 0)
+    .map((arm) => ({
+      name: sideBySide ? arm.arm : `${compactorOf(entry)}, ${arm.arm}`,
+      arm,
+      field: `${caption} ${conversation}`,
+      caption,
+    }));
 }
 
 interface Point {
@@ -45,7 +43,7 @@ interface Point {
 }
 
 /** Whether no rival keeps at least as much for no more cost, and is ahead in one of the two. Keeping nothing is no trade-off. */
-export function isBestTradeOff({ cost, kept, folded }: Point, rivals: readonly Point[]): boolean {
+function isBestTradeOff({ cost, kept, folded }: Point, rivals: readonly Point[]): boolean {
   if (!folded || !kept) return false;
   return !rivals.some(
     (rival) =>
@@ -57,58 +55,67 @@ export function isBestTradeOff({ cost, kept, folded }: Point, rivals: readonly P
   );
 }
 
-function fieldHtml(contenders: readonly [Contender, ...Contender[]]): Html {
-  const foldsOf = ({ trials }: Contender) => trials.flatMap(({ folds }) => folds);
-  const measure = costMeasure(contenders.flatMap(foldsOf));
-  const points = contenders.map((contender) => ({
-    ...contender,
-    cost: perTrial(contender, measure.of) ?? 0,
-    kept: contender.retention.rate,
-    folded: foldsOf(contender).every(({ outcome }) => outcome === "folded"),
-  }));
-  const marked = points.map((point) => ({ ...point, best: points.length > 1 && isBestTradeOff(point, points) }));
-  const datasets = marked
+function fieldHtml(contenders: readonly [Contender, ...Contender[]], drills: Drills): Html | undefined {
+  const measure = costMeasure(contenders.flatMap(({ arm }) => foldsOf(arm)));
+  const points = contenders
+    .map(({ name, arm }) => {
+      const outcomes = atLastFold(arm.outcomes).filter(({ place }) => place === "folded");
+      const [retention, failed] = [retentionOf(outcomes), failedFoldsOf(foldsOf(arm))];
+      const cost = perTrial(arm, measure.of) ?? 0;
+      return { name, arm, outcomes, retention, failed, cost, kept: retention.rate, folded: failed.hits === 0 };
+    })
+    .sort((a, b) => a.cost - b.cost)
+    .map((point, index, all) => ({
+      ...point,
+      tag: `${index + 1}${all.length > 1 && isBestTradeOff(point, all) ? " ★" : ""}`,
+      colour: seriesColour(index, all.length),
+    }));
+  const datasets = points
     .filter(({ kept }) => kept !== null)
-    .map(({ name, cost, kept, retention, best }, index) => {
-      const colour = seriesColour(index);
-      return {
-        label: `${best ? "★ " : ""}${oneLine(name, 48)}`,
-        data: [{ x: cost, y: kept, yMin: retention.low, yMax: retention.high }],
-        pointStyle: best ? "rectRot" : "circle",
-        radius: best ? 9 : 5,
-        hoverRadius: 10,
-        clip: false,
-        backgroundColor: colour,
-        borderColor: colour,
-        errorBarColor: colour,
-        errorBarWhiskerColor: colour,
-        errorBarLineWidth: 1.5,
-        errorBarWhiskerSize: 10,
-      };
-    });
-  const scales = {
-    x: axis(`${measure.title} of folding`, { ...measure.scale, grace: "8%" }),
-    y: axis("Facts kept", PERCENT),
-  };
+    .map(({ name, tag, cost, kept, retention, colour, folded }) => ({
+      label: oneLine(name, 48),
+      data: [{ x: cost, y: kept, yMin: retention.low, yMax: retention.high, tag }],
+      radius: 5,
+      borderWidth: 2,
+      clip: false,
+      backgroundColor: folded ? colour : "--card",
+      borderColor: colour,
+      errorBarColor: colour,
+      errorBarWhiskerColor: colour,
+      errorBarLineWidth: 1.5,
+      errorBarWhiskerSize: 10,
+    }));
+  if (datasets.length === 0) return undefined;
   const { caption } = contenders[0];
   const figures = htmlTable({
-    columns: [...left("Compactor"), ...right("Facts kept", measure.title, "Context after")],
-    rows: marked.map((point) => [
-      `${point.best ? "★ " : ""}${point.name}${point.folded ? "" : " (did not always shrink)"}`,
-      formatRate(point.retention),
-      measure.format(point.cost),
-      formatTokens(finalContext(point)),
+    columns: [...left("Compactor"), ...right("Facts kept", measure.title, "Context after", "Failed folds")],
+    rows: points.map(({ name, arm, tag, colour, retention, outcomes, cost, failed, folded }) => [
+      html`${swatch({ colour, mark: folded ? "●" : "○" })} <b>${tag}</b> ${oneLine(name)}`,
+      drills.button({ text: formatRate(retention), title: `${name} · ${caption}`, trials: arm.trials, outcomes }),
+      FORMATS[measure.unit](cost),
+      formatTokens(finalContext(arm)),
+      `${failed.hits}/${failed.total}`,
     ]),
   });
-  const options = { scales, plugins: LEGEND, layout: { padding: { top: 12 } } };
-  const plot =
-    datasets.length > 0
-      ? chart(caption, { type: "scatterWithErrorBars", data: { datasets }, options })
-      : html`<figure><figcaption>${oneLine(caption)}</figcaption><p class="muted">No probe was scored, so there is nothing to plot.</p></figure>`;
-  return html`<div class="charts">${plot}<div>${figures}<p class="muted">${measure.caveat}</p></div></div>`;
+  const scales = {
+    x: axis(`${measure.title} of folding`, measure.unit, { grace: "8%" }),
+    y: axis("Facts kept", "share"),
+  };
+  const options = { scales, layout: { padding: { top: 22 } } };
+  return html`<div class="charts">${plot(caption, { type: "scatterWithErrorBars", data: { datasets }, options })}
+<div>${figures}<p class="muted">${prose(measure.caveat ?? "")}</p></div></div>`;
 }
 
-/** Facts kept against cost. Empty when only the simulator ran, which scores no facts. */
-export function tradeOffCharts(entries: readonly Entry[]): Html[] {
-  return [...groupBy(contendersOf(entries), ({ caption, field }) => `${caption} ${field}`).values()].map(fieldHtml);
+/** Nothing when no fact was scored, as on the simulator. */
+export function tradeOffsHtml(entries: readonly Entry[], drills: Drills): Html | undefined {
+  const contenders = entries
+    .filter(hasResult)
+    .filter(({ verdict }) => verdict !== "error")
+    .flatMap(contendersOf);
+  const fields = [...groupBy(contenders, ({ field }) => field).values()].flatMap(
+    (group) => fieldHtml(group, drills) ?? [],
+  );
+  if (fields.length === 0) return undefined;
+  return html`<section class="card" id="trade-offs"><h2>Facts kept against the bill</h2>
+<p class="muted">Bars are 95% intervals: where they overlap, the order is not settled. ★: nothing else kept as much for less. A hollow point had folds that failed, which keeps facts for free. Select a share to see what was lost.</p>${fields}</section>`;
 }

@@ -1,55 +1,21 @@
 import { changeOf, rivalsOf } from "../../compare/change.js";
 import { compareSurvival } from "../../compare/compare.js";
 import { distinct, groupBy } from "../../group.js";
-import { type Entry, entriesOf, hasResult } from "../../results/schema.js";
-import { type Block, heading, note } from "../../scenarios/blocks.js";
+import { type Entry, hasResult, isRed } from "../../results/schema.js";
+import { type Block, heading, note, paragraph } from "../blocks.js";
 import { changeBlocks, comparisonBlocks } from "../comparison/view.js";
-import { coldRestartBlocks } from "./cold-restart.js";
-import { comprehensionBlocks } from "./comprehension.js";
-import { foldCostBlocks } from "./fold-cost.js";
-import { inContextCacheBlocks } from "./in-context-cache.js";
-import { probeSurvivalBlocks } from "./probe-survival.js";
-import { strategiesBlocks } from "./strategies.js";
+import { type Finding, findingsOf } from "./findings.js";
+import { resultBlocks } from "./results.js";
 
-interface View {
-  question: string;
-  blocksOf(entries: readonly Entry[]): Block[];
-}
-
-const VIEWS = new Map<string, View>(
-  Object.entries({
-    "probe-survival": {
-      question: "which facts survive the folds?",
-      blocksOf: (entries) => probeSurvivalBlocks(entriesOf(entries, "probe-survival")),
-    },
-    strategies: {
-      question: "which way of summarising suits this transcript?",
-      blocksOf: (entries) => strategiesBlocks(entriesOf(entries, "strategies")),
-    },
-    comprehension: {
-      question: "does the agent re-read what was pruned, or invent it?",
-      blocksOf: (entries) => comprehensionBlocks(entriesOf(entries, "comprehension")),
-    },
-    "fold-cost": {
-      question: "what does each fold cost, and can it get stuck?",
-      blocksOf: (entries) => foldCostBlocks(entriesOf(entries, "fold-cost")),
-    },
-    "cold-restart": {
-      question: "does pruning make a cold resume cheaper?",
-      blocksOf: (entries) => coldRestartBlocks(entriesOf(entries, "cold-restart")),
-    },
-    "in-context-cache": {
-      question: "does the compaction request read the cache?",
-      blocksOf: (entries) => inContextCacheBlocks(entriesOf(entries, "in-context-cache"), entries),
-    },
-  } satisfies Record<string, View>),
-);
+const MOST_FINDINGS = 3;
 
 /** All that the report says about one scenario, verdicts aside. */
 export interface Section {
   scenario: string;
   title: string;
   entries: Entry[];
+  /** The results that speak for the scenario: those of real models, or else the first simulated one. */
+  findings: Finding[];
   blocks: Block[];
 }
 
@@ -58,7 +24,10 @@ function notesOf(entries: readonly Entry[]): Block[] {
   const models = distinct(entries.map(({ model }) => model));
   const said = entries.flatMap((entry) => {
     const { recording, model } = entry;
-    const origin = recording ? [`Recorded from ${recording.server} on ${recording.recordedAt.slice(0, 10)}.`] : [];
+    const setup = recording?.setup ? ` Set-up: ${recording.setup}` : "";
+    const origin = recording
+      ? [`Recorded from ${recording.server} on ${recording.recordedAt.slice(0, 10)}.${setup}`]
+      : [];
     return [...origin, ...(hasResult(entry) ? entry.notes : [])].map((text) => ({ text, model }));
   });
   return [...groupBy(said, ({ text }) => text)].map(([text, group]) => {
@@ -82,15 +51,34 @@ function comparisonsOf({ comparisons = [], test, model }: Entry): Block[] {
   ]);
 }
 
+/** A test that broke before it had a result counts among those that did not pass. */
+function passCount(entries: readonly Entry[]): Block[] {
+  const passed = (some: readonly Entry[]): string =>
+    `${some.filter(({ verdict }) => verdict === "pass").length} of ${some.length}`;
+  const byEvidence = [...groupBy(entries, ({ evidence }) => evidence)].map(
+    ([name, some]) => `${name}: ${passed(some)}`,
+  );
+  return entries.length > 1 ? [paragraph(`${passed(entries)} passed (${byEvidence.join(", ")}).`)] : [];
+}
+
+function leadingFindings(entries: readonly Entry[]): Finding[] {
+  return findingsOf(entries)
+    .filter(({ entry }, index) => index === 0 || isRed(entry) || (hasResult(entry) && entry.evidence !== "simulated"))
+    .slice(0, MOST_FINDINGS);
+}
+
 export function sectionsOf(all: readonly Entry[]): Section[] {
   return [...groupBy(all, ({ scenario }) => scenario)].map(([scenario, entries]) => {
-    const view = VIEWS.get(scenario);
+    const results = entries.filter(hasResult);
+    const question = results.find(({ presentation }) => presentation.question)?.presentation.question;
     return {
       scenario,
-      title: view ? `${scenario}: ${view.question}` : scenario,
+      title: question ? `${scenario}: ${question}` : scenario,
       entries,
+      findings: leadingFindings(entries),
       blocks: [
-        ...(view && entries.some(hasResult) ? view.blocksOf(entries) : []),
+        ...resultBlocks(results),
+        ...passCount(entries),
         ...notesOf(entries),
         ...entries.flatMap(comparisonsOf),
         ...entries.flatMap(againstFixture),

@@ -7,6 +7,8 @@ export interface Mode {
   dryRun: boolean;
   record: boolean;
   resume: boolean;
+  /** Whether the terminal gets every table. Unset, it does when one eval runs alone. */
+  tables: boolean | undefined;
   reportDir: string;
   stateDir: string;
 }
@@ -24,6 +26,7 @@ export function modeOf(variables: Variables, root: string): Mode {
     dryRun,
     record: live && isOn("RECORD"),
     resume: live && isOn("RESUME"),
+    tables: flag.safeParse(variables.TABLES).data,
     reportDir: resolve(root, variables.REPORT_DIR ?? "reports"),
     stateDir: resolve(root, variables.STATE_DIR ?? ".foldcheck"),
   };

@@ -9,6 +9,7 @@ export const runSchema = z.object({
   DRY_RUN: flag.default(false),
   RESUME: flag.default(false),
   STRICT: flag.default(false),
+  TABLES: flag.optional(),
   BUDGET_USD: amount.default(5),
   BUDGET_TOKENS: count.optional(),
   CONCURRENCY: count.optional(),

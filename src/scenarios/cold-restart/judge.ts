@@ -1,6 +1,6 @@
 import { type Prices, ratesFor } from "../../models/prices.js";
+import { formatPercent } from "../../text/format.js";
 import type { Judgement } from "../../verdict.js";
-import { percent } from "../run.js";
 import type { ResumedArm } from "./arms.js";
 import type { ColdRestartResult, Resume } from "./result.js";
 import type { Side } from "./state.js";
@@ -42,7 +42,7 @@ export function judgeCold(pair: Pair, threshold: number): Judgement {
   if (pruned.fold?.outcome === "declined") return inconclusive("The compactor declined, so nothing was pruned.");
   if (isWarm(control.resume)) {
     const { hitTokens, promptTokens, idleSeconds } = control.resume;
-    const read = percent((hitTokens ?? 0) / promptTokens);
+    const read = formatPercent((hitTokens ?? 0) / promptTokens);
     return inconclusive(
       `The control read ${read} from the cache after ${Math.round(idleSeconds)} s idle, so the cache was not cold. Wait longer before resuming.`,
     );
@@ -50,8 +50,8 @@ export function judgeCold(pair: Pair, threshold: number): Judgement {
   const cut = cutOf(pair);
   if (cut === null)
     return inconclusive("The provider reports no cache figures, so it is unknown whether the resume was cold.");
-  const figures = `A cold resume missed ${pruned.resume.missTokens} tokens after the fold and ${control.resume.missTokens} without it: a cut of ${percent(cut)}`;
+  const figures = `A cold resume missed ${pruned.resume.missTokens} tokens after the fold and ${control.resume.missTokens} without it: a cut of ${formatPercent(cut)}`;
   return cut >= threshold
     ? { verdict: "pass", reason: `${figures}.` }
-    : { verdict: "fail", reason: `${figures}, under ${percent(threshold)}.` };
+    : { verdict: "fail", reason: `${figures}, under ${formatPercent(threshold)}.` };
 }

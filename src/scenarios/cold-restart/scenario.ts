@@ -19,6 +19,7 @@ import { type ArmSetup, type ResumedArm, repeatSeed, resumeArm, seedArm } from "
 import { coldFigures, isWarm, judgeCold, type Pair, warmFigures } from "./judge.js";
 import { type ColdRestartResult, coldRestartResultSchema } from "./result.js";
 import { loadSeed, type Seed, saveResume, saveSeed } from "./state.js";
+import { coldRestartView } from "./view.js";
 
 export interface ColdRestartOptions extends ScenarioOptions {
   rounds?: number;
@@ -150,4 +151,5 @@ export const coldRestart: Scenario<ColdRestartOptions, ColdRestartResult> = defi
   variables: ["phase", "idleMs", "stateDir", "answerTokens"],
   result: coldRestartResultSchema,
   run: measure,
+  ...coldRestartView,
 });

@@ -23,6 +23,7 @@ import type { Measured } from "../result.js";
 import { CANNOT_SCORE, type ScenarioRun, SMALL_MODEL_NOTE, upTo } from "../run.js";
 import { givesValue, judgeTrials, outcomeOf } from "./judge.js";
 import { type ComprehensionResult, type ComprehensionTrial, comprehensionResultSchema } from "./result.js";
+import { comprehensionView } from "./view.js";
 
 export interface ComprehensionOptions extends ScenarioOptions {
   trials?: number;
@@ -149,4 +150,5 @@ export const comprehension: Scenario<ComprehensionOptions, ComprehensionResult> 
   variables: ["trials", "answerTokens"],
   result: comprehensionResultSchema,
   run: measure,
+  ...comprehensionView,
 });

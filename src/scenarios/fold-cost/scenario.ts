@@ -6,6 +6,7 @@ import type { FoldRow, Measured } from "../result.js";
 import type { ScenarioRun } from "../run.js";
 import { loadLog, writeScript } from "../script.js";
 import { type FoldCostResult, foldCostResultSchema } from "./result.js";
+import { foldCostView } from "./view.js";
 
 export type FoldCostOptions = GrowthOptions;
 
@@ -61,4 +62,5 @@ export const foldCost: Scenario<FoldCostOptions, FoldCostResult> = defineScenari
   options: growthOptionsSchema,
   result: foldCostResultSchema,
   run: measure,
+  ...foldCostView,
 });

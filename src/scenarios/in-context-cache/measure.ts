@@ -5,11 +5,12 @@ import { countTokens } from "../../conversation/tokens.js";
 import { messageOf } from "../../errors.js";
 import type { Call, Reply } from "../../models/model.js";
 import { asksForTool } from "../../probes/score.js";
+import { formatPercent } from "../../text/format.js";
 import type { Trial } from "../../trials/trials.js";
 import type { Judgement } from "../../verdict.js";
 import { type FoldLimits, foldTurn } from "../fold-turn.js";
 import { maskNonce } from "../nonce.js";
-import { percent, type ScenarioRun } from "../run.js";
+import type { ScenarioRun } from "../run.js";
 import { sendTurn } from "../warming.js";
 import { type FirstTurn, type HistoryPlan, sendFirstTurn } from "./first-turn.js";
 import type { ShapeRow } from "./result.js";
@@ -63,7 +64,7 @@ function misbehaviour({ reply, error }: Call): string | undefined {
 function judgeAttempt(done: Fold, ratio: number | null, passRatio: number): Judgement | undefined {
   const call = compactionCalls(done).at(-1);
   const wrong = call && misbehaviour(call);
-  const read = ratio === null ? "" : ` It read ${percent(ratio)} of the first prompt from the cache.`;
+  const read = ratio === null ? "" : ` It read ${formatPercent(ratio)} of the first prompt from the cache.`;
   if (wrong) return { verdict: "fail", reason: `The compaction request ${wrong}.${read}` };
   if (done.error) return { verdict: "fail", reason: `The fold failed: ${done.error}` };
   if (!call)
@@ -74,7 +75,7 @@ function judgeAttempt(done: Fold, ratio: number | null, passRatio: number): Judg
     return { verdict: "inconclusive", reason: `The fold did not shrink the context.${read}` };
   return {
     verdict: "pass",
-    reason: `The compaction request read ${percent(ratio)} of the first prompt from the cache.`,
+    reason: `The compaction request read ${formatPercent(ratio)} of the first prompt from the cache.`,
   };
 }
 
@@ -89,12 +90,12 @@ async function judgeMiss(
   let controlRatio = await followUp(first);
   // The compaction request may itself have written what the control read, so a hit is confirmed on a fresh nonce.
   if (hits(controlRatio)) controlRatio = await followUp(await sendFirstTurn(run, trial, plan));
-  const missed = `The compaction request read ${percent(ratio)} of the first prompt from the cache, under ${percent(plan.passRatio)}`;
+  const missed = `The compaction request read ${formatPercent(ratio)} of the first prompt from the cache, under ${formatPercent(plan.passRatio)}`;
   if (!hits(controlRatio))
     return { verdict: "inconclusive", reason: `${missed}, but a plain follow-up missed too.`, controlRatio };
   return {
     verdict: "fail",
-    reason: `${missed}, while a plain follow-up read ${percent(controlRatio)}. The request's shape breaks the cache.`,
+    reason: `${missed}, while a plain follow-up read ${formatPercent(controlRatio)}. The request's shape breaks the cache.`,
     controlRatio,
   };
 }

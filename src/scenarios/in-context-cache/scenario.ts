@@ -15,6 +15,7 @@ import type { Measured } from "../result.js";
 import type { ScenarioRun } from "../run.js";
 import { measureShape, NOT_MEASURED } from "./measure.js";
 import { type InContextCacheResult, inContextCacheResultSchema, type ShapeRow } from "./result.js";
+import { inContextCacheView } from "./view.js";
 
 export interface InContextCacheOptions extends ScenarioOptions {
   files?: number;
@@ -90,4 +91,5 @@ export const inContextCache: Scenario<InContextCacheOptions, InContextCacheResul
   variables: ["passRatio", "attempts", "shapes", "history", "answerTokens"],
   result: inContextCacheResultSchema,
   run: measure,
+  ...inContextCacheView,
 });

@@ -1,9 +1,11 @@
+import type { Evidence } from "../../models/model.js";
 import { atLastFold, isScored, type ProbeOutcome, retentionOf } from "../../probes/outcome.js";
 import { formatRate } from "../../stats/rate.js";
+import { formatPercent } from "../../text/format.js";
 import { type Judgement, worstOf } from "../../verdict.js";
 import { judgeFolds } from "../growth.js";
-import { CANNOT_SCORE, percent } from "../run.js";
-import type { ProbeSurvivalResult, SurvivalArm } from "./result.js";
+import type { ScoredArm } from "../presentation.js";
+import { CANNOT_SCORE } from "../run.js";
 
 const LOSSES_SHOWN = 8;
 const ANSWER_LENGTH = 80;
@@ -24,7 +26,7 @@ function describeExclusions(excluded: readonly ProbeOutcome[]): string {
 }
 
 function judgeRetention(
-  { arm, trials, outcomes }: SurvivalArm,
+  { arm, trials, outcomes }: ScoredArm,
   threshold: number,
   classes: readonly string[] | undefined,
 ): Judgement {
@@ -56,13 +58,13 @@ function judgeRetention(
   const more = lost.length > LOSSES_SHOWN ? `\n- and ${lost.length - LOSSES_SHOWN} more, in the report` : "";
   return {
     verdict: "fail",
-    reason: `${kept}, under ${percent(threshold)}. Lost:${lost.slice(0, LOSSES_SHOWN).map(describeLoss).join("")}${more}`,
+    reason: `${kept}, under ${formatPercent(threshold)}. Lost:${lost.slice(0, LOSSES_SHOWN).map(describeLoss).join("")}${more}`,
   };
 }
 
 /** Every arm must have folded each time, and kept `threshold` of its scored probes at the last fold. */
 export function judgeSurvival(
-  { arms, evidence }: Pick<ProbeSurvivalResult, "arms" | "evidence">,
+  { arms, evidence }: { arms: readonly ScoredArm[]; evidence: Evidence },
   threshold: number,
   classes?: readonly string[],
 ): Judgement {

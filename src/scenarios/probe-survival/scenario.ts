@@ -15,6 +15,7 @@ import { type ScenarioRun, SMALL_MODEL_NOTE, upTo } from "../run.js";
 import { fingerprint, loadLog, type Script, writeScript } from "../script.js";
 import { judgeSurvival } from "./judge.js";
 import { type ProbeSurvivalResult, probeSurvivalResultSchema, type SurvivalArm } from "./result.js";
+import { probeSurvivalView } from "./view.js";
 
 export interface ProbeSurvivalOptions extends GrowthOptions, QuestionOptions {
   trials?: number;
@@ -117,4 +118,5 @@ export const probeSurvival: Scenario<ProbeSurvivalOptions, ProbeSurvivalResult> 
   options: growthOptionsSchema.extend({ threshold: shareOption }),
   result: probeSurvivalResultSchema,
   run: measure,
+  ...probeSurvivalView,
 });

@@ -18,6 +18,7 @@ import type { Measured } from "../result.js";
 import { type ScenarioRun, SMALL_MODEL_NOTE } from "../run.js";
 import { type ConversationOptions, fingerprint, loadLog, type Script, type ScriptLog, writeScript } from "../script.js";
 import { type StrategiesResult, type StrategyRow, strategiesResultSchema } from "./result.js";
+import { strategiesView } from "./view.js";
 
 export interface StrategiesOptions extends ScenarioOptions, ConversationOptions, QuestionOptions {
   /** The rows of the table. Default every built-in one that the model can run. `compactor` adds a row. */
@@ -145,4 +146,5 @@ export const strategies: Scenario<StrategiesOptions, StrategiesResult> = defineS
   options: z.object(counts("resultBytes", "probesPerClass")),
   result: strategiesResultSchema,
   run: measure,
+  ...strategiesView,
 });

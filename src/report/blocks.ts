@@ -1,15 +1,15 @@
-import type { ProbeOutcome } from "../probes/outcome.js";
+import type { ResultChart, ScoredArm } from "../scenarios/presentation.js";
 import type { Column, Table } from "../text/format.js";
-import type { FoldRow } from "./result.js";
 
-/** The probes behind a cell, which the page opens. */
-export interface Drill {
+/** A cell whose probes the page opens. */
+export interface DrillCell {
+  text: string;
   title: string;
-  outcomes: readonly ProbeOutcome[];
-  foldsOf(trial: number): readonly FoldRow[];
+  trials: ScoredArm["trials"];
+  outcomes: ScoredArm["outcomes"];
 }
 
-export type Cell = string | { text: string; drill: Drill };
+export type Cell = string | DrillCell;
 
 export interface TableBlock {
   type: "table";
@@ -19,6 +19,12 @@ export interface TableBlock {
   rows: readonly (readonly Cell[])[];
 }
 
+/** A chart, and the result that it is of. */
+export interface LabelledChart {
+  label: string;
+  chart: ResultChart;
+}
+
 /** What a report is made of, in raw text. The terminal, Markdown and HTML views each render the same blocks. */
 export type Block =
   | TableBlock
@@ -26,6 +32,8 @@ export type Block =
   | { type: "text" | "note"; text: string }
   | { type: "list"; items: readonly string[] }
   | { type: "code"; language: "text" | "diff"; text: string }
+  /** Only the page draws them. */
+  | { type: "charts"; charts: readonly LabelledChart[] }
   /** Folded away, and left out of the terminal, unless `open`. */
   | { type: "details"; summary: string; open: boolean; blocks: readonly Block[] };
 
@@ -49,16 +57,18 @@ export function list(items: readonly string[]): Block[] {
   return items.length > 0 ? [{ type: "list", items }] : [];
 }
 
+export function charts(labelled: readonly LabelledChart[]): Block[] {
+  return labelled.length > 0 ? [{ type: "charts", charts: labelled }] : [];
+}
+
+export type TextBlock = Exclude<Block, { type: "charts" }>;
+
+export function withoutCharts(blocks: readonly Block[]): TextBlock[] {
+  return blocks.filter((block) => block.type !== "charts");
+}
+
 export function table(caption: string, columns: readonly Column[], rows: TableBlock["rows"]): Block[] {
   return rows.length > 0 ? [{ type: "table", caption, columns, rows }] : [];
-}
-
-export function left(...titles: string[]): Column[] {
-  return titles.map((title) => ({ title }));
-}
-
-export function right(...titles: string[]): Column[] {
-  return titles.map((title) => ({ title, align: "right" }));
 }
 
 export function plainTable({ columns, rows }: TableBlock): Table {

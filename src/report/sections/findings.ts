@@ -1,0 +1,69 @@
+import { groupBy } from "../../group.js";
+import { EVIDENCE } from "../../models/model.js";
+import { type Entry, hasResult, isRed } from "../../results/schema.js";
+import { verdictLabel } from "../../results/totals.js";
+import type { Caveats } from "../../scenarios/presentation.js";
+import { sum } from "../../stats/sum.js";
+import { oneLine, plural } from "../../text/format.js";
+import { labelOf } from "./entry-table.js";
+
+const LONGEST_REASON = 240;
+
+export interface Finding {
+  entry: Entry;
+  verdict: string;
+  /** "truncate · sim/openai · simulated". */
+  subject: string;
+  text: string;
+}
+
+/** "7 of 12 folds failed, and the control missed 17 of 21 questions". Empty when neither happened. */
+function describeCaveats(entries: readonly Entry[]): string {
+  const counts = entries.filter(hasResult).map(({ presentation }) => presentation.caveats);
+  const share = (kind: keyof Caveats, noun: string): string | undefined => {
+    const [hits, total] = (["hits", "total"] as const).map((part) => sum(counts.map((one) => one[kind]?.[part] ?? 0)));
+    return hits ? `${hits} of ${plural(total ?? 0, noun)}` : undefined;
+  };
+  const [folds, questions] = [share("failedFolds", "fold"), share("controlMisses", "question")];
+  return [folds && `${folds} failed`, questions && `the control missed ${questions}`].filter(Boolean).join(", and ");
+}
+
+/** What a headline over these results must not hide, by evidence. */
+export function caveatLines(entries: readonly Entry[]): string[] {
+  return [...groupBy(entries, ({ evidence }) => evidence)].flatMap(([evidence, group]) => {
+    const caveats = describeCaveats(group);
+    return caveats ? [`In the ${evidence} results, ${caveats}.`] : [];
+  });
+}
+
+/** The figures of a run that broke are partial, so its reason stands in for them. */
+function textOf(entry: Entry): string {
+  const own = hasResult(entry) && entry.verdict !== "error" ? entry.presentation.finding : undefined;
+  const caveats = describeCaveats([entry]);
+  const text = own ?? oneLine(entry.reason, LONGEST_REASON);
+  return caveats ? `${text} Note that ${caveats}.` : text;
+}
+
+export function isUnsettled({ verdict, expected }: Entry): boolean {
+  return verdict === "inconclusive" && !expected;
+}
+
+/** One for each result, the weightiest first: what is red, then what a real model showed. */
+export function findingsOf(entries: readonly Entry[]): Finding[] {
+  const results = entries.filter(hasResult);
+  return entries
+    .toSorted(
+      (a, b) =>
+        Number(isRed(b)) - Number(isRed(a)) ||
+        Number(hasResult(b)) - Number(hasResult(a)) ||
+        EVIDENCE.indexOf(a.evidence) - EVIDENCE.indexOf(b.evidence),
+    )
+    .map((entry) => ({
+      entry,
+      verdict: verdictLabel(entry),
+      subject: hasResult(entry)
+        ? labelOf(entry, results)
+        : `${oneLine(entry.test, 80)} · ${entry.model} · ${entry.evidence}`,
+      text: textOf(entry),
+    }));
+}

@@ -1,0 +1,88 @@
+import { missTokens } from "../models/usage.js";
+import type { Rate } from "../stats/rate.js";
+import { mean } from "../stats/sum.js";
+import { formatTokens, formatUsd, type Unit } from "../text/format.js";
+import { type ArmFolds, byFold, finalContext, foldsOf, inputOf, perTrial } from "./fold-tables.js";
+import type { Figure, ResultChart } from "./presentation.js";
+import type { FoldRow } from "./result.js";
+
+export function rateFigure(name: string, rate: Rate | null): Figure[] {
+  return rate && rate.total > 0 ? [{ name, unit: "share", value: rate.rate, rate }] : [];
+}
+
+export function foldFigures(arm: ArmFolds): Figure[] {
+  const input = perTrial(arm, inputOf);
+  const missed = perTrial(arm, ({ summariser }) => (summariser.cacheReported ? missTokens(summariser.usage) : null));
+  return [
+    { name: `${arm.arm}: cost of folding`, unit: "usd", value: perTrial(arm, ({ costUsd }) => costUsd) },
+    { name: `${arm.arm}: summariser input`, unit: "tokens", value: input },
+    { name: `${arm.arm}: cache ratio`, unit: "share", value: input && missed !== null ? 1 - missed / input : null },
+    { name: `${arm.arm}: context after`, unit: "tokens", value: finalContext(arm) },
+  ];
+}
+
+export interface CostMeasure {
+  title: string;
+  unit: Unit;
+  /** What the reader must know when the measure is not money. */
+  caveat?: string;
+  of(fold: FoldRow): number;
+  /** "$0.12" or "1,200 uncached tokens". */
+  describe(cost: number | null): string;
+}
+
+/** Dollars where every fold has a price, and uncached tokens otherwise. */
+export function costMeasure(folds: readonly FoldRow[]): CostMeasure {
+  if (folds.every(({ costUsd }) => costUsd !== null))
+    return { title: "Cost", unit: "usd", of: ({ costUsd }) => costUsd as number, describe: formatUsd };
+  const unreported = folds.some(({ summariser }) => !summariser.cacheReported)
+    ? " The provider reports no cache figures, so all input counts."
+    : "";
+  return {
+    title: "Uncached tokens",
+    unit: "tokens",
+    caveat: `The model has no prices, so cost is given in uncached tokens: the summariser's uncached input, its output and the cache rewrite.${unreported}`,
+    of: ({ summariser: { usage }, rewriteTokens }) => missTokens(usage) + usage.output + rewriteTokens,
+    describe: (tokens) => `${formatTokens(tokens)} uncached tokens`,
+  };
+}
+
+/** "$2.72 in the full arm and $0.82 in the incremental arm". */
+export function describeCosts(arms: readonly ArmFolds[]): string {
+  const measure = costMeasure(arms.flatMap(foldsOf));
+  return arms.map((arm) => `${measure.describe(perTrial(arm, measure.of))} in the ${arm.arm} arm`).join(" and ");
+}
+
+/** Context size against the window, and cost, fold by fold. */
+export function foldCharts(window: number, arms: readonly ArmFolds[]): ResultChart[] {
+  const measure = costMeasure(arms.flatMap(foldsOf));
+  const lines = (suffix: string, of: (rows: FoldRow[]) => number | null, dashed = false) =>
+    arms.map((arm) => ({
+      name: arm.arm + suffix,
+      points: byFold(arm).map(([x, rows]) => ({ x, y: of(rows) })),
+      dashed,
+    }));
+  const largest = (rows: FoldRow[]): number => Math.max(...rows.map((row) => row.largestCall + row.largestCallBudget));
+  const byFolds = { type: "lines", along: "Fold", layout: "own" } as const;
+  return [
+    {
+      ...byFolds,
+      title: "Context size",
+      axis: "Tokens",
+      unit: "tokens",
+      lines: [
+        ...lines(": context after", (rows) => mean(rows.map(({ tokensAfter }) => tokensAfter))),
+        ...lines(": largest call + budget", largest, true),
+      ],
+      limit: { name: "window", value: window },
+    },
+    {
+      ...byFolds,
+      title: `${measure.title} per fold`,
+      axis: measure.title,
+      unit: measure.unit,
+      lines: lines("", (rows) => mean(rows.map(measure.of))),
+      legend: measure.caveat,
+    },
+  ];
+}

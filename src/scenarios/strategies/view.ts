@@ -1,0 +1,114 @@
+import { formatRate } from "../../stats/rate.js";
+import { formatTokens, formatUsd, left, oneLine, plural, right } from "../../text/format.js";
+import { type CostMeasure, costMeasure, foldFigures, rateFigure } from "../fold-figures.js";
+import { FOLD_LEGEND, formatTime, inputOf, sizeRemark } from "../fold-tables.js";
+import type { ResultDocument, ResultTable, ScoredArm } from "../presentation.js";
+import { drillCell, lossTable } from "../survival-tables.js";
+import type { ScenarioView } from "../view.js";
+import type { StrategiesResult, StrategyRow } from "./result.js";
+
+function armOf({ strategy, fold, outcomes }: StrategyRow): ScoredArm {
+  return { arm: strategy, trials: [{ trial: outcomes[0]?.trial ?? 1, folds: [fold] }], outcomes };
+}
+
+function measureOf({ strategies }: StrategiesResult): CostMeasure {
+  return costMeasure(strategies.map(({ fold }) => fold));
+}
+
+function folded({ fold }: StrategyRow): boolean {
+  return fold.outcome === "folded";
+}
+
+/** A fold that failed is cheap because it did nothing, so it stands last. */
+function cheapestFirst(result: StrategiesResult): StrategyRow[] {
+  const { of } = measureOf(result);
+  return result.strategies.toSorted((a, b) => Number(folded(b)) - Number(folded(a)) || of(a.fold) - of(b.fold));
+}
+
+function finding(result: StrategiesResult): string {
+  const { of, describe } = measureOf(result);
+  const rows = cheapestFirst(result).filter(folded);
+  const [cheapest] = rows;
+  if (!cheapest) return "No strategy shrank the transcript.";
+  const { strategy, fold, retention } = cheapest;
+  const opening = `The cheapest fold is that of ${strategy}, at ${describe(of(fold))}: it keeps ${formatTokens(fold.tokensAfter)} of ${formatTokens(fold.tokensBefore)} tokens`;
+  const kept = (row: StrategyRow): number => row.retention?.rate ?? 0;
+  const best = rows.reduce((most, row) => (kept(row) > kept(most) ? row : most));
+  const facts = retention?.total ? ` and ${formatRate(retention)} of the facts` : ", and no fact was scored for it";
+  const rival =
+    best !== cheapest && best.retention
+      ? `; ${best.strategy} kept the most in this one trial, ${formatRate(best.retention)}, at ${describe(of(best.fold))}`
+      : "";
+  return `${opening}${facts}${rival}.`;
+}
+
+function remarksOn(rows: readonly StrategyRow[]): string[] {
+  const across = (what: string, of: (row: StrategyRow) => string | number | null): string[] => {
+    const parts = rows.filter(of).map((row) => `${row.strategy} ${of(row)}`);
+    return parts.length > 0 ? [`${what}: ${parts.join(", ")}.`] : [];
+  };
+  return [
+    ...rows.flatMap(({ strategy, fold }) => (fold.error ? [`${strategy}: ${oneLine(fold.error, 300)}`] : [])),
+    ...across("Warming the cache, billed apart", ({ warming }) => warming && formatUsd(warming.costUsd)),
+    ...across("Reasoning blocks dropped", ({ fold }) => fold.reasoningDropped),
+    ...sizeRemark(rows.filter(({ fold }) => fold.summariser.calls > 0).map(({ fold }) => fold)),
+  ];
+}
+
+function strategyTable(result: StrategiesResult, rows: readonly StrategyRow[]): ResultTable {
+  const { transcript, window } = result;
+  const size = `${plural(transcript.messages, "message")}, an estimated ${formatTokens(transcript.tokens)} tokens with the probes`;
+  const figures = right("Cost", "Survival", "Context after", "Summary", "Calls", "Input", "Cached", "Output", "Time");
+  return {
+    title: `${transcript.name}: ${transcript.sample ? "a synthetic sample of " : ""}${size}, window ${formatTokens(window)}`,
+    columns: [...left("Strategy", "Outcome"), ...figures],
+    rows: rows.map((row) => {
+      const { strategy, fold, retention } = row;
+      const { calls, usage, cacheReported, seconds } = fold.summariser;
+      return [
+        strategy,
+        fold.outcome,
+        formatUsd(fold.costUsd),
+        drillCell(retention ? formatRate(retention) : "n/a", strategy, armOf(row), row.outcomes),
+        ...[fold.tokensAfter, row.summaryTokens, calls, inputOf(fold)].map(formatTokens),
+        ...[cacheReported ? usage.cacheRead : null, usage.output].map(formatTokens),
+        formatTime(seconds),
+      ];
+    }),
+    remarks: remarksOn(rows),
+    legend: `The cheapest fold stands first, in dollars or else in uncached tokens; later turns pay for the context that it leaves. One trial does not rank survival. Input includes cached tokens. ${FOLD_LEGEND}`,
+    layout: "own",
+  };
+}
+
+function documents(result: StrategiesResult): ResultDocument[] {
+  const { transcript, model, strategies } = result;
+  const folder = ["strategies", transcript.name, model];
+  const all = strategyTable(result, cheapestFirst(result));
+  return [
+    { folder, name: "comparison", title: `Strategies on ${transcript.name}`, tables: [all] },
+    ...strategies.map((row) => ({
+      folder,
+      name: row.strategy,
+      title: row.strategy,
+      tables: [{ ...strategyTable(result, [row]), legend: undefined }, lossTable(armOf(row))].filter(
+        ({ rows }) => rows.length > 0,
+      ),
+      summary: row.fold.summary,
+    })),
+  ];
+}
+
+export const strategiesView: ScenarioView<StrategiesResult> = {
+  question: "which way of summarising suits this transcript?",
+  finding,
+  tables: (result) => [strategyTable(result, cheapestFirst(result))],
+  figures: ({ strategies }) =>
+    strategies.flatMap((row) => [
+      ...rateFigure(`${row.strategy}: retained`, row.retention),
+      ...foldFigures(armOf(row)),
+    ]),
+  summaries: ({ strategies }) => strategies.map(({ strategy, fold }) => ({ label: strategy, text: fold.summary })),
+  survival: ({ strategies, conversation }) => ({ arms: strategies.map(armOf), conversation, sideBySide: true }),
+  documents,
+};

@@ -1,0 +1,97 @@
+import { parseInput } from "../errors.js";
+import { atLastFold } from "../probes/outcome.js";
+import { type Count, formatRate } from "../stats/rate.js";
+import { FORMATS } from "../text/format.js";
+import {
+  type Caveats,
+  type Figure,
+  type Presentation,
+  presentationSchema,
+  type ResultChart,
+  type ResultDocument,
+  type ResultTable,
+  type ScoredArm,
+  type Summary,
+  type Survival,
+} from "./presentation.js";
+import type { BaseResult, FoldRow } from "./result.js";
+
+/** The part of a scenario's definition that presents a result. */
+export interface ScenarioView<Result> {
+  /** Follows the scenario's name in a heading: "which facts survive the folds?" */
+  question?: string;
+  /** The answer, in one sentence. Without it, the verdict's reason stands in. */
+  finding?(result: Result): string;
+  /** Counts that the report adds to the finding. Without it, they are taken from `survival`. */
+  caveats?(result: Result): Caveats;
+  tables?(result: Result): readonly ResultTable[];
+  /** What `compare` sets side by side. */
+  figures?(result: Result): readonly Figure[];
+  /** For snapshots and diffs. */
+  summaries?(result: Result): readonly Summary[];
+  /** Scored probes, for `toRetain`, `toBeNoWorseThan`, `compare` and the chart of facts against the bill. */
+  survival?(result: Result): Survival;
+  /** Drawn on the page. */
+  charts?(result: Result): readonly ResultChart[];
+  documents?(result: Result): readonly ResultDocument[];
+}
+
+/** A result of any scenario, as reports and comparisons know it. */
+export type Presented = BaseResult & { presentation: Presentation };
+
+/** The arms whose scores can be tested. */
+export function armsOf({ presentation: { survival } }: Presented): readonly ScoredArm[] {
+  return survival && !survival.sideBySide ? survival.arms : [];
+}
+
+export function formatFigure({ rate, unit, value }: Figure): string {
+  return rate ? formatRate(rate) : FORMATS[unit](value);
+}
+
+export function countOf<Item>(items: readonly Item[], isHit: (item: Item) => boolean): Count {
+  return { hits: items.filter(isHit).length, total: items.length };
+}
+
+export function failedFoldsOf(folds: readonly FoldRow[]): Count {
+  return countOf(folds, ({ outcome }) => outcome !== "folded");
+}
+
+function caveatsOf({ arms }: Survival): Caveats {
+  const controlled = arms
+    .flatMap(({ outcomes }) => atLastFold(outcomes))
+    .filter(({ place, control }) => place === "folded" && control !== null);
+  // The arms share one control, whose answer to a question counts once.
+  const questions = [...new Map(controlled.map((outcome) => [`${outcome.trial} ${outcome.probe}`, outcome])).values()];
+  return {
+    failedFolds: failedFoldsOf(arms.flatMap(({ trials }) => trials.flatMap(({ folds }) => folds))),
+    controlMisses: countOf(questions, ({ control }) => control?.grade !== "right"),
+  };
+}
+
+/** JSON-safe data that travels with the result. Throws an `InputError` that names what a view got wrong. */
+export function presentationOf<Result extends Pick<BaseResult, "scenario">>(
+  view: ScenarioView<Result>,
+  result: Result,
+): Presentation {
+  const presentation = parseInput(
+    presentationSchema,
+    {
+      question: view.question,
+      finding: view.finding?.(result),
+      caveats: view.caveats?.(result),
+      tables: view.tables?.(result),
+      figures: view.figures?.(result),
+      summaries: view.summaries?.(result),
+      survival: view.survival?.(result),
+      charts: view.charts?.(result),
+      documents: view.documents?.(result),
+    },
+    `The scenario ${result.scenario} cannot present its result`,
+  );
+  const { survival } = presentation;
+  return survival && !view.caveats ? { ...presentation, caveats: caveatsOf(survival) } : presentation;
+}
+
+export function presented<Result extends BaseResult>(view: ScenarioView<Result>, result: Result): Result & Presented {
+  return { ...result, presentation: presentationOf(view, result) };
+}
