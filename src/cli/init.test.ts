@@ -17,14 +17,14 @@ test("an empty project gets an eval and a configuration, and a second run change
   init(folder);
   writeFileSync(join(folder, "evals/compactor.eval.ts"), "edited");
   expect(init(folder).join("\n")).not.toContain("Wrote");
-  expect(readdirSync(folder)).toEqual(["evals", "vitest.config.mts"]);
+  expect(readdirSync(folder)).toEqual(["evals", "fixtures", "vitest.config.mts"]);
   expect(readFileSync(join(folder, "evals/compactor.eval.ts"), "utf8")).toBe("edited");
 });
 
 test.for(["vitest.config.ts", "vite.config.js"])("%s is neither changed nor shadowed", (config) => {
   const folder = project({ [config]: "theirs" });
   const said = init(folder).join("\n");
-  expect(readdirSync(folder)).toEqual(["evals", "foldcheck.config.mts", config]);
+  expect(readdirSync(folder)).toEqual(["evals", "fixtures", "foldcheck.config.mts", config]);
   expect(readFileSync(join(folder, config), "utf8")).toBe("theirs");
   expect(said).toContain("--config foldcheck.config.mts");
   expect(said).toContain(`plugins of ${config}`);

@@ -11,8 +11,9 @@ import { keyVariable } from "./endpoint.js";
 import { type Evidence, type Model, type ModelRequest, type NativeCompaction, PURPOSE_HEADER } from "./model.js";
 import { isFault, ModelError } from "./model-error.js";
 import { costOf } from "./prices.js";
-import type { Profile } from "./profile.js";
+import { makersName, type Profile } from "./profile.js";
 import { redactorOf } from "./redact.js";
+import { withTiers } from "./tiers.js";
 import { type Attempt, type Connection, type Exchange, LONGEST_WAIT_MS, transportFor } from "./transport.js";
 import { describeTruncation } from "./truncation.js";
 import { addUsage, NO_USAGE, promptTokens } from "./usage.js";
@@ -46,11 +47,14 @@ function adviceOn(error: ModelError, { provider }: Profile): string {
   return error instanceof ProviderError && error.unknownModel ? " Check the model's name and the base URL." : "";
 }
 
-function costOfReply(usage: ApiUsage, passes: BilledPass[], at: number, { prices, dialect }: Profile): number | null {
+function costOfReply(usage: ApiUsage, passes: BilledPass[], at: number, profile: Profile): number | null {
+  const { prices, dialect } = profile;
   const reported = reportedCost(usage);
   // A gateway says 0 of a model whose price it does not know. OpenRouter has free ones.
   if (reported || (reported === 0 && (dialect === "openrouter" || !prices))) return reported;
-  return prices && passes.reduce((sum, pass) => sum + costOf(prices, pass.usage, { at, longWrite: pass.longWrite }), 0);
+  if (!prices) return null;
+  const priced = passes.some((pass) => pass.tiers || pass.searches) ? withTiers(makersName(profile), prices) : prices;
+  return passes.reduce((sum, pass) => sum + costOf(priced, pass.usage, { at, ...pass }), 0);
 }
 
 function withExtraFields(body: JsonObject, { body: extra }: Profile): JsonObject {

@@ -23,8 +23,8 @@ const providerSchema = z.strictObject({
 export const modelConfigSchema = z.strictObject({
   /** More endpoints, by the name that `MODELS` uses for them. The key is read from `NAME_API_KEY`. */
   providers: z.record(z.string(), providerSchema).optional(),
-  /** New models, or changes to known ones, by `provider/model`. `serves` names the known model behind an endpoint. */
-  models: z.record(z.string(), profileOverridesSchema.extend({ serves: z.string().optional() })).optional(),
+  /** New models, or changes to known ones, by `provider/model`. */
+  models: z.record(z.string(), profileOverridesSchema).optional(),
 });
 
 /** A user's additions to the table of models. */

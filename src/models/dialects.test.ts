@@ -134,6 +134,16 @@ describe("cost", () => {
     expect(reply.costUsd).toBeCloseTo(costUsd, 8);
   });
 
+  test("a tier that the reply names is priced", async () => {
+    const costAt = async (service_tier) => {
+      const response = { output: [], service_tier, usage: { input_tokens: 1000, output_tokens: 0 } };
+      return (await answer("openai/gpt-5.4-mini", () => sse({ type: "response.completed", response }))).costUsd;
+    };
+    expect([await costAt("default"), await costAt("priority")]).toEqual(
+      [0.00075, 0.0015].map((usd) => expect.closeTo(usd, 8)),
+    );
+  });
+
   test("Gemini's reasoning shows in the total alone, and a gateway's 0 is no price", async () => {
     const reply = await answer(
       "gemini/gemini-3.8-flash",

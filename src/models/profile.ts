@@ -63,6 +63,8 @@ export const profileSchema = z.strictObject({
   reasoningField: z.enum(["reasoning_content", "reasoning"]).optional(),
   /** Anthropic's betas, for every request. */
   betas: z.array(z.string()).optional(),
+  /** The known model behind this endpoint, as `provider/model`. */
+  serves: z.string().optional(),
   /** More fields for every request. Null removes one. */
   body: bodySchema.optional(),
   source: z.string(),
@@ -75,6 +77,10 @@ export type Profile = z.infer<typeof profileSchema>;
 
 export const profileOverridesSchema = profileSchema.omit({ provider: true }).partial();
 export type ProfileOverrides = z.infer<typeof profileOverridesSchema>;
+
+export function makersName({ serves, name }: Profile): string {
+  return serves?.slice(serves.indexOf("/") + 1) ?? name;
+}
 
 /** The wanted level if the model has it, else the next one up, else its highest. */
 export function supportedLevel({ reasoningLevels }: Profile, wanted: ReasoningLevel): ReasoningLevel {

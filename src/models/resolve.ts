@@ -70,7 +70,8 @@ function tableEntry(provider: string, entry: Provider, name: string): ProfileOve
 function servedProfile(id: string, serves: string, config: ModelConfig): Profile {
   const [provider = ""] = serves.split("/");
   const makers = Object.keys(PROVIDERS).filter((name) => name !== "local" && name !== "openrouter");
-  const direct = makers.includes(provider) && !config.models?.[serves]?.serves;
+  const direct =
+    makers.includes(provider) && !config.models?.[serves]?.serves && !config.providers?.[provider]?.defaults?.serves;
   const served = direct ? resolveProfile(serves, config) : undefined;
   if (served?.prices) return served;
   throw unknownName(
@@ -80,11 +81,8 @@ function servedProfile(id: string, serves: string, config: ModelConfig): Profile
   );
 }
 
-/** What a route takes from the model behind it. */
-function inherited(provider: string, name: string, route: ModelRoute, config: ModelConfig): ProfileOverrides {
-  const id = `${provider}/${name}`;
-  const serves = config.models?.[id]?.serves;
-  if (serves) return throughRoute(servedProfile(id, serves, config), route);
+/** What a route takes from the model that its name gives away. */
+function inferred(provider: string, name: string, route: ModelRoute): ProfileOverrides {
   const upstream = provider === "openrouter" ? openRouterUpstream(name) : undefined;
   if (upstream) return throughRoute(resolveProfile(upstream), route);
   // Whatever serves Claude caches nothing without markers.
@@ -109,10 +107,14 @@ export function resolveProfile(id: string, config: ModelConfig = {}): Profile {
   const name = rest.join("/") || (isSimulated(id) ? entry?.simulated : undefined);
   if (!entry || !name) throw unknownModel(id, config);
   const forProvider = config.providers?.[provider]?.defaults;
-  const { serves, ...forModel } = config.models?.[`${provider}/${name}`] ?? {};
+  const forModel = config.models?.[`${provider}/${name}`] ?? {};
   const { api = COMPATIBLE.api, dialect } = { ...entry.defaults, ...forModel, ...(suffix && { api: suffix }) };
+  const serves = forModel.serves ?? forProvider?.serves;
   const fromTables = tableEntry(provider, entry, name);
-  const fromServed = inherited(provider, name, { api, dialect }, config);
+  const route = { api, dialect };
+  const fromServed = serves
+    ? throughRoute(servedProfile(model, serves, config), route)
+    : inferred(provider, name, route);
   const body = { ...forProvider?.body, ...forModel.body };
   const profile = profileSchema.parse({
     ...COMPATIBLE,

@@ -16,11 +16,13 @@ const messageSchema = z.looseObject({
 const completionSchema = z.object({
   choices: z.tuple([z.object({ message: messageSchema, finish_reason: z.string() })], z.unknown()),
   usage: replyUsageSchema,
+  service_tier: z.string().nullish(),
 });
 
 type Detail = Record<string, unknown>;
 
 interface Chunk {
+  service_tier?: string | null;
   usage?: unknown;
   choices?: {
     finish_reason?: string | null;
@@ -49,9 +51,11 @@ async function collect(chunks: AsyncIterable<unknown>): Promise<unknown> {
   const calls: CallPiece[] = [];
   let finish_reason: string | undefined;
   let usage: unknown;
+  let service_tier: string | undefined;
   for await (const chunk of chunks as AsyncIterable<Chunk>) {
     const choice = chunk.choices?.[0];
     usage = chunk.usage ?? choice?.usage ?? usage;
+    service_tier = chunk.service_tier ?? service_tier;
     finish_reason = choice?.finish_reason ?? finish_reason;
     const delta = choice?.delta ?? {};
     message.content += delta.content ?? "";
@@ -60,14 +64,14 @@ async function collect(chunks: AsyncIterable<unknown>): Promise<unknown> {
     for (const piece of delta.reasoning_details ?? []) addDetail(message.reasoning_details, piece);
     for (const piece of delta.tool_calls ?? []) addCallPiece(calls, piece);
   }
-  return { choices: [{ message: { ...message, tool_calls: calls }, finish_reason }], usage };
+  return { choices: [{ message: { ...message, tool_calls: calls }, finish_reason }], usage, service_tier };
 }
 
 const STOPS: Record<string, StopReason> = { length: "length", content_filter: "refusal" };
 const CUT_BY_PROVIDER = ["insufficient_system_resource", "aborted", "error"];
 
 function toReply(completion: unknown): ParsedReply {
-  const { choices, usage } = parseReply(completionSchema, completion);
+  const { choices, usage, service_tier } = parseReply(completionSchema, completion);
   const [{ message, finish_reason }] = choices;
   if (CUT_BY_PROVIDER.includes(finish_reason))
     throw new ModelError("incomplete", `the reply ended early (${finish_reason})`);
@@ -83,7 +87,7 @@ function toReply(completion: unknown): ParsedReply {
   return {
     content,
     stop: message.refusal ? "refusal" : (STOPS[finish_reason] ?? ended),
-    usage,
+    usage: { service_tier, ...usage },
   };
 }
 

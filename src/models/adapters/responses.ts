@@ -24,6 +24,7 @@ const responseSchema = z.object({
   output: z.array(z.unknown()),
   input_transformations: z.array(z.object({ type: z.string() })).nullish(),
   usage: replyUsageSchema,
+  service_tier: z.string().nullish(),
 });
 
 function promptFields(request: ModelRequest, profile: Profile): JsonObject {
@@ -84,7 +85,10 @@ function refuses(item: unknown): boolean {
 }
 
 function toReply(value: unknown, budget: unknown): ParsedReply {
-  const { status, incomplete_details, output, usage, input_transformations } = parseReply(responseSchema, value);
+  const { status, incomplete_details, output, usage, service_tier, input_transformations } = parseReply(
+    responseSchema,
+    value,
+  );
   const messages = fromResponsesItems(output);
   const content = messages.flatMap(partsOf);
   let stop: StopReason = content.some((part) => part.type === "tool-call") ? "tool-calls" : "end";
@@ -95,7 +99,7 @@ function toReply(value: unknown, budget: unknown): ParsedReply {
     content,
     messages,
     stop,
-    usage,
+    usage: { service_tier, ...usage },
     reasoningDropped: input_transformations?.filter(({ type }) => type === "reasoning").length,
   };
 }
