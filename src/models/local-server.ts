@@ -22,11 +22,12 @@ export interface LocalServer {
 const SAMPLING = ["temperature", "top_k", "top_p", "min_p", "repeat_penalty", "seed"];
 const propsSchema = z.object({
   model_path: z.string(),
+  model_ftype: z.string().optional(),
   chat_template: z.string(),
   default_generation_settings: z.object({ n_ctx: z.number(), params: z.looseObject({}) }),
 });
 
-/** Of the weights' path only the file's name, which by custom holds the quantisation. */
+/** Of the path of the weights, only the name of the file is kept. */
 function describeSetup(props: unknown): string | undefined {
   const known = propsSchema.safeParse(props).data;
   if (!known) return undefined;
@@ -35,7 +36,7 @@ function describeSetup(props: unknown): string | undefined {
   const sampling = SAMPLING.flatMap((name) =>
     typeof params[name] === "number" ? [`${name} ${Number(params[name].toFixed(4))}`] : [],
   );
-  return `${win32.basename(known.model_path)}, context ${context}, template SHA-256 ${template}, ${sampling.join(", ")}`;
+  return `${win32.basename(known.model_path)}${known.model_ftype ? ` (${known.model_ftype})` : ""}, context ${context}, template SHA-256 ${template}, ${sampling.join(", ")}`;
 }
 
 /** Finds out what serves a local model, by the routes that only llama.cpp and Ollama have. */

@@ -1,13 +1,17 @@
 import { expect, test } from "vitest";
 import { builtInCompactor } from "../../compaction/built-in.js";
 import { assistant, toolRound, user } from "../../conversation/message.js";
+import { v1 } from "../../generators/v1/generator.js";
 import { ModelError } from "../../models/model-error.js";
 import { scriptedModel } from "../../models/scripted.testkit.js";
 import { atLastFold } from "../../probes/outcome.js";
 import { oracle } from "../oracle.testkit.js";
-import { simulated } from "../simulated.testkit.js";
+import { onGenerator, simulated } from "../simulated.testkit.js";
 import { judgeSurvival } from "./judge.js";
-import { probeSurvival } from "./scenario.js";
+import { probeSurvival as onNewest } from "./scenario.js";
+
+// The oracle knows the probes of this generator.
+const probeSurvival = onGenerator(v1, onNewest);
 
 const knows = oracle();
 const run = (script, options = {}, profile = {}) =>

@@ -1,10 +1,14 @@
 import { expect, test } from "vitest";
 import { named } from "../../compaction/compactor.js";
+import { v1 } from "../../generators/v1/generator.js";
 import { scriptedModel } from "../../models/scripted.testkit.js";
 import { loadConversation } from "../../transcripts/load.js";
 import { oracle, SMALL_PLAN } from "../oracle.testkit.js";
-import { simulated } from "../simulated.testkit.js";
-import { strategies } from "./scenario.js";
+import { onGenerator, simulated } from "../simulated.testkit.js";
+import { strategies as onNewest } from "./scenario.js";
+
+// The oracle knows the probes of this generator.
+const strategies = onGenerator(v1, onNewest);
 
 const byName = (result) => Object.fromEntries(result.strategies.map((row) => [row.strategy, row]));
 
