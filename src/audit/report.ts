@@ -25,7 +25,8 @@ export interface AuditReport {
 /** The usage of each billed turn of a file. */
 export interface Timeline {
   file: AuditedFile;
-  turns: { turn: number; usage: Usage }[];
+  /** `compactedAt` is the line of the compaction that came just before the turn. */
+  turns: { turn: number; usage: Usage; compactedAt: number | undefined }[];
 }
 
 export interface AuditOptions {
@@ -76,7 +77,11 @@ export async function auditPaths(
       else replayed.set(file, result);
     }
     if (mostTimelines > 0 && file.usage) {
-      const turns = Array.from(billedTurns(log.entries), ({ turn, request }) => ({ turn, usage: request.usage }));
+      const turns = Array.from(billedTurns(log.entries), ({ turn, request, folds }) => ({
+        turn,
+        usage: request.usage,
+        compactedAt: folds.findLast(({ kind }) => kind === "compaction")?.line,
+      }));
       timelines.push({ file, turns });
       timelines.sort((a, b) => (b.file.costUsd ?? 0) - (a.file.costUsd ?? 0)).splice(mostTimelines);
     }

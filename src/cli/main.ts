@@ -1,4 +1,5 @@
 #!/usr/bin/env node
+import { createRequire } from "node:module";
 import { Command, CommanderError } from "commander";
 import { InputError, messageOf } from "../errors.js";
 
@@ -14,6 +15,7 @@ const BAD_INPUT = 2;
 
 const program = new Command("foldcheck")
   .description("Tests what an agent's context compaction forgets, what it costs and whether it keeps the prompt cache.")
+  .version(createRequire(import.meta.url)("../../package.json").version)
   .exitOverride();
 
 try {

@@ -4,7 +4,7 @@ import { costLine, countsLine } from "../results/totals.js";
 import { plural } from "../text/format.js";
 import type { Verdict } from "../verdict.js";
 import { caveatLines, isUnsettled } from "./sections/findings.js";
-import { type Section, sectionsOf } from "./sections/sections.js";
+import { type ScenarioSection, sectionsOf } from "./sections/sections.js";
 
 /** All that a report says, worked out once for the terminal, the Markdown and the page. */
 export interface Layout extends Pick<Report, "results" | "notes"> {
@@ -14,7 +14,7 @@ export interface Layout extends Pick<Report, "results" | "notes"> {
   caveats: string[];
   counts: string;
   cost: string;
-  sections: Section[];
+  sections: ScenarioSection[];
 }
 
 function judgeRun(results: readonly Entry[]): Pick<Layout, "verdict" | "headline"> {

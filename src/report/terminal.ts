@@ -5,7 +5,7 @@ import { oneLine, plural, safeText, terminalTable } from "../text/format.js";
 import { type Block, plainTable, type TextBlock, withoutCharts } from "./blocks.js";
 import type { Layout } from "./layout.js";
 import { isUnsettled } from "./sections/findings.js";
-import { type Section, sectionsOf } from "./sections/sections.js";
+import { type ScenarioSection, sectionsOf } from "./sections/sections.js";
 
 const WIDTH = 120;
 
@@ -72,11 +72,11 @@ function verdictLines(entries: readonly Entry[]): string {
     .join("\n");
 }
 
-function inFull({ title, entries, blocks }: Section): string {
+function inFull({ title, entries, blocks }: ScenarioSection): string {
   return `━━ ${oneLine(title)}\n\n${verdictLines(entries)}\n${renderAll(blocks)}`;
 }
 
-function inBrief({ title, findings, entries }: Section): string {
+function inBrief({ title, findings, entries }: ScenarioSection): string {
   const more = entries.length - findings.length;
   return [
     oneLine(title) + (more > 0 ? ` (${findings.length} of ${entries.length} results)` : ""),

@@ -1,75 +1,48 @@
 import { html } from "hono/html";
 import type { AuditReport, Timeline } from "../../audit/report.js";
-import { promptTokens } from "../../models/usage.js";
-import { formatUsd, oneLine } from "../../text/format.js";
-import { htmlTable, renderPage } from "../html/page.js";
-import { plot, seriesColour } from "../html/plot.js";
-import type { Html } from "../html/prose.js";
+import { formatUsd, plural } from "../../text/format.js";
+import { folded, htmlTable, renderPage } from "../html/page.js";
+import { type Html, prose } from "../html/prose.js";
 import { headline } from "./bill.js";
+import type { Section } from "./section.js";
 import { sectionsOf } from "./sections.js";
 import { problemsOf } from "./terminal.js";
+import { timelineHtml } from "./timeline.js";
 
 const MOST_ROWS = 100;
-const BARS = [
-  ["cacheRead", "Cache read"],
-  ["cacheWrite", "Cache write"],
-  ["uncachedInput", "Uncached"],
-] as const;
-const MISS_MARKS = { triangle: "Unexplained miss", circle: "Explained miss" };
 
-function timeline({ file, turns }: Timeline): Html {
-  const misses = new Map(file.cacheMisses.map((miss) => [miss.turn, miss]));
-  const bars = BARS.map(([part, label], index) => ({
-    label,
-    data: turns.map(({ usage }) => usage[part]),
-    backgroundColor: seriesColour(index, BARS.length),
-    barPercentage: 1,
-    categoryPercentage: turns.length > 150 ? 1 : 0.85,
-    order: 1,
-  }));
-  const marks = Object.entries(MISS_MARKS).map(([pointStyle, label]) => ({
-    type: "line",
-    label,
-    stack: label,
-    data: turns.map(({ turn, usage }) => {
-      const cause = misses.get(turn)?.cause;
-      return cause && (cause === "unexplained") === (pointStyle === "triangle") ? promptTokens(usage) : null;
-    }),
-    showLine: false,
-    pointStyle,
-    pointRadius: 5,
-    backgroundColor: "--text",
-    borderColor: "--card",
-  }));
-  const axis = (text: string): object => ({ stacked: true, title: { display: true, text } });
-  return plot(`${file.path}: ${formatUsd(file.costUsd)}`, {
-    type: "bar",
-    data: { labels: turns.map(({ turn }) => turn), datasets: [...bars, ...marks] },
-    options: {
-      interaction: { mode: "index", intersect: false },
-      plugins: { legend: { display: true, labels: { usePointStyle: true } } },
-      scales: {
-        x: { ...axis("Turn"), grid: { display: false }, ticks: { maxTicksLimit: 20, maxRotation: 0 } },
-        y: { ...axis("Prompt tokens"), beginAtZero: true, grace: "5%" },
-      },
-    },
+function timelinesHtml({ files }: AuditReport, timelines: readonly Timeline[]): Html | undefined {
+  const [first, ...others] = timelines.map((timeline) => {
+    const caption = `${timeline.file.path}: ${formatUsd(timeline.file.costUsd)}`;
+    return { caption, figure: timelineHtml(timeline, caption) };
   });
+  if (!first) return undefined;
+  const left = files.filter((file) => file.usage).length - timelines.length;
+  const more = others.map(
+    ({ caption, figure }) => html`<details><summary>${prose(caption)}</summary>${figure}</details>`,
+  );
+  return html`<section class="card" id="timeline"><h2>Timeline (logged)</h2>${first.figure}
+${more.length > 0 && html`<details><summary>${plural(more.length, "more transcript")}, the costliest first</summary>${more}</details>`}
+${left > 0 && html`<p class="muted">Not drawn: ${plural(left, "cheaper transcript")}.</p>`}</section>`;
+}
+
+function sectionHtml({ title, table, notes }: Section): Html {
+  return folded(
+    title,
+    html`${table && htmlTable(table)}${notes.map((note) => html`<p class="muted">${prose(note)}</p>`)}`,
+  );
 }
 
 export function auditPage(report: AuditReport, timelines: readonly Timeline[]): string {
-  const [subject = "", findings = ""] = headline(report.files).map((line) => oneLine(line));
-  const problems = problemsOf(report).map((problem) => html`<li>${problem}</li>`);
-  const withUsage = report.files.filter((file) => file.usage).length;
-  const drawn = withUsage > timelines.length ? `, for the costliest ${timelines.length} transcripts` : "";
-  const sections = sectionsOf(report, MOST_ROWS).map(
-    ({ title, table, notes }) =>
-      html`<section class="card"><h2>${title}</h2>${table && htmlTable(table)}${notes.map((note) => html`<p class="muted">${oneLine(note)}</p>`)}</section>\n`,
-  );
-  const body = html`<h1>foldcheck audit</h1>
-<p class="muted">${subject}</p>
-<p>${findings}</p>
-${problems.length > 0 ? html`<section class="card"><h2>Warnings</h2><ul>${problems}</ul></section>` : ""}
-${timelines.length > 0 ? html`<section class="card"><h2>Timeline (recorded usage${drawn})</h2>${timelines.map(timeline)}</section>` : ""}
-${sections}`;
+  const [subject = "", ...findings] = headline(report.files);
+  const problems = problemsOf(report).map((problem) => html`<li>${prose(problem)}</li>`);
+  const sections = sectionsOf(report, MOST_ROWS);
+  // The first section of the losses is their findings.
+  const answers = [...findings, ...((report.losses && sections.shift()?.notes) ?? [])];
+  const body = html`<header><h1>foldcheck audit</h1><p class="muted">${prose(subject)}</p></header>
+<section class="card" id="findings"><h2>Findings</h2><ul class="findings">${answers.map((text) => html`<li>${prose(text)}</li>`)}</ul>
+${problems.length > 0 && html`<details><summary>Not all could be read: see the warnings</summary><ul>${problems}</ul></details>`}</section>
+${timelinesHtml(report, timelines)}
+${sections.map(sectionHtml)}`;
   return renderPage({ title: "foldcheck audit", body });
 }

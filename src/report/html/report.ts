@@ -4,7 +4,7 @@ import { verdictLabel } from "../../results/totals.js";
 import { formatUsd, left, oneLine, right, safeText } from "../../text/format.js";
 import type { Layout } from "../layout.js";
 import { isUnsettled } from "../sections/findings.js";
-import type { Section } from "../sections/sections.js";
+import type { ScenarioSection } from "../sections/sections.js";
 import { blockHtml } from "./blocks.js";
 import { Drills } from "./drill.js";
 import { folded, htmlTable, renderPage } from "./page.js";
@@ -51,7 +51,7 @@ function attentionHtml(results: readonly Entry[]): Html | undefined {
 ${more > 0 && html`<p><a href="#verdicts">${more} more</a></p>`}</section>`;
 }
 
-function findingsHtml({ title, findings }: Section, index: number): Html {
+function findingsHtml({ title, findings }: ScenarioSection, index: number): Html {
   const items = findings.map(
     ({ entry, subject, text }) =>
       html`<li>${badge(entry)} ${prose(text)} <span class="muted">${oneLine(subject)}</span></li>`,

@@ -10,7 +10,7 @@ import { resultBlocks } from "./results.js";
 const MOST_FINDINGS = 3;
 
 /** All that the report says about one scenario, verdicts aside. */
-export interface Section {
+export interface ScenarioSection {
   scenario: string;
   title: string;
   entries: Entry[];
@@ -67,7 +67,7 @@ function leadingFindings(entries: readonly Entry[]): Finding[] {
     .slice(0, MOST_FINDINGS);
 }
 
-export function sectionsOf(all: readonly Entry[]): Section[] {
+export function sectionsOf(all: readonly Entry[]): ScenarioSection[] {
   return [...groupBy(all, ({ scenario }) => scenario)].map(([scenario, entries]) => {
     const results = entries.filter(hasResult);
     const question = results.find(({ presentation }) => presentation.question)?.presentation.question;
