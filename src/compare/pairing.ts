@@ -1,4 +1,4 @@
-import { atLastFold, isScored, type ProbeOutcome } from "../probes/outcome.js";
+import { atLastFold, isFair, isScored, type ProbeOutcome } from "../probes/outcome.js";
 import type { Fact } from "../results/schema.js";
 import type { Presented } from "../scenarios/view.js";
 
@@ -18,12 +18,6 @@ export function whyUnpaired(before: Presented, after: Presented): string | undef
 export interface ProbePair {
   candidate: ProbeOutcome;
   baseline: ProbeOutcome;
-}
-
-/** Decided by the controls alone, so that neither compactor chooses what it is scored on. */
-function isFair({ status, place, control, noHistory }: ProbeOutcome): boolean {
-  if (place === "nowhere" || status === "control-missed" || status === "guessed") return false;
-  return (control === null || control.grade === "right") && noHistory.grade !== "right";
 }
 
 /**

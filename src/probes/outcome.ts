@@ -59,6 +59,12 @@ export function isScored({ status }: ProbeOutcome): boolean {
   return status === "retained" || status === "lost" || status === "wants-reread";
 }
 
+/** Decided by the controls alone, so that no compactor chooses what it is scored on. */
+export function isFair({ status, place, control, noHistory }: ProbeOutcome): boolean {
+  if (place === "nowhere" || status === "control-missed" || status === "guessed") return false;
+  return (control === null || control.grade === "right") && noHistory.grade !== "right";
+}
+
 /** Each trial's outcomes at the last fold that it was asked after. */
 export function atLastFold(outcomes: readonly ProbeOutcome[]): ProbeOutcome[] {
   const last = new Map<number, number>();

@@ -1,8 +1,8 @@
-import { groupBy } from "../group.js";
+import { distinct, groupBy } from "../group.js";
 import { isSimulated } from "../models/resolve.js";
 import { addSpend } from "../models/spend.js";
 import { promptTokens } from "../models/usage.js";
-import type { Entry } from "../results/schema.js";
+import { type Entry, hasResult } from "../results/schema.js";
 import { byCodeUnit } from "../strings.js";
 import { formatTokens, formatUsd, terminalTable } from "../text/format.js";
 
@@ -20,6 +20,8 @@ interface EstimateRow {
 export interface Estimate {
   version: 1;
   rows: EstimateRow[];
+  /** Settings that can never give a verdict. */
+  warnings: string[];
 }
 
 /** What a dry run's tests would have sent to real models. */
@@ -39,7 +41,10 @@ export function estimateOf(entries: readonly Entry[]): Estimate {
       costUsd,
     };
   });
-  return { version: 1, rows };
+  const warnings = spending
+    .filter(hasResult)
+    .flatMap(({ scenario, warnings = [] }) => warnings.map((warning) => `Warning: ${scenario}: ${warning}`));
+  return { version: 1, rows, warnings: distinct(warnings).sort(byCodeUnit) };
 }
 
 function total(rows: readonly EstimateRow[], value: (row: EstimateRow) => number): number {
@@ -71,6 +76,7 @@ export function renderEstimate(estimate: Estimate): string {
   return [
     "Dry run: nothing was sent. Evidence: simulated.",
     table,
+    ...estimate.warnings,
     `Estimate: ${formatTokens(total(rows, (row) => row.calls))} calls, ${tokens} tokens, ${cost}.`,
     "It assumes that every cache hit comes, that summaries fill half their budget and that reasoning is brief.\n",
   ].join("\n");

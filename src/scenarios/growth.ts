@@ -1,14 +1,16 @@
 import { z } from "zod";
 import { type Compactor, named } from "../compaction/compactor.js";
-import type { Json } from "../conversation/message.js";
+import { tookEffect } from "../compaction/fold.js";
+import type { Json, Message } from "../conversation/message.js";
 import { countTokens } from "../conversation/tokens.js";
 import { Transcript } from "../conversation/transcript.js";
 import type { GrowthSizes } from "../generators/generator.js";
 import { sumKnown } from "../models/prices.js";
 import { addSpend, type Spend } from "../models/spend.js";
 import type { FoldTrace } from "../probes/trace.js";
+import { formatTokens } from "../text/format.js";
 import type { Trial } from "../trials/trials.js";
-import type { Judgement } from "../verdict.js";
+import { type ConversationBill, TurnMeter } from "./bill.js";
 import { measureFold } from "./measure-fold.js";
 import { withNonce } from "./nonce.js";
 import { counts, DEFAULT_COMPACTOR, resolveCompactor, type ScenarioOptions, withDefaults } from "./options.js";
@@ -67,21 +69,51 @@ export interface Checkpoint {
   length: number;
 }
 
-export function isBroken({ outcome }: FoldRow): boolean {
+function isBroken({ outcome }: FoldRow): boolean {
   return outcome === "failed" || outcome === "overflow" || outcome === "invalid";
 }
 
-/** Yields a checkpoint for each fold. A failed fold leaves the context as it was, and the run goes on. */
-export async function* grow(
+/** A log's generations are as large as the log makes them, so on a schedule only a window that was asked for binds them. */
+function turnWindow({ options }: ScenarioRun, { transcript, trigger, window }: GrowthPlan): number {
+  return transcript && trigger !== "self" && options.window === undefined ? options.model.profile.window : window;
+}
+
+/** Says, before any call, that the conversation's size settles the verdict whatever the compactor does. */
+export function warnOfSizes(
+  run: ScenarioRun,
+  plan: GrowthPlan,
+  { prompt, generations, tools, tokenScale }: Script,
+): void {
+  const sizeOf = (turns: Message[][]): number =>
+    Math.round(countTokens([...prompt, ...turns.flat()], tools) * tokenScale);
+  const window = turnWindow(run, plan);
+  const [whole, largest] = [sizeOf(generations.flat()), Math.max(...generations.map(sizeOf))];
+  const tokens = (size: number): string => `${formatTokens(size)} tokens`;
+  if (plan.trigger === "self" && whole <= window)
+    run.warn(
+      `The whole conversation, ${tokens(whole)}, fits the window of ${tokens(window)}, so a trigger that never fires cannot be caught. Raise GENS or lower WINDOW_TOKENS.`,
+    );
+  if (plan.trigger !== "self" && largest > window)
+    run.warn(
+      `One generation, ${tokens(largest)}, passes the window of ${tokens(window)} before any fold is due. Raise WINDOW_TOKENS, or for a transcript, GENS.`,
+    );
+}
+
+/** Hands over a checkpoint for each fold. A failed fold leaves the context as it was, and the run goes on. */
+export async function grow(
   run: ScenarioRun,
   trial: Trial,
   { plan, script, arm }: { plan: GrowthPlan; script: Script; arm: Arm },
-): AsyncGenerator<Checkpoint> {
+  reached: (checkpoint: Checkpoint) => void,
+): Promise<ConversationBill> {
   const nonce = await trial.nonce();
   const { tools, tokenScale } = script;
   const { window, target, compactorTimeoutMs: timeoutMs } = plan;
   const setup = { run, trial, nonce, compactor: compactorFor(plan), tools, window, target, tokenScale, timeoutMs };
   const transcript = new Transcript(withNonce(script.prompt, nonce));
+  const { profile } = trial.model;
+  // Without the nonce, whose tokens vary, so that two runs of one conversation have the same turns.
+  const meter = new TurnMeter({ profile, prompt: script.prompt, tools, tokenScale, window: turnWindow(run, plan) });
   const self = plan.trigger === "self";
   let options = run.requestOptions(nonce);
   let state: Json | undefined;
@@ -93,6 +125,7 @@ export async function* grow(
     run.host.progress(`${arm} arm, generation ${index + 1} of ${script.generations.length}`);
     for (const messages of self ? turns : [turns.flat()]) {
       transcript.append(messages);
+      meter.append(messages, index + 1);
       length += messages.length;
       const handed = arm === "full" ? transcript.messages : transcript.context;
       const measured = await measureFold(setup, {
@@ -105,6 +138,8 @@ export async function* grow(
       });
       const { row, trace } = measured;
       [state, options] = [measured.state, trace.options];
+      meter.addCalls(row.summariser);
+      if (tookEffect(row)) meter.addFold(row);
       // What a compactor spends between its folds belongs to the next one.
       unbilled.push(row.summariser);
       if (self && (row.outcome === "declined" || (isBroken(row) && brokeAlready))) continue;
@@ -112,30 +147,9 @@ export async function* grow(
       if (!self || !isBroken(row)) folds += 1;
       const summariser = addSpend(unbilled);
       unbilled = [];
-      yield { row: { ...row, summariser, costUsd: sumKnown([summariser.costUsd, row.rewriteUsd]) }, trace, length };
+      const costUsd = sumKnown([summariser.costUsd, row.rewriteUsd]);
+      reached({ row: { ...row, summariser, costUsd, turn: meter.bill.turns, target }, trace, length });
     }
   }
-}
-
-export function describeFold({ outcome, error, tokensBefore, tokensAfter }: FoldRow): string {
-  if (outcome === "declined") return "was declined";
-  if (outcome === "not-smaller")
-    return `did not shrink the context (${tokensBefore} tokens before, ${tokensAfter} after)`;
-  return `${outcome === "overflow" ? "overflowed the window" : "failed"}: ${error}`;
-}
-
-/** The premise of a scenario that folds: every fold happened and shrank. `place` names the arm and trial. */
-export function judgeFolds(folds: readonly FoldRow[], place: string): Judgement {
-  if (folds.length === 0) return { verdict: "inconclusive", reason: `In ${place}, the compactor never folded.` };
-  const bad = folds.filter(({ outcome }) => outcome !== "folded");
-  const first = bad.find(({ outcome }) => outcome !== "declined") ?? bad[0];
-  if (!first) return { verdict: "pass", reason: "Every fold shrank the context." };
-  return {
-    verdict: first.outcome === "declined" ? "inconclusive" : "fail",
-    reason:
-      `In ${place}, ${bad.length} of ${folds.length} folds did not succeed. The fold at generation ${first.generation} ${describeFold(first)}`.replace(
-        /\.?$/,
-        ".",
-      ),
-  };
+  return meter.bill;
 }

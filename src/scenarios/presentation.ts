@@ -2,6 +2,7 @@ import { z } from "zod";
 import { probeOutcomeSchema } from "../probes/outcome.js";
 import { rateSchema } from "../stats/rate.js";
 import { formatNumber, UNITS } from "../text/format.js";
+import { conversationBillSchema } from "./bill.js";
 import { foldRowSchema } from "./result.js";
 
 /** 0/0 is a common way to get a share of nothing, and JSON has no NaN. */
@@ -64,6 +65,8 @@ const figureSchema = z.object({
   value: amountSchema,
   /** The count and interval behind a share. */
   rate: rateSchema.optional(),
+  /** It is a whole conversation's bill. Where there is one, a limit on cost holds it and not its parts. */
+  bill: z.boolean().optional(),
 });
 /** A headline figure of a result, which `compare` sets beside the old one. */
 export type Figure = z.infer<typeof figureSchema>;
@@ -74,7 +77,9 @@ export type Summary = z.infer<typeof summarySchema>;
 
 const scoredArmSchema = z.object({
   arm: z.string(),
-  trials: listOf(z.object({ trial: z.number(), folds: listOf(foldRowSchema) })),
+  trials: listOf(
+    z.object({ trial: z.number(), folds: listOf(foldRowSchema), bill: conversationBillSchema.optional() }),
+  ),
   outcomes: listOf(probeOutcomeSchema),
 });
 /** One way of folding, with the probes asked after it. Its `trial` is the unit of the statistics. */
@@ -84,6 +89,8 @@ const survivalSchema = z.object({
   arms: listOf(scoredArmSchema),
   /** A hash of what was folded and asked. Two results can be paired only if it is the same. */
   conversation: z.string().optional(),
+  /** The classes of the probes. Without it, they are taken from the outcomes. */
+  classes: listOf(z.string()).optional(),
   /** Each arm is another compactor, tried once. Facts lost and gained are listed, and nothing is tested. */
   sideBySide: z.boolean().optional(),
 });

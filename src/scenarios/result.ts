@@ -25,6 +25,8 @@ export const baseResultSchema = judgementSchema.extend({
   spend: spendSchema,
   /** Caveats that belong beside the figures. */
   notes: z.array(z.string()),
+  /** The notes about settings that can never give a verdict. A live run prints them before it starts. */
+  warnings: z.array(z.string()).optional(),
 });
 export type BaseResult = z.infer<typeof baseResultSchema>;
 
@@ -36,11 +38,15 @@ export const foldRowSchema = z.object({
   /** Counts from 1. It equals `generation` unless the compactor triggers itself. */
   fold: z.number(),
   generation: z.number(),
+  /** The agent's turns so far, where the conversation grows. */
+  turn: z.number().optional(),
   transcriptTokens: z.number(),
   /** The messages that the compactor was handed. */
   tokensBefore: z.number(),
   /** The context afterwards. */
   tokensAfter: z.number(),
+  /** The size that the context had to get under, where the scenario holds a fold to one. */
+  target: z.number().optional(),
   summariser: spendSchema,
   /** The prompt of the summariser's largest call, and that call's output budget. */
   largestCall: z.number(),

@@ -35,6 +35,8 @@ export interface ScenarioRun {
   trial<T>(name: string, body: (trial: Trial) => Promise<T>, options?: ScaledTrialOptions): Promise<T | undefined>;
   /** Maps as many items at once as the provider allows, and leaves out those that gave nothing. */
   each<Item, T>(items: readonly Item[], task: (item: Item) => Promise<T | undefined>): Promise<T[]>;
+  /** @internal A note that the settings can never give a verdict. */
+  warn(text: string): void;
   /** @internal */
   readonly host: Host;
   /** @internal */
@@ -65,6 +67,7 @@ export class Run implements ScenarioRun {
   readonly simulated: boolean;
   readonly #summaryModel: string | undefined;
   readonly #notes = new Set<string>();
+  readonly #warnings: string[] = [];
   readonly #spends: Spend[] = [];
   #fault: ModelError | undefined;
 
@@ -83,6 +86,12 @@ export class Run implements ScenarioRun {
 
   note(...notes: readonly string[]): void {
     for (const note of notes) this.#notes.add(note);
+  }
+
+  warn(text: string): void {
+    this.note(text);
+    this.#warnings.push(text);
+    this.host.progress(text);
   }
 
   requestOptions(nonce: string): RequestOptions {
@@ -145,6 +154,7 @@ export class Run implements ScenarioRun {
       ...(version > 1 && { generator: version }),
       spend: addSpend(this.#spends),
       notes: [...this.#notes].sort(),
+      ...(this.#warnings.length > 0 && { warnings: this.#warnings }),
       compactor: compactorName(compactor),
       ...(details as Details),
     };

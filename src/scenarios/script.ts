@@ -2,8 +2,10 @@ import { createHash } from "node:crypto";
 import { type Message, system, systemPromptLength, type ToolSpec } from "../conversation/message.js";
 import { countTokens } from "../conversation/tokens.js";
 import { pairGroups, toolNames } from "../conversation/tool-pairs.js";
-import { InputError, unknownName } from "../errors.js";
+import { InputError } from "../errors.js";
 import type { ScenarioGenerator } from "../generators/generator.js";
+import { distinct } from "../group.js";
+import { checkClasses } from "../probes/classes.js";
 import { drawFrom } from "../probes/draw.js";
 import { drawProbes, plantProbes } from "../probes/plant.js";
 import type { PlantedProbe, ProbeClass } from "../probes/probe.js";
@@ -17,7 +19,7 @@ export interface ConversationOptions {
   /** Of a log with compactions of its own, take everything instead of the largest context that was sent. */
   wholeHistory?: boolean;
   probesPerClass?: number;
-  /** Which classes to plant, built-in ones or yours, by name. Default all. */
+  /** Which classes to plant, built-in ones or yours, by name. Default all. With none, `probeFile` runs alone. */
   classes?: readonly string[];
   /** Probe classes of your own. */
   probes?: readonly ProbeClass[];
@@ -70,8 +72,6 @@ function chosenClasses(
   const names = all.map(({ name }) => name);
   const repeated = names.find((name, index) => names.indexOf(name) !== index);
   if (repeated) throw new InputError(`Two probe classes are named "${repeated}". Give yours a name of its own.`);
-  const unknown = classes?.find((name) => !names.includes(name));
-  if (unknown) throw unknownName("probe class", unknown, names);
   return all.filter(({ name }) => classes?.includes(name) ?? true);
 }
 
@@ -130,11 +130,14 @@ export function writeScript(
       );
   const { generations, probes } = plantProbes(turns, drawn, { seed, trial, planting });
   const body = generations.flat(2);
+  const asked = plan.probeFile ? readProbeFile(plan.probeFile, body, new Set(logged)) : [];
+  const planted = [...generator.probeClasses, ...(plan.probes ?? [])].map(({ name }) => name);
+  checkClasses(plan.classes, distinct([...planted, ...asked.map((probe) => probe.class)]));
   return {
     prompt: promptLength > 0 ? logged.slice(0, promptLength) : [system(prompts.agentRole)],
     tools: toolsFor(body, generator),
     generations,
-    probes: [...probes, ...(plan.probeFile ? readProbeFile(plan.probeFile, body, new Set(logged)) : [])],
+    probes: [...probes, ...asked],
     tokenScale: log?.tokenScale ?? 1,
   };
 }

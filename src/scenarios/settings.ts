@@ -19,6 +19,7 @@ export interface Settings {
   wholeHistory?: boolean;
   /** `PROBES` */
   probeFile?: string;
+  classes?: string[];
   sliceTokens?: number;
   phase?: "seed" | "resume";
   /** `IDLE` */

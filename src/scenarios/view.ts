@@ -1,7 +1,9 @@
 import { parseInput } from "../errors.js";
+import { distinct } from "../group.js";
 import { atLastFold } from "../probes/outcome.js";
 import { type Count, formatRate } from "../stats/rate.js";
 import { FORMATS } from "../text/format.js";
+import { fellShort } from "./judge-folds.js";
 import {
   type Caveats,
   type Figure,
@@ -44,6 +46,12 @@ export function armsOf({ presentation: { survival } }: Presented): readonly Scor
   return survival && !survival.sideBySide ? survival.arms : [];
 }
 
+/** The classes that a result asked about, as far as it shows them. */
+export function classesOf(result: Presented): readonly string[] {
+  const asked = armsOf(result).flatMap(({ outcomes }) => outcomes.map((outcome) => outcome.class));
+  return result.presentation.survival?.classes ?? distinct(asked);
+}
+
 export function formatFigure({ rate, unit, value }: Figure): string {
   return rate ? formatRate(rate) : FORMATS[unit](value);
 }
@@ -53,7 +61,7 @@ export function countOf<Item>(items: readonly Item[], isHit: (item: Item) => boo
 }
 
 export function failedFoldsOf(folds: readonly FoldRow[]): Count {
-  return countOf(folds, ({ outcome }) => outcome !== "folded");
+  return countOf(folds, fellShort);
 }
 
 function caveatsOf({ arms }: Survival): Caveats {

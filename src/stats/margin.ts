@@ -29,7 +29,7 @@ export function differenceOf(trials: readonly PairedTrial[]): number {
 }
 
 /** With fewer trials, not even unanimity is significant in a family of this many tests. */
-export function fewestTrials(family: number): number {
+export function fewestTrials(family = 1): number {
   return Math.ceil(Math.log2(family / ALPHA));
 }
 

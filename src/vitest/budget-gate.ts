@@ -16,11 +16,11 @@ const SMALLER: Record<string, string>[] = [
 const HEADROOM = 1.2;
 
 /** Runs the same tests as a dry run, in a process of its own. Gives nothing if that run leaves no estimate. */
-async function dryRunUsd(
+async function dryRun(
   { config, vite }: Vitest,
   files: readonly string[],
   variables: Record<string, string>,
-): Promise<number | undefined> {
+): Promise<Estimate | undefined> {
   const { execa } = await import("execa");
   const vitest = join(dirname(createRequire(import.meta.url).resolve("vitest/package.json")), "vitest.mjs");
   const selection = [
@@ -38,7 +38,7 @@ async function dryRunUsd(
       reject: false,
       stdio: "ignore",
     });
-    return totalUsd(readJson(join(folder, ESTIMATE_FILE), "") as Estimate);
+    return readJson(join(folder, ESTIMATE_FILE), "") as Estimate;
   } catch {
     return undefined;
   } finally {
@@ -46,19 +46,22 @@ async function dryRunUsd(
   }
 }
 
-/** Why a live run of `files` may not start, with settings that would fit. */
+/** Why a live run of `files` may not start, with settings that would fit. It prints the dry run's warnings. */
 export async function refusalOf(
   vitest: Vitest,
   files: readonly string[],
   budgetUsd: number,
 ): Promise<string | undefined> {
-  const usd = await dryRunUsd(vitest, files, {});
-  if (usd === undefined)
+  const estimate = await dryRun(vitest, files, {});
+  if (!estimate)
     return "The cost of this run could not be estimated, so nothing was sent. Run it with DRY_RUN=1 to see why.";
+  for (const warning of estimate.warnings) process.stderr.write(`${warning}\n`);
+  const usd = totalUsd(estimate);
   if (usd <= budgetUsd) return undefined;
   const cures = [`BUDGET_USD=${Math.ceil(usd * HEADROOM)}`];
   for (const variables of SMALLER) {
-    const cheaper = await dryRunUsd(vitest, files, variables);
+    const smaller = await dryRun(vitest, files, variables);
+    const cheaper = smaller && totalUsd(smaller);
     if (cheaper === undefined || cheaper > budgetUsd) continue;
     const settings = Object.entries(variables).map((entry) => entry.join("="));
     cures.unshift(`${settings.join(" ")} (about ${formatUsd(cheaper)})`);

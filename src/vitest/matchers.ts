@@ -1,11 +1,13 @@
 import { type ExpectStatic, expect as vitestExpect } from "vitest";
+import { z } from "zod";
 import { type CheckReport, judgeChecks } from "../checks/report.js";
 import { type CompareOptions, compareSurvival } from "../compare/compare.js";
-import { InputError } from "../errors.js";
+import { InputError, parseInput } from "../errors.js";
+import { checkClasses } from "../probes/classes.js";
 import { findingsOf, presentedIn, scopes } from "../run/scope.js";
 import { judgeSurvival } from "../scenarios/probe-survival/judge.js";
 import type { BaseResult } from "../scenarios/result.js";
-import { armsOf, type Presented } from "../scenarios/view.js";
+import { armsOf, classesOf, type Presented } from "../scenarios/view.js";
 import { describeExplanation, explainCacheBreaks, type SentRequest } from "../serve/explain.js";
 import { safeText } from "../text/format.js";
 import type { Judgement, Verdict } from "../verdict.js";
@@ -27,6 +29,8 @@ export interface FoldcheckMatchers {
   /** Request bodies, in the order in which an agent sent them, keep the prompt cache by `model`'s rules. */
   toKeepCache(options: { model: string }): void;
 }
+
+const retainOptionsSchema = z.strictObject({ classes: z.array(z.string()).min(1).optional() });
 
 interface Outcome {
   pass: boolean;
@@ -87,10 +91,12 @@ vitestExpect.extend({
     const result = survivalOf(received, "toRetain");
     if (!(threshold >= 0 && threshold <= 1))
       throw new InputError(`toRetain takes a share from 0 to 1, such as 0.9, not ${threshold}.`);
+    const { classes } = parseInput(retainOptionsSchema, options ?? {}, "Bad option for toRetain");
+    checkClasses(classes, classesOf(result));
     return conclude(
       this,
       received,
-      unlessBroken([result], () => judgeSurvival({ ...result, arms: armsOf(result) }, threshold, options?.classes)),
+      unlessBroken([result], () => judgeSurvival({ ...result, arms: armsOf(result) }, threshold, classes)),
     );
   },
   toBeNoWorseThan(received: unknown, other: unknown, options?: CompareOptions): Outcome {

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { conversationBillSchema } from "../bill.js";
 import { ARMS, baseResultSchema, foldRowSchema } from "../result.js";
 
 export const foldCostResultSchema = baseResultSchema.extend({
@@ -9,7 +10,8 @@ export const foldCostResultSchema = baseResultSchema.extend({
     z.object({
       arm: z.enum(ARMS),
       folds: z.array(foldRowSchema),
-      /** The first generation whose fold did not fit the window. */
+      bill: conversationBillSchema.optional(),
+      /** The first generation in which a fold or a turn did not fit the window. */
       overflowAt: z.number().nullable(),
     }),
   ),

@@ -1,6 +1,7 @@
-import { type Judgement, worstOf } from "../../verdict.js";
+import type { Judgement } from "../../verdict.js";
 import { defineScenario, type Scenario } from "../define.js";
-import { type GrowthOptions, grow, growthOptionsSchema, judgeFolds, planGrowth } from "../growth.js";
+import { type GrowthOptions, grow, growthOptionsSchema, planGrowth, warnOfSizes } from "../growth.js";
+import { judgeFolds } from "../judge-folds.js";
 import { compactorName } from "../options.js";
 import type { FoldRow, Measured } from "../result.js";
 import type { ScenarioRun } from "../run.js";
@@ -14,15 +15,12 @@ function exceeds({ largestCall, largestCallBudget }: FoldRow, window: number): b
   return largestCall + largestCallBudget > window;
 }
 
-function judgeArm({ arm, folds }: FoldCostResult["arms"][number], window: number): Judgement {
+function judgeCalls({ arm, folds }: FoldCostResult["arms"][number], window: number): Judgement[] {
   const tooLarge = folds.find((row) => exceeds(row, window));
-  const folded = judgeFolds(folds, `the ${arm} arm`);
-  if (!tooLarge) return folded;
+  if (!tooLarge) return [];
   const { generation, largestCall, largestCallBudget } = tooLarge;
-  return {
-    verdict: "fail",
-    reason: `In the ${arm} arm, generation ${generation} overflows: a call of ${largestCall} tokens and its output budget of ${largestCallBudget} do not fit the window of ${window}.`,
-  };
+  const reason = `In the ${arm} arm, generation ${generation} overflows: a call of ${largestCall} tokens and its output budget of ${largestCallBudget} do not fit the window of ${window}.`;
+  return [{ verdict: "fail", reason }];
 }
 
 async function measure(run: ScenarioRun, options: FoldCostOptions): Promise<Measured<FoldCostResult>> {
@@ -36,24 +34,27 @@ async function measure(run: ScenarioRun, options: FoldCostOptions): Promise<Meas
     log: await loadLog(run, plan),
   });
   const { tokenScale } = script;
+  warnOfSizes(run, plan, script);
   const arms = await run.each(plan.arms, async (arm) => {
     let folds: FoldRow[] = [];
-    await run.trial(
+    const bill = await run.trial(
       `${compactor}/${arm}`,
-      async (trial) => {
+      (trial) => {
         folds = [];
-        for await (const { row } of grow(run, trial, { plan, script, arm })) folds.push(row);
+        return grow(run, trial, { plan, script, arm }, ({ row }) => folds.push(row));
       },
       { window: Math.floor(window / tokenScale), tokenScale },
     );
     const overflow = folds.find((row) => row.outcome === "overflow" || exceeds(row, window));
-    return { arm, folds, overflowAt: overflow?.generation ?? null };
+    const overflows = [overflow, bill?.overWindow].flatMap((first) => first?.generation ?? []);
+    return { arm, folds, ...(bill && { bill }), overflowAt: overflows.length > 0 ? Math.min(...overflows) : null };
   });
-  const passed: Judgement = {
-    verdict: "pass",
-    reason: `Every fold shrank the context and fitted the window of ${window} tokens.`,
-  };
-  return { compactor, window, target, arms, ...worstOf(passed, ...arms.map((arm) => judgeArm(arm, window))) };
+  const folded = judgeFolds(arms.map((arm) => ({ ...arm, place: `the ${arm.arm} arm` })));
+  const [tooLarge] = arms.flatMap((arm) => judgeCalls(arm, window));
+  const reasons = [tooLarge, tooLarge && folded.verdict === "pass" ? undefined : folded].flatMap(
+    (one) => one?.reason ?? [],
+  );
+  return { compactor, window, target, arms, verdict: (tooLarge ?? folded).verdict, reason: reasons.join("\n") };
 }
 
 /** What does each fold cost, and can it get stuck? Needs no real model. */

@@ -1,18 +1,22 @@
 import { formatTokens, formatUsd, left, right } from "../../text/format.js";
+import { billFigures, billTable, describeBills } from "../bill-view.js";
 import { describeCosts, foldCharts, foldFigures } from "../fold-figures.js";
-import { type ArmFolds, finalContext, foldsOf, foldTable, inputOf, perTrial } from "../fold-tables.js";
+import { finalContext, foldsOf, foldTable, inputOf, perTrial } from "../fold-tables.js";
+import type { ScoredArm } from "../presentation.js";
 import { failedFoldsOf, type ScenarioView } from "../view.js";
 import type { FoldCostResult } from "./result.js";
 
-function armsOf({ arms }: FoldCostResult): (ArmFolds & FoldCostResult["arms"][number])[] {
-  return arms.map((arm) => ({ ...arm, trials: [{ trial: 1, folds: arm.folds }] }));
+type ScoredArmFolds = Omit<ScoredArm, "outcomes">;
+
+function armsOf({ arms }: FoldCostResult): (ScoredArmFolds & FoldCostResult["arms"][number])[] {
+  return arms.map((arm) => ({ ...arm, trials: [{ trial: 1, folds: arm.folds, bill: arm.bill }] }));
 }
 
 function finding(result: FoldCostResult): string {
   const stuck = result.arms
     .filter(({ overflowAt }) => overflowAt !== null)
     .map(({ arm, overflowAt }) => `; the ${arm} arm overflows the window at generation ${overflowAt}`);
-  return `The folds cost ${describeCosts(armsOf(result))}${stuck.join("")}.`;
+  return `The folds cost ${describeCosts(armsOf(result))}${stuck.join("")}.${describeBills(armsOf(result))}`;
 }
 
 export const foldCostView: ScenarioView<FoldCostResult> = {
@@ -22,7 +26,7 @@ export const foldCostView: ScenarioView<FoldCostResult> = {
   tables: (result) => [
     {
       title: "All folds",
-      columns: [...left("Arm"), ...right("Folded", "Input", "Final context", "Cost"), ...left("Overflow")],
+      columns: [...left("Arm"), ...right("Folded", "Input", "Final context", "Cost of folding"), ...left("Overflow")],
       rows: armsOf(result).map((arm) => [
         arm.arm,
         `${arm.folds.length - failedFoldsOf(arm.folds).hits}/${arm.folds.length}`,
@@ -32,9 +36,10 @@ export const foldCostView: ScenarioView<FoldCostResult> = {
         arm.overflowAt === null ? "none" : `generation ${arm.overflowAt}`,
       ]),
     },
+    billTable(armsOf(result)),
     foldTable(result.window, armsOf(result)),
   ],
-  figures: (result) => armsOf(result).flatMap(foldFigures),
+  figures: (result) => armsOf(result).flatMap((arm) => [...billFigures(arm), ...foldFigures(arm)]),
   summaries: ({ arms }) =>
     arms.flatMap(({ arm, folds }) =>
       folds.map(({ fold, summary }) => ({ label: `${arm}, fold ${fold}`, text: summary })),

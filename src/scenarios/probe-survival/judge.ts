@@ -1,9 +1,9 @@
 import type { Evidence } from "../../models/model.js";
-import { atLastFold, isScored, type ProbeOutcome, retentionOf } from "../../probes/outcome.js";
+import { atLastFold, isFair, isScored, type ProbeOutcome, retentionOf } from "../../probes/outcome.js";
 import { formatRate } from "../../stats/rate.js";
 import { formatPercent } from "../../text/format.js";
 import { type Judgement, worstOf } from "../../verdict.js";
-import { judgeFolds } from "../growth.js";
+import { judgeFolds } from "../judge-folds.js";
 import type { ScoredArm } from "../presentation.js";
 import { CANNOT_SCORE } from "../run.js";
 
@@ -19,10 +19,19 @@ function describeLoss({ trial, probe, accept, compacted, status, death }: ProbeO
   return `\n- trial ${trial}, ${probe}: wanted ${JSON.stringify(accept[0])}, ${said} (${where})`;
 }
 
-function describeExclusions(excluded: readonly ProbeOutcome[]): string {
-  const count = (status: ProbeOutcome["status"]): number =>
-    excluded.filter((outcome) => outcome.status === status).length;
-  return `${count("control-missed")} missed even with the full history, ${count("guessed")} guessed without it, ${count("unanswered")} unanswered`;
+const EXCLUSIONS = {
+  "control-missed": "missed even with the full history",
+  guessed: "guessed without it",
+  unanswered: "unanswered",
+  undecided: "undecided",
+};
+
+function describeExclusions(excluded: readonly ProbeOutcome[], total: number): string {
+  const counts = Object.entries(EXCLUSIONS).flatMap(([status, words]) => {
+    const { length } = excluded.filter((outcome) => outcome.status === status);
+    return length > 0 ? [`${length} ${words}`] : [];
+  });
+  return `${excluded.length} of ${total} probes were excluded (${counts.join(", ")})`;
 }
 
 function judgeRetention(
@@ -42,39 +51,45 @@ function judgeRetention(
   );
   if (unasked)
     return inconclusive(
-      `nothing could be asked after the last fold of trial ${unasked.trial}: no probe was settled, or the context was over the model's window`,
+      `nothing could be asked after the last fold of trial ${unasked.trial}: there was no fold, no probe was settled, or the context was over the model's window`,
     );
-  if (excluded.length > scored.length) {
-    return inconclusive(
-      `${excluded.length} of ${folded.length} probes were excluded (${describeExclusions(excluded)}); the rest kept ${formatRate(retention)}`,
-    );
-  }
+  const exclusions = describeExclusions(excluded, folded.length);
+  if (excluded.length > scored.length) return inconclusive(`${exclusions}; the rest kept ${formatRate(retention)}`);
   const unscored = classes?.find((name) => name !== "never-said" && scored.every((outcome) => outcome.class !== name));
   if (unscored) return inconclusive(`the class ${unscored} has no scored probe that went through a fold`);
   if (retention.rate === null) return inconclusive("no probe went through a fold");
   const kept = `The ${arm} arm kept ${formatRate(retention)} at the last fold`;
-  if (retention.rate >= threshold) return { verdict: "pass", reason: `${kept}.` };
+  const aside = excluded.length > 0 ? ` ${exclusions}.` : "";
+  // Probes that the controls found fair, and that the compacted context left open, must not decide by their absence.
+  const open = excluded.filter(isFair);
+  const undecided = open.filter(({ status }) => status === "undecided").length;
+  if (retention.hits / (retention.total + open.length) >= threshold)
+    return { verdict: "pass", reason: `${kept}.${aside}` };
+  if ((retention.hits + undecided) / (retention.total + undecided) >= threshold)
+    return inconclusive(
+      `${exclusions}, and those left open could tip it over ${formatPercent(threshold)} either way; the rest kept ${formatRate(retention)}`,
+    );
   const lost = scored.filter(({ status }) => status !== "retained");
   const more = lost.length > LOSSES_SHOWN ? `\n- and ${lost.length - LOSSES_SHOWN} more, in the report` : "";
   return {
     verdict: "fail",
-    reason: `${kept}, under ${formatPercent(threshold)}. Lost:${lost.slice(0, LOSSES_SHOWN).map(describeLoss).join("")}${more}`,
+    reason: `${kept}, under ${formatPercent(threshold)}.${aside} Lost:${lost.slice(0, LOSSES_SHOWN).map(describeLoss).join("")}${more}`,
   };
 }
 
-/** Every arm must have folded each time, and kept `threshold` of its scored probes at the last fold. */
+/** Every arm must have folded soundly, and kept `threshold` of its scored probes at the last fold. */
 export function judgeSurvival(
   { arms, evidence }: { arms: readonly ScoredArm[]; evidence: Evidence },
   threshold: number,
   classes?: readonly string[],
 ): Judgement {
-  const premises = arms.flatMap(({ arm, trials }) =>
-    trials.map(({ trial, folds }) => judgeFolds(folds, `trial ${trial} of the ${arm} arm`)),
+  const premise = judgeFolds(
+    arms.flatMap(({ arm, trials }) =>
+      trials.map((trial) => ({ ...trial, place: `trial ${trial.trial} of the ${arm} arm` })),
+    ),
   );
-  if (evidence === "simulated") return worstOf(CANNOT_SCORE, ...premises);
+  if (evidence === "simulated") return worstOf(CANNOT_SCORE, premise);
   const retentions = arms.map((arm) => judgeRetention(arm, threshold, classes));
-  const all = [...retentions, ...premises];
-  const { verdict } = worstOf({ verdict: "pass", reason: "" }, ...all);
-  const broken = verdict === "pass" ? [] : premises.filter((premise) => premise.verdict === verdict).slice(0, 1);
-  return { verdict, reason: [...broken, ...retentions].map(({ reason }) => reason).join("\n") };
+  const shown = premise.verdict === "pass" ? retentions : [premise, ...retentions];
+  return { verdict: worstOf(premise, ...retentions).verdict, reason: shown.map(({ reason }) => reason).join("\n") };
 }

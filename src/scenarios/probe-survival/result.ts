@@ -1,12 +1,15 @@
 import { z } from "zod";
 import { probeOutcomeSchema } from "../../probes/outcome.js";
 import { rateSchema } from "../../stats/rate.js";
+import { conversationBillSchema } from "../bill.js";
 import { ARMS, baseResultSchema, foldRowSchema } from "../result.js";
 
 /** Rates and counts are those of the last fold. */
 const armSchema = z.object({
   arm: z.enum(ARMS),
-  trials: z.array(z.object({ trial: z.number(), folds: z.array(foldRowSchema) })),
+  trials: z.array(
+    z.object({ trial: z.number(), folds: z.array(foldRowSchema), bill: conversationBillSchema.optional() }),
+  ),
   /** Every question after every reported fold. Empty on the simulator, which cannot score. */
   outcomes: z.array(probeOutcomeSchema),
   retention: rateSchema,
@@ -28,6 +31,8 @@ export const probeSurvivalResultSchema = baseResultSchema.extend({
   target: z.number(),
   /** A hash of the first trial's conversation. Two results can be paired only if it is the same. */
   conversation: z.string(),
+  /** The classes of the probes. */
+  classes: z.array(z.string()).optional(),
   arms: z.array(armSchema),
 });
 export type ProbeSurvivalResult = z.infer<typeof probeSurvivalResultSchema>;

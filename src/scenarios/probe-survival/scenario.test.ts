@@ -83,9 +83,9 @@ test("facts in the verbatim tail stay out of retention", async () => {
   expect(retention.total + tail.total).toBe(20);
 });
 
-test("a compactor that does nothing is inconclusive, and one that throws fails", async () => {
+test("a compactor that does nothing fails, and so does one that throws", async () => {
   expect(await run(knows, { compactor: () => undefined })).toMatchObject({
-    verdict: "inconclusive",
+    verdict: "fail",
     reason: expect.stringContaining("declined"),
   });
   expect(await run(knows, { compactor: () => JSON.parse("{") })).toMatchObject({
@@ -133,7 +133,7 @@ test("a control that does not fit the window gives the raw rate, and says so", a
 test("a context that ends over the model's window does not pass on an earlier fold's score", async () => {
   const result = await run(knows, { compactor: "prune", tailTokens: 0, reportAt: "all", trials: 1 }, { window: 1100 });
   expect(result.arms[0].retention.hits).toBeGreaterThan(0);
-  expect(result).toMatchObject({ verdict: "inconclusive", reason: expect.stringContaining("nothing could be asked") });
+  expect(result).toMatchObject({ verdict: "fail", reason: expect.stringContaining("nothing could be asked") });
 });
 
 test("a provider's fault is an error that keeps the finished trials and loses no fact", async () => {

@@ -1,4 +1,9 @@
+import { InputError } from "../../errors.js";
+import { distinct } from "../../group.js";
 import { atLastFold, inventionOf, isScored, type ProbeOutcome, retentionOf } from "../../probes/outcome.js";
+import { fewestTrials } from "../../stats/margin.js";
+import { plural } from "../../text/format.js";
+import type { ConversationBill } from "../bill.js";
 import { defineScenario, type Scenario } from "../define.js";
 import {
   type Checkpoint,
@@ -7,6 +12,7 @@ import {
   grow,
   growthOptionsSchema,
   planGrowth,
+  warnOfSizes,
 } from "../growth.js";
 import { compactorName, shareOption } from "../options.js";
 import { type Answers, Questioning, type QuestionOptions } from "../questioning.js";
@@ -29,6 +35,7 @@ interface ArmTrial {
   arm: Arm;
   trial: number;
   folds: FoldRow[];
+  bill: ConversationBill;
   outcomes: ProbeOutcome[];
 }
 
@@ -43,13 +50,13 @@ async function runTrial(
   const name = `${compactorName(plan.compactor)}/trial-${trial}`;
   const questioning = new Questioning(run, script, plan);
   const { tokenScale } = script;
-  const arms: { arm: Arm; checkpoints: Checkpoint[]; asked: Map<Checkpoint, Answers> }[] = [];
+  const arms: { arm: Arm; checkpoints: Checkpoint[]; bill: ConversationBill; asked: Map<Checkpoint, Answers> }[] = [];
   for (const arm of plan.arms) {
     const done = await run.trial(
       `${name}/${arm}`,
       async (world) => {
         const checkpoints: Checkpoint[] = [];
-        for await (const checkpoint of grow(run, world, { plan, script, arm })) checkpoints.push(checkpoint);
+        const bill = await grow(run, world, { plan, script, arm }, (checkpoint) => checkpoints.push(checkpoint));
         const asked = new Map<Checkpoint, Answers>();
         // Failed attempts of a compactor that triggers itself share the next fold's number.
         for (const [fold, checkpoint] of new Map(checkpoints.map((checkpoint) => [checkpoint.row.fold, checkpoint]))) {
@@ -57,7 +64,7 @@ async function runTrial(
           const fits = checkpoint.row.tokensAfter < world.model.profile.window;
           if (reported && fits) asked.set(checkpoint, await questioning.askCompacted(world, checkpoint));
         }
-        return { arm, checkpoints, asked };
+        return { arm, checkpoints, bill, asked };
       },
       { tokenScale },
     );
@@ -67,10 +74,11 @@ async function runTrial(
   const controls = await run.trial(`${name}/controls`, (world) => questioning.askControls(world, lengths), {
     tokenScale,
   });
-  return arms.map(({ arm, checkpoints, asked }) => ({
+  return arms.map(({ arm, checkpoints, bill, asked }) => ({
     arm,
     trial,
     folds: checkpoints.map(({ row }) => row),
+    bill,
     outcomes: [...asked].flatMap(([checkpoint, answers]) => {
       const folds = checkpoints.slice(0, checkpoints.indexOf(checkpoint) + 1);
       return controls && !run.simulated ? questioning.score(trial, folds, answers, controls) : [];
@@ -83,7 +91,7 @@ function summariseArm(arm: Arm, trials: readonly ArmTrial[]): SurvivalArm {
   const last = atLastFold(outcomes);
   return {
     arm,
-    trials: trials.map(({ trial, folds }) => ({ trial, folds })),
+    trials: trials.map(({ trial, folds, bill }) => ({ trial, folds, bill })),
     outcomes,
     retention: retentionOf(last),
     tail: retentionOf(last, "tail"),
@@ -99,7 +107,14 @@ async function measure(run: ScenarioRun, options: ProbeSurvivalOptions): Promise
   const log = await loadLog(run, plan);
   const scriptOf = (trial: number): Script =>
     writeScript(plan, { generator: run.generator, seed: run.seed, trial, log });
-  const conversation = fingerprint(scriptOf(1));
+  const first = scriptOf(1);
+  const classes = distinct(first.probes.map((probe) => probe.class));
+  if (classes.length === 0) throw new InputError("There is no probe to ask. Name a class in CLASSES, or give PROBES.");
+  warnOfSizes(run, plan, first);
+  if (trials < fewestTrials())
+    run.warn(
+      `With ${plural(trials, "trial")}, compare and toBeNoWorseThan can never give a verdict on facts. They need TRIALS=${fewestTrials()} or more.`,
+    );
   const done = (await run.each(upTo(trials), (trial) => runTrial(run, plan, scriptOf(trial), trial))).flat();
   const arms = plan.arms.map((arm) =>
     summariseArm(
@@ -108,8 +123,22 @@ async function measure(run: ScenarioRun, options: ProbeSurvivalOptions): Promise
     ),
   );
   if (run.scale === "small" && !run.simulated) run.note(SMALL_MODEL_NOTE);
-  const judgement = judgeSurvival({ arms, evidence: options.model.evidence }, threshold, options.classes);
-  return { compactor: compactorName(plan.compactor), threshold, window, target, conversation, arms, ...judgement };
+  const judgement = judgeSurvival(
+    { arms, evidence: options.model.evidence },
+    threshold,
+    options.classes?.length ? options.classes : undefined,
+  );
+  const conversation = fingerprint(first);
+  return {
+    compactor: compactorName(plan.compactor),
+    threshold,
+    window,
+    target,
+    conversation,
+    classes,
+    arms,
+    ...judgement,
+  };
 }
 
 /** Which planted facts survive N folds? */

@@ -2,6 +2,7 @@ import { groupBy } from "../../group.js";
 import { atLastFold } from "../../probes/outcome.js";
 import { formatRate } from "../../stats/rate.js";
 import { formatTokens, formatUsd, left, plural, right } from "../../text/format.js";
+import { billFigures, billTable } from "../bill-view.js";
 import { describeCosts, foldCharts, foldFigures, rateFigure } from "../fold-figures.js";
 import { finalContext, foldsOf, foldTable, perTrial } from "../fold-tables.js";
 import type { ResultTable } from "../presentation.js";
@@ -34,7 +35,7 @@ function finding({ arms, evidence }: ProbeSurvivalResult): string {
 function lastFoldTable(arms: readonly SurvivalArm[]): ResultTable {
   return {
     title: "At the last fold",
-    columns: [...left("Arm"), ...right("Retained", "Excluded", "In the tail", "Invented", "Context", "Cost a trial")],
+    columns: [...left("Arm"), ...right("Retained", "Excluded", "In the tail", "Invented", "Context", "Folds' cost")],
     rows: arms.map((arm) => [
       arm.arm,
       drillCell(
@@ -58,12 +59,14 @@ export const probeSurvivalView: ScenarioView<ProbeSurvivalResult> = {
   tables: ({ arms, window }) => [
     lastFoldTable(arms),
     ...arms.flatMap((arm) => [classGrid(arm), lossTable(arm)]),
+    billTable(arms),
     foldTable(window, arms),
   ],
   figures: ({ arms }) =>
     arms.flatMap((arm) => [
       ...rateFigure(`${arm.arm}: retained`, arm.retention),
       ...rateFigure(`${arm.arm}: invented`, arm.invention),
+      ...billFigures(arm),
       ...foldFigures(arm),
     ]),
   summaries: ({ arms }) =>
@@ -72,6 +75,6 @@ export const probeSurvivalView: ScenarioView<ProbeSurvivalResult> = {
         folds.map(({ fold, summary }) => ({ label: `${arm}, trial ${trial}, fold ${fold}`, text: summary })),
       ),
     ),
-  survival: ({ arms, conversation }) => ({ arms, conversation }),
+  survival: ({ arms, conversation, classes }) => ({ arms, conversation, classes }),
   charts: ({ arms, window }) => foldCharts(window, arms),
 };

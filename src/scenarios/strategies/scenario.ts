@@ -9,7 +9,7 @@ import { retentionOf } from "../../probes/outcome.js";
 import type { Trial } from "../../trials/trials.js";
 import type { Judgement } from "../../verdict.js";
 import { defineScenario, type Scenario } from "../define.js";
-import { describeFold } from "../growth.js";
+import { describeFold } from "../judge-folds.js";
 import { type FoldSetup, type MeasuredFold, measureFold } from "../measure-fold.js";
 import { withNonce } from "../nonce.js";
 import { compactorName, counts, resolveCompactor, type ScenarioOptions, withDefaults } from "../options.js";

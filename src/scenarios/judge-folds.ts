@@ -1,0 +1,71 @@
+import { formatTokens } from "../text/format.js";
+import { type Judgement, worstOf } from "../verdict.js";
+import type { ConversationBill } from "./bill.js";
+import type { FoldRow } from "./result.js";
+
+const SOUND: Judgement = {
+  verdict: "pass",
+  reason: "Every fold got under the target, and every turn fitted the window.",
+};
+
+/** Whether a fold broke, or left the context larger than it had to. Declining is sound while under the target. */
+export function fellShort({ outcome, tokensAfter, target }: FoldRow): boolean {
+  if (target === undefined) return outcome !== "folded";
+  return tokensAfter > target || (outcome !== "folded" && outcome !== "declined");
+}
+
+export function describeFold({ outcome, error, tokensBefore, tokensAfter }: FoldRow): string {
+  if (outcome === "declined") return "was declined";
+  if (outcome === "not-smaller")
+    return `did not shrink the context (${tokensBefore} tokens before, ${tokensAfter} after)`;
+  return `${outcome === "overflow" ? "overflowed the window" : "failed"}: ${error}`;
+}
+
+function describeShortfall(row: FoldRow): string {
+  if (row.target === undefined) return describeFold(row);
+  const size = `${formatTokens(row.tokensAfter)} tokens, over the target of ${formatTokens(row.target)}`;
+  if (row.outcome === "declined") return `was due and was declined, with the context at ${size}`;
+  return row.outcome === "folded" ? `left ${size}` : describeFold(row);
+}
+
+function describeOverflow(over: NonNullable<ConversationBill["overWindow"]>, folds: readonly FoldRow[]): string {
+  const { turn, generation, tokens, window } = over;
+  const earlier = folds.filter((row) => (row.turn ?? 0) < turn);
+  const cure = earlier.some(fellShort)
+    ? ""
+    : " A fold was due before it: fold sooner, or on a schedule, use more generations or a larger window.";
+  return `Turn ${turn}, in generation ${generation}, has a prompt of ${formatTokens(tokens)} tokens, which passes the window of ${formatTokens(window)}.${cure}`;
+}
+
+interface Conversation {
+  /** "trial 2 of the full arm". */
+  place: string;
+  folds: readonly FoldRow[];
+  bill?: ConversationBill;
+}
+
+function judgeConversation({ place, folds, bill }: Conversation): Judgement {
+  const short = folds.filter(fellShort);
+  const first = short.find(({ outcome }) => outcome !== "declined") ?? short[0];
+  const when = first?.turn === undefined ? "" : ` (after turn ${first.turn})`;
+  const faults = [
+    first && `The fold at generation ${first.generation}${when} ${describeShortfall(first)}`.replace(/\.?$/, "."),
+    bill?.overWindow && describeOverflow(bill.overWindow, folds),
+  ].filter(Boolean);
+  if (faults.length > 0) return { verdict: "fail", reason: `In ${place}: ${faults.join(" ")}` };
+  if (folds.some(({ outcome }) => outcome === "folded")) return SOUND;
+  return {
+    verdict: "inconclusive",
+    reason: `In ${place}, the compactor never folded, and was never due to. Use more generations or a smaller window.`,
+  };
+}
+
+/** The premise of a scenario that folds: every fold got under the target, and no turn passed the window. */
+export function judgeFolds(conversations: readonly Conversation[]): Judgement {
+  const worst = worstOf(SOUND, ...conversations.map(judgeConversation));
+  const folds = conversations.flatMap((conversation) => conversation.folds);
+  const short = folds.filter(fellShort).length;
+  return short === 0
+    ? worst
+    : { ...worst, reason: `${short} of ${folds.length} folds did not succeed. ${worst.reason}` };
+}
