@@ -3,7 +3,7 @@ import { fileURLToPath } from "node:url";
 import { describe, expect, test } from "vitest";
 import { user } from "../conversation/message.js";
 import { Transcript } from "../conversation/transcript.js";
-import { ledgerTotal } from "../models/budget.js";
+import { Ledger } from "../models/ledger.js";
 import { readProbeFile } from "../probes/probe-file.js";
 import { readReport } from "../results/read.js";
 import { presentedIn } from "../run/scope.js";
@@ -55,6 +55,10 @@ describe("what version 1 stored", () => {
   });
 
   test("a budget's ledger adds up", () => {
-    expect(ledgerTotal(path("ledger.jsonl"))).toBeCloseTo(0.25);
+    const usd = expect.closeTo(0.25);
+    expect(Ledger.read(path("ledger.jsonl"), "later")).toMatchObject({
+      counted: { usd },
+      spending: { calls: 1, costUsd: usd, earlierUsd: usd },
+    });
   });
 });

@@ -1,8 +1,5 @@
-import { join } from "node:path";
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { assistant, system, toolCallsOf, toolRound, user } from "../conversation/message.js";
-import { scratchFolder } from "../scratch.testkit.js";
-import { sharedBudget } from "./budget.js";
 import { connect, hello, KEY, kindOf, sse } from "./client.testkit.js";
 import { preflight } from "./preflight.js";
 
@@ -167,38 +164,4 @@ test("a refused preflight names the settings that switch API or reasoning", asyn
     Response.json({ error: { message: "no" } }, { status: 400 }),
   );
   await expect(preflight(model, "low")).rejects.toThrow(/MODELS=deepseek\/deepseek-flash@messages or REASONING=off/);
-});
-
-describe("the budget", () => {
-  const id = "anthropic/claude-sonnet-5-5";
-  const budgetAt = (folder, usd, tokens) => sharedBudget(join(folder, "ledger.jsonl"), { usd, tokens });
-
-  test("holds across workers, and a call that could pass it is not sent", async () => {
-    const folder = scratchFolder();
-    const workers = [0, 1].map(() => connect(id, undefined, { budget: budgetAt(folder, 0.003) }));
-    let spent = 0;
-    const spend = async () => {
-      for (let call = 0; call < 100; call++) spent += (await workers[call % 2].model.complete(hello)).costUsd;
-    };
-    await expect(spend()).rejects.toMatchObject({ kind: "budget", message: expect.stringContaining("RESUME=1") });
-    expect(spent).toBeGreaterThan(0.0015);
-    expect(spent).toBeLessThanOrEqual(0.003);
-    expect(workers.flatMap(({ sent }) => sent)).toHaveLength(workers.flatMap(({ kept }) => kept).length);
-  });
-
-  test("calls wait for those in flight instead of stopping on their worst case", async () => {
-    const { model } = connect(id, undefined, { budget: budgetAt(scratchFolder(), 0.015) });
-    const calls = Array.from({ length: 4 }, () => kindOf(model.complete({ ...hello, maxOutputTokens: 1000 })));
-    expect(await Promise.all(calls)).toEqual(Array(4).fill("reply"));
-  });
-
-  test("a lost reply counts in full", async () => {
-    const { model, sent } = connect(id, () => sse(), { budget: budgetAt(scratchFolder(), 0.003) });
-    expect([await kindOf(model.complete(hello)), sent.length]).toEqual(["budget", 2]);
-  });
-
-  test("a model without prices is held by tokens", async () => {
-    const { model } = connect("openai/unlisted", undefined, { budget: budgetAt(scratchFolder(), 5, 50) });
-    await expect(model.complete(hello)).rejects.toThrow("BUDGET_TOKENS=50");
-  });
 });

@@ -37,7 +37,7 @@ export function layoutOf(report: Report): Layout {
     ...judgeRun(results),
     caveats: caveatLines(results),
     counts: `${countsLine(results)}.`,
-    cost: costLine(results),
+    cost: costLine(report),
     sections: sectionsOf(results),
   };
 }

@@ -18,9 +18,9 @@ function sortKey(entry: Entry): string {
 }
 
 /** The same report whatever order its tests finished in, or its shards were merged in. */
-export function inStableOrder({ version, results, notes }: Report): Report {
+export function inStableOrder({ results, notes, ...report }: Report): Report {
   return {
-    version,
+    ...report,
     results: results.toSorted(
       (a, b) => byCodeUnit(sortKey(a), sortKey(b)) || byCodeUnit(JSON.stringify(a), JSON.stringify(b)),
     ),

@@ -2,6 +2,7 @@ import { statSync } from "node:fs";
 import { z } from "zod";
 import { InputError, parseInput } from "../errors.js";
 import { readJson } from "../files.js";
+import { spendingSchema } from "../models/ledger.js";
 import { BUILT_IN_SCENARIOS } from "../scenarios/built-in.js";
 import { presentationSchema } from "../scenarios/presentation.js";
 import { baseResultSchema } from "../scenarios/result.js";
@@ -19,6 +20,7 @@ const envelopeSchema = z.object({
   version: z.literal(REPORT_VERSION, `this foldcheck reads version ${REPORT_VERSION}`),
   results: z.array(fieldsSchema),
   notes: z.array(z.string()),
+  spending: spendingSchema.optional(),
 });
 const presentedSchema = baseResultSchema.extend({ presentation: presentationSchema }).loose();
 
@@ -51,15 +53,14 @@ export function readReport(path: string): Report {
   const cure = "Give the report.json that a run wrote, in UTF-8.";
   if ((statSync(path, { throwIfNoEntry: false })?.size ?? 0) > MOST_MEGABYTES * 2 ** 20)
     throw new InputError(`${path} is over ${MOST_MEGABYTES} MB. ${cure}`);
-  const { version, results, notes } = parseInput(
+  const { results, ...envelope } = parseInput(
     envelopeSchema,
     readJson(path, cure),
     `${path} is not a foldcheck report`,
   );
   return {
-    version,
+    ...envelope,
     results: results.map((entry, index) => parseEntry(entry, `${path}: results.${index} is damaged`)),
-    notes,
   };
 }
 

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { Spending } from "../models/ledger.js";
 import { EVIDENCE } from "../models/model.js";
 import { spendSchema } from "../models/spend.js";
 import type { Presented } from "../scenarios/view.js";
@@ -56,6 +57,8 @@ export const testFieldsSchema = z.object({
   expected: z.boolean(),
   /** `setup` is how the model was served, in the words of whoever recorded it. */
   recording: z.object({ server: z.string(), recordedAt: z.string(), setup: z.string().optional() }).optional(),
+  /** Of the test's calls, those that `RESUME=1` answered from saved trials. */
+  resumedCalls: z.number().optional(),
   comparisons: z.array(comparisonSchema).optional(),
 });
 type TestFields = z.infer<typeof testFieldsSchema> & {
@@ -81,6 +84,8 @@ export interface Report {
   version: typeof REPORT_VERSION;
   results: Entry[];
   notes: string[];
+  /** Of a live run. */
+  spending?: Spending;
 }
 
 export function hasResult(entry: Entry): entry is ScenarioEntry {

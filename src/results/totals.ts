@@ -1,7 +1,8 @@
+import type { Spending } from "../models/ledger.js";
 import type { Evidence } from "../models/model.js";
 import { sum } from "../stats/sum.js";
 import { formatUsd, plural } from "../text/format.js";
-import type { Entry } from "./schema.js";
+import type { Entry, Report } from "./schema.js";
 
 export function verdictLabel({ verdict, expected }: Pick<Entry, "verdict" | "expected">): string {
   return expected && verdict !== "pass" ? `${verdict} (expected)` : verdict;
@@ -19,24 +20,52 @@ export function countsLine(entries: readonly Entry[]): string {
   ].join(", ");
 }
 
-function billOf(entries: readonly Entry[], evidence: Evidence): string | undefined {
-  const spends = entries.flatMap((entry) => (entry.evidence === evidence && entry.spend?.calls ? [entry.spend] : []));
+export function evidenceLabel({ evidence, resumedCalls }: Entry): string {
+  if (!resumedCalls || evidence === "simulated") return evidence;
+  return evidence === "live" ? "live, partly resumed" : "recorded, resumed";
+}
+
+type Bill = Pick<Spending, "calls" | "costUsd" | "unpricedCalls">;
+
+function billOf(entries: readonly Entry[]): Bill {
+  const spends = entries.flatMap(({ spend }) => spend ?? []);
   const calls = (priced: boolean): number =>
     sum(spends.filter(({ costUsd }) => (costUsd !== null) === priced).map((spend) => spend.calls));
-  const known = formatUsd(sum(spends.map(({ costUsd }) => costUsd ?? 0)));
-  // A live test that broke may have paid for calls that no result counts.
-  const broken = entries.filter((entry) => entry.evidence === evidence && !entry.spend && entry.verdict === "error");
-  const parts = [
-    calls(true) > 0 && `${known} for ${plural(calls(true), `${evidence} call`)}`,
-    calls(false) > 0 && `an unknown amount for ${plural(calls(false), `${evidence} call`)} without prices`,
-    evidence === "live" && broken.length > 0 && `an unknown amount in ${plural(broken.length, "test")} that broke`,
-  ].filter(Boolean);
-  return parts.length > 0 ? parts.join(" plus ") : undefined;
+  return { calls: calls(true), unpricedCalls: calls(false), costUsd: sum(spends.map(({ costUsd }) => costUsd ?? 0)) };
+}
+
+function describeBill({ calls, costUsd, unpricedCalls }: Bill, evidence: Evidence): string {
+  return [
+    calls > 0 && `${formatUsd(costUsd)} for ${plural(calls, `${evidence} call`)}`,
+    unpricedCalls > 0 && `an unknown amount for ${plural(unpricedCalls, `${evidence} call`)} without prices`,
+  ]
+    .filter(Boolean)
+    .join(" plus ");
+}
+
+/** What lies between the ledger, the results and the budget. */
+function differences({ costUsd, earlierUsd, lostReplies, allowanceUsd }: Spending, inResults: number): string[] {
+  const allowance = allowanceUsd > 0 ? `, so the budget counts up to ${formatUsd(allowanceUsd)} more` : "";
+  return [
+    earlierUsd > 0 && `Of that, ${formatUsd(earlierUsd)} was spent before this resume.`,
+    costUsd - inResults > 1e-8 &&
+      `The results account for ${formatUsd(inResults)}, and ${formatUsd(costUsd - inResults)} went on preflights and on trials that are in no result.`,
+    lostReplies > 0 &&
+      `${plural(lostReplies, "reply", "replies")} never came whole and may have been billed${allowance}.`,
+  ].filter((sentence) => sentence !== false);
 }
 
 /** Only live calls cost money, so the three kinds of evidence are never added up. */
-export function costLine(entries: readonly Entry[]): string {
-  const spent = `Spent: ${billOf(entries, "live") ?? "$0, no live calls"}.`;
-  const notSpent = [billOf(entries, "recorded"), billOf(entries, "simulated")].filter(Boolean);
-  return notSpent.length > 0 ? `${spent} Not spent in this run: ${notSpent.join("; ")}.` : spent;
+export function costLine({ results, spending }: Pick<Report, "results" | "spending">): string {
+  const paidFor = ({ evidence, resumedCalls }: Entry): Evidence =>
+    resumedCalls && evidence === "recorded" ? "live" : evidence;
+  const bill = (evidence: Evidence): Bill => billOf(results.filter((entry) => paidFor(entry) === evidence));
+  const notSpent = (["recorded", "simulated"] as const).flatMap(
+    (evidence) => describeBill(bill(evidence), evidence) || [],
+  );
+  return [
+    `Spent: ${describeBill(spending ?? bill("live"), "live") || "$0, no live calls"}.`,
+    ...(spending ? differences(spending, bill("live").costUsd) : []),
+    ...(notSpent.length > 0 ? [`Not spent in this run: ${notSpent.join("; ")}.`] : []),
+  ].join(" ");
 }

@@ -1,4 +1,5 @@
-import type { ModelConfig } from "../models/resolve.js";
+import type { ModelConfig } from "../models/config.js";
+import type { Balance } from "../models/ledger.js";
 import type { Entry } from "../results/schema.js";
 
 // What passes between the main process and the workers, as JSON. Keys never do.
@@ -21,10 +22,17 @@ export interface Provided {
   refusal?: string;
 }
 
+/** A shard's ledger as it stood at some point of a run. */
+export interface LedgerState extends Omit<Balance, "counted"> {
+  shard: number;
+}
+
 /** From a test to the reporter, in the task's metadata, so that shards merge. */
 export interface TestMeta {
   entries: Entry[];
   notes: string[];
+  /** On a live run, as the test left it. */
+  ledger?: LedgerState;
   /** The fixture that belongs to the test, relative to the root. */
   fixture?: string;
 }

@@ -42,12 +42,22 @@ function previousOf(stored: unknown, definition: ScenarioDefinition): Presented 
 
 /** What a test reports: an entry for each result, and one for whatever else it judged, spent or threw. */
 export function entriesOf(subject: Subject, { scope, session, evidence, ownSpend, thrown }: Ending): Entry[] {
-  const test = { test: subject.name, file: subject.file, ...(session?.recording && { recording: session.recording }) };
+  const { resumed = 0, all = 0 } = session?.calls?.() ?? {};
+  const test = {
+    test: subject.name,
+    file: subject.file,
+    ...(session?.recording && { recording: session.recording }),
+    ...(resumed > 0 && { resumedCalls: resumed }),
+  };
+  // Saved trials answered it whole, so nothing of it was measured in this run.
+  const labelled = (given: Evidence): Evidence =>
+    given === "live" && resumed > 0 && resumed === all ? "recorded" : given;
   const entries = [...scope.results].map(([result, findings], position): Entry => {
     const previous = previousOf(session?.previous[position], findings.definition);
     return {
       ...(unlessThrown(() => presentedIn(scope, result)) ?? presented({}, result)),
       ...finalVerdict(findings, result),
+      evidence: labelled(result.evidence),
       ...test,
       ...(previous && { previous }),
       ...(findings.comparisons.length > 0 && { comparisons: findings.comparisons }),
@@ -56,7 +66,14 @@ export function entriesOf(subject: Subject, { scope, session, evidence, ownSpend
   const spent = ownSpend?.calls ? { spend: ownSpend } : undefined;
   if (entries.length === 0 || spent || scope.own.judgements.length > 0) {
     const own = finalVerdict(scope.own, { verdict: "pass", reason: "The test's own assertions held." });
-    entries.push({ scenario: evalName(subject.file), model: subject.model, evidence, ...own, ...spent, ...test });
+    entries.push({
+      scenario: evalName(subject.file),
+      model: subject.model,
+      evidence: labelled(evidence),
+      ...own,
+      ...spent,
+      ...test,
+    });
   }
   const last = entries.at(-1);
   // A red test must never leave a green report.

@@ -13,6 +13,7 @@ import { testModel } from "../trials/routing.js";
 import type { TestMeta } from "./channel.js";
 import { figureDrift } from "./drift.js";
 import { type Ending, entriesOf, isAssertion } from "./entries.js";
+import { ledgerState } from "./run-folder.js";
 import { noFindings, presentedIn, type Scope, scopes } from "./scope.js";
 import { fixturePath, openSession, type Session, type Subject } from "./session.js";
 import { asOptions, experimentOf } from "./settings/experiment.js";
@@ -128,6 +129,7 @@ export async function runCase(
   const meta = {
     entries: entriesOf(subject, ending),
     notes,
+    ledger: ledgerState(mode, worker),
     fixture: subject.kind === "replay" ? fixturePath(subject) : undefined,
   };
   return { meta, thrown: ending.thrown };

@@ -28,6 +28,8 @@ export interface Session {
   previous: unknown[];
   /** On a replay, the same. */
   stored?: unknown[];
+  /** On a live run, how many calls a resume answered from saved trials, and how many there were. */
+  calls?(): { resumed: number; all: number };
   /** Called when the test has run to its end, whatever its verdict. Gives notes for the report. */
   complete(results: readonly BaseResult[]): Promise<string[]>;
 }
@@ -117,10 +119,12 @@ async function liveSession(worker: Worker, subject: Subject): Promise<Session> {
     clock: SYSTEM_CLOCK,
     checkpoints: join(runFolder(mode, worker), subject.stem),
     resume: mode.resume,
+    save: worker.save,
   });
   return {
     source,
     experiment,
+    calls: source.calls,
     previous: old?.results ?? [],
     async complete(results) {
       const onlySeeded = results.some(

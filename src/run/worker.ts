@@ -1,12 +1,14 @@
-import type { ModelConfig } from "../models/resolve.js";
+import { resolve } from "node:path";
+import { pathToFileURL } from "node:url";
+import type { ModelConfig } from "../models/config.js";
 import { liveModels, type OpenModel } from "../trials/live-model.js";
 import { SYSTEM_CLOCK } from "../trials/trials.js";
 import type { Provided } from "./channel.js";
-import { runBudget } from "./run-folder.js";
+import { type RunStore, runStore } from "./run-folder.js";
 import { experimentOf, experimentVariables } from "./settings/experiment.js";
 import { type Mode, modeOf } from "./settings/mode.js";
 import { type RunSettings, runSettingsOf } from "./settings/run.js";
-import { readVariables, type Variables } from "./settings/variables.js";
+import { checkEnvFile, readVariables, type Variables } from "./settings/variables.js";
 
 /** All that the tests of one worker share. */
 export interface Worker extends Provided {
@@ -16,9 +18,16 @@ export interface Worker extends Provided {
   /** The experiment's variables that are set. */
   experiment: Variables;
   openModel: OpenModel;
+  save: RunStore["save"];
 }
 
-let openModel: OpenModel | undefined;
+interface LiveRun {
+  openModel: OpenModel;
+  store: RunStore;
+}
+
+/** One for all the files of a run. */
+const liveRuns = new Map<string, LiveRun>();
 
 function withLocalWindow(config: ModelConfig, window: number | undefined): ModelConfig {
   if (!window) return config;
@@ -29,29 +38,40 @@ function withLocalWindow(config: ModelConfig, window: number | undefined): Model
   };
 }
 
-export function createWorker(provided: Provided): Worker {
+export function createWorker(
+  provided: Provided,
+  importFile = (path: string): Promise<unknown> => import(pathToFileURL(path).href),
+): Worker {
+  checkEnvFile(provided.root);
   const variables = readVariables(provided.root);
   const settings = runSettingsOf(variables);
   experimentOf(variables);
   const mode = modeOf(variables, provided.root);
   const config = withLocalWindow(provided.config, settings.LOCAL_WINDOW);
-  const connect = (): OpenModel => {
+  function connect(): LiveRun {
     const shards = provided.shard?.count ?? 1;
     const limits = {
       usd: settings.BUDGET_USD / shards,
       tokens: settings.BUDGET_TOKENS && Math.floor(settings.BUDGET_TOKENS / shards),
     };
-    return liveModels({
+    const store = runStore(mode, provided, limits);
+    const openModel = liveModels({
       credentials: variables,
       config,
       limits,
-      budget: runBudget(mode, provided, limits),
-      fetch: (url, init) => fetch(url, init),
+      budget: store.budget,
+      importModule: (path) => importFile(resolve(provided.root, path)),
       clock: SYSTEM_CLOCK,
       concurrency: settings.CONCURRENCY,
       timeoutMs: settings.CALL_TIMEOUT,
     });
-  };
+    return { openModel, store };
+  }
+  function live(): LiveRun {
+    const run = liveRuns.get(provided.runId) ?? connect();
+    liveRuns.set(provided.runId, run);
+    return run;
+  }
   return {
     ...provided,
     config,
@@ -59,9 +79,7 @@ export function createWorker(provided: Provided): Worker {
     mode,
     settings,
     experiment: experimentVariables(variables),
-    openModel(id, reasoning) {
-      openModel ??= connect();
-      return openModel(id, reasoning);
-    },
+    openModel: (id, reasoning) => live().openModel(id, reasoning),
+    save: (write) => live().store.save(write),
   };
 }

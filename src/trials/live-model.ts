@@ -1,13 +1,15 @@
 import pLimit, { type LimitFunction } from "p-limit";
-import { InputError } from "../errors.js";
+import { InputError, messageOf } from "../errors.js";
 import type { Budget, Limits } from "../models/budget.js";
 import { createModel } from "../models/client.js";
+import type { ModelConfig } from "../models/config.js";
 import { type Credentials, endpointOf } from "../models/endpoint.js";
 import { identifyLocalServer } from "../models/local-server.js";
 import { type Clock, type Fetch, type Model, wrapModel } from "../models/model.js";
+import { networkFetch } from "../models/network.js";
 import { preflight } from "../models/preflight.js";
 import { type Profile, type ReasoningLevel, supportedLevel } from "../models/profile.js";
-import { isSimulated, type ModelConfig, resolveProfile } from "../models/resolve.js";
+import { isSimulated, resolveProfile } from "../models/resolve.js";
 import type { Exchange } from "../models/transport.js";
 
 const HOSTED_CONCURRENCY = 4;
@@ -17,7 +19,8 @@ export interface LiveSetup {
   config: ModelConfig;
   budget: Budget;
   limits: Limits;
-  fetch: Fetch;
+  /** Imports one of the user's modules, by its path from the project's root. */
+  importModule(path: string): Promise<unknown>;
   clock: Clock;
   /** Calls at once to one provider. */
   concurrency?: number;
@@ -39,9 +42,22 @@ export interface LiveModel {
 
 export type OpenModel = (id: string, reasoning: ReasoningLevel) => Promise<LiveModel>;
 
+async function fetchFor({ provider, dialect }: Profile, baseUrl: string, setup: LiveSetup): Promise<Fetch> {
+  const network = await networkFetch(setup.credentials, { baseUrl, local: dialect === "local" });
+  const path = setup.config.providers?.[provider]?.fetch;
+  if (!path) return network;
+  const option = `providers.${provider}.fetch`;
+  const module = await setup.importModule(path).catch((error) => {
+    throw new InputError(`${option}: ${path} cannot be loaded (${messageOf(error)}).`);
+  });
+  const own = (module as { default?: unknown }).default;
+  if (typeof own !== "function") throw new InputError(`${option}: the default export of ${path} must be a function.`);
+  return async (url, init) => own(url, init, network);
+}
+
 /** Opens each model of a run once. All that share a provider share its bound on concurrent calls. */
 export function liveModels(setup: LiveSetup): OpenModel {
-  const { credentials, config, budget, limits, fetch, clock, timeoutMs } = setup;
+  const { credentials, config, budget, limits, clock, timeoutMs } = setup;
   const gates = new Map<string, LimitFunction>();
   const opened = new Map<string, Promise<LiveModel>>();
 
@@ -52,10 +68,11 @@ export function liveModels(setup: LiveSetup): OpenModel {
       );
     const profile = resolveProfile(id, config);
     const endpoint = endpointOf(profile, credentials, config);
+    const fetch = await fetchFor(profile, endpoint.baseUrl, setup);
     const local = profile.dialect === "local" ? await identifyLocalServer(endpoint, fetch) : undefined;
     if (!local && !profile.prices && limits.tokens === undefined) {
       throw new InputError(
-        `${id} has no prices, so BUDGET_USD cannot hold it. Give its prices in the plugin's \`models\` option, or set BUDGET_TOKENS.`,
+        `${id} has no prices, so BUDGET_USD cannot hold it. Give its \`prices\`, or the model that it \`serves\`, in the plugin's \`models\` option, or set BUDGET_TOKENS.`,
       );
     }
     // A local server has one slot, whose cache a second conversation would displace.
@@ -63,8 +80,10 @@ export function liveModels(setup: LiveSetup): OpenModel {
     const gate = gates.get(profile.provider) ?? pLimit(concurrency);
     gates.set(profile.provider, gate);
     const simulated = local?.simulated ?? false;
+    const headers = { ...local?.headers, ...endpoint.headers };
+    const metered: Budget = simulated ? { reserve: (call) => budget.reserve({ ...call, simulated }) } : budget;
     const connect: LiveModel["connect"] = (onExchange) => {
-      const connection = { ...endpoint, fetch, now: clock.now, headers: local?.headers, timeoutMs, budget, onExchange };
+      const connection = { ...endpoint, headers, fetch, now: clock.now, timeoutMs, budget: metered, onExchange };
       return wrapModel(
         createModel({ id, profile, evidence: simulated ? "simulated" : "live", connection }),
         (request, send) => gate(send, request),

@@ -3,12 +3,12 @@ import { join } from "node:path";
 import { uniqueSlug } from "../files.js";
 import { type Clock, type Model, wrapModel } from "../models/model.js";
 import { isFault, type ModelError } from "../models/model-error.js";
+import { sum } from "../stats/sum.js";
 import { type Fixture, type FixtureHeader, readFixture, type TrialRecord, writeFixture } from "./fixture.js";
 import { uniqueLabels } from "./labels.js";
 import type { LiveModel, OpenModel } from "./live-model.js";
 import { directRoute, Player } from "./player.js";
-import type { Trials } from "./trials.js";
-import { freshNonce, type Trial } from "./trials.js";
+import { freshNonce, type Trial, type Trials } from "./trials.js";
 
 export interface LiveSourceSetup {
   header: Omit<FixtureHeader, "server" | "setup" | "profiles">;
@@ -17,11 +17,14 @@ export interface LiveSourceSetup {
   /** Each finished trial is saved here at once, so that a resumed run does not pay for it again. */
   checkpoints: string;
   resume: boolean;
+  /** Runs the write of a checkpoint. */
+  save(write: () => Promise<void>): Promise<void>;
 }
 
 export interface LiveSource extends Trials {
   /** The traffic so far, or nothing if there was none or no real model made it. */
   fixture(results: unknown[]): Fixture | undefined;
+  calls(): { resumed: number; all: number };
 }
 
 function isEmpty({ values, exchanges }: TrialRecord): boolean {
@@ -35,6 +38,7 @@ export async function liveSource({
   clock,
   checkpoints,
   resume,
+  save,
 }: LiveSourceSetup): Promise<LiveSource> {
   const { model: id, generator, defaults } = given;
   const reader = await open(id, defaults.reasoning);
@@ -46,6 +50,7 @@ export async function liveSource({
   };
   const trials: Record<string, TrialRecord> = {};
   const unique = uniqueLabels();
+  let resumedCalls = 0;
   let firstFault: ModelError | undefined;
 
   function recordingTrial(record: TrialRecord, summariser: LiveModel, onFault: (fault: ModelError) => void): Trial {
@@ -95,7 +100,10 @@ export async function liveSource({
         await Promise.allSettled([replayed]);
         trials[name] = saved;
         // After a miss, the code or the settings have changed since, and the trial is run afresh.
-        if (!player.miss) return replayed;
+        if (!player.miss) {
+          resumedCalls += saved.exchanges.length;
+          return replayed;
+        }
       }
 
       const record: TrialRecord = { values: {}, exchanges: [] };
@@ -108,10 +116,11 @@ export async function liveSource({
         }),
       );
       if (whole && !isEmpty(record))
-        await writeFixture(checkpoint, { ...header, trials: { [name]: record }, results: [] });
+        await save(() => writeFixture(checkpoint, { ...header, trials: { [name]: record }, results: [] }));
       return result;
     },
     fault: () => firstFault,
+    calls: () => ({ resumed: resumedCalls, all: sum(Object.values(trials).map(({ exchanges }) => exchanges.length)) }),
     fixture(results) {
       const used = Object.entries(trials).filter(([, record]) => !isEmpty(record));
       return used.length === 0 || reader.simulated

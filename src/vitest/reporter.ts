@@ -9,12 +9,11 @@ import { type Entry, REPORT_VERSION, type Report } from "../results/schema.js";
 import { PROVIDED, type Provided, type TestMeta } from "../run/channel.js";
 import { ESTIMATE_FILE, estimateOf, renderEstimate } from "../run/estimate.js";
 import { evalName, fromRoot } from "../run/paths.js";
-import { spentUsd } from "../run/run-folder.js";
+import { ledgerState, spendingOf } from "../run/run-folder.js";
 import { type Mode, modeOf } from "../run/settings/mode.js";
 import { runSchema } from "../run/settings/run.js";
 import { readVariables, type Variables } from "../run/settings/variables.js";
 import { unusedFixtures } from "../run/stored-fixtures.js";
-import { formatUsd } from "../text/format.js";
 import { refusalOf } from "./budget-gate.js";
 
 const MACHINE_REPORTERS = ["json", "junit", "tap", "tap-flat"];
@@ -71,14 +70,8 @@ export class FoldcheckReporter implements Reporter {
         this.#print(renderEstimate(estimate));
       return;
     }
-    const notes = [
-      ...new Set([
-        ...metas.flatMap((meta) => meta.notes),
-        ...this.#unusedFixtures(evals, metas),
-        ...this.#spending(evals),
-      ]),
-    ];
-    const report: Report = { version: REPORT_VERSION, results, notes };
+    const notes = [...new Set([...metas.flatMap((meta) => meta.notes), ...this.#unusedFixtures(evals, metas)])];
+    const report: Report = { version: REPORT_VERSION, results, notes, spending: this.#spending(evals, metas) };
     const tables = this.#mode.tables ?? new Set(results.map(({ file }) => file)).size === 1;
     try {
       const layout = await writeReport(report, { dir, stepSummaryPath: this.#variables.GITHUB_STEP_SUMMARY });
@@ -123,14 +116,11 @@ export class FoldcheckReporter implements Reporter {
     return unusedFixtures(root, ran, used).map((path) => `Unused fixture: ${path}. No test replays it.`);
   }
 
-  #spending([module]: readonly TestModule[]): string[] {
-    const provided = module && providedTo(module.project);
-    const spent = provided && this.#mode.live ? spentUsd(this.#mode, provided) : 0;
-    return spent > 0
-      ? [
-          `Counted against the budget: ${formatUsd(spent)}, with preflight requests, lost replies and any run that this one resumed.`,
-        ]
-      : [];
+  /** Merged shards have only what their tests saw. A run that has its ledger also sees the calls that ended later. */
+  #spending([module]: readonly TestModule[], metas: readonly TestMeta[]): Report["spending"] {
+    const provided = module && !this.#vitest.config.mergeReports && providedTo(module.project);
+    const own = provided ? ledgerState(this.#mode, provided) : undefined;
+    return spendingOf([...metas.map(({ ledger }) => ledger), own].flatMap((state) => state ?? []));
   }
 
   /** Standard output may belong to a reporter whose output a program reads. */

@@ -1,4 +1,4 @@
-import { inject } from "vitest";
+import { inject, vi } from "vitest";
 import { InputError } from "../errors.js";
 import { PROVIDED, type Provided } from "../run/channel.js";
 import { createWorker, type Worker } from "../run/worker.js";
@@ -12,7 +12,7 @@ export function currentWorker(): Worker {
       "foldcheck's test() runs only in the project that its plugin adds. Add `plugins: [foldcheck()]` to the Vitest configuration, and name this file NAME.eval.ts.",
     );
   }
-  const worker = workers.get(provided) ?? createWorker(provided);
+  const worker = workers.get(provided) ?? createWorker(provided, (path) => vi.importActual(path));
   workers.set(provided, worker);
   return worker;
 }

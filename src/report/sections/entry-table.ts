@@ -1,5 +1,6 @@
 import { distinct } from "../../group.js";
 import type { Entry, ScenarioEntry } from "../../results/schema.js";
+import { evidenceLabel } from "../../results/totals.js";
 import type { PresentedTable } from "../../scenarios/presentation.js";
 import { type Column, left, oneLine } from "../../text/format.js";
 import { type Block, type Cell, list, table } from "../blocks.js";
@@ -12,7 +13,7 @@ const TEST = { title: "Test", of: ({ test }: Entry): string => oneLine(test, 48)
 const TRAITS = [
   { title: "Compactor", of: compactorOf },
   { title: "Model", of: ({ model }: Entry): string => model },
-  { title: "Evidence", of: ({ evidence }: Entry): string => evidence },
+  { title: "Evidence", of: evidenceLabel },
 ];
 
 function traitsOf(entry: ScenarioEntry): string {

@@ -5,12 +5,22 @@ import { scratchFolder } from "../../scratch.testkit.js";
 import { experimentOf, experimentSchema } from "./experiment.js";
 import { modeOf } from "./mode.js";
 import { runSchema, runSettingsOf } from "./run.js";
-import { readVariables } from "./variables.js";
+import { checkEnvFile, readVariables } from "./variables.js";
 
 test(".env gives way to the environment, and never turns on LIVE or RECORD", () => {
   const root = scratchFolder();
   writeFileSync(join(root, ".env"), '\ufeffSEED=2\r\nLIVE=1\r\nRECORD=1\r\nexport GENS="3"\r\nTRIALS=\r\nARM=full\r\n');
   expect(readVariables(root, { ARM: "both" })).toEqual({ SEED: "2", GENS: "3", ARM: "both" });
+});
+
+test.each([
+  ["", Buffer.from("\ufeffBUDGET_USD=1\r\n", "utf16le")],
+  [", big-endian,", Buffer.from("\ufeffBUDGET_USD=1\r\n", "utf16le").swap16()],
+  [" after UTF-8", Buffer.concat([Buffer.from("SEED=2\n"), Buffer.from("BUDGET_USD=1\r\n", "utf16le")])],
+])(".env in UTF-16%s is refused by name", (_, bytes) => {
+  const root = scratchFolder();
+  writeFileSync(join(root, ".env"), bytes);
+  expect(() => checkEnvFile(root)).toThrow(/\.env is in UTF-16.*Save it as UTF-8/);
 });
 
 test("a dry run is never live", () => {

@@ -10,10 +10,22 @@ export type Variables = Readonly<Record<string, string>>;
 /** A forgotten line in a file must never spend money or overwrite a fixture. */
 const NEVER_FROM_FILE = ["LIVE", "RECORD"];
 
+function envFileText(root: string): string {
+  const path = join(root, ".env");
+  return existsSync(path) ? new TextDecoder().decode(readFileSync(path)) : "";
+}
+
+/** Lines in UTF-16 would be skipped, a lower budget included. */
+export function checkEnvFile(root: string): void {
+  if (!envFileText(root).includes("\0")) return;
+  throw new InputError(
+    `${join(root, ".env")} is in UTF-16, whole or in part, as Windows PowerShell writes with > and >>. Save it as UTF-8.`,
+  );
+}
+
 /** The environment over `.env`. An empty value counts as unset. */
 export function readVariables(root: string, environment: NodeJS.ProcessEnv = process.env): Variables {
-  const path = join(root, ".env");
-  const file = existsSync(path) ? parse(new TextDecoder().decode(readFileSync(path))) : {};
+  const file = parse(envFileText(root));
   const allowed = Object.entries(file).filter(([name]) => !NEVER_FROM_FILE.includes(name));
   const entries = [...allowed, ...Object.entries(environment)].map(([name, value = ""]) => [name, value.trim()]);
   return Object.fromEntries(entries.filter(([, value]) => value !== ""));
