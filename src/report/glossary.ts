@@ -6,7 +6,7 @@ export const GLOSSARY = {
   compactor: "A function from a context to a smaller one. Pruning is one too.",
   context: "What the model is sent now: the last fold's result and the messages after it.",
   control:
-    "The same request with nothing compacted. A fact that the control misses is not counted against the compactor.",
+    "The same measurement with nothing compacted. A fact that the control misses, with the whole history in view, is not counted against the compactor.",
   evidence:
     "Where a figure came from: a live call, a recorded one, the simulator, or what an agent's own log shows. The simulator knows prices and cache rules, and scores no facts.",
   fold: "One run of a compactor. It has failed if it did not leave a valid, smaller context.",

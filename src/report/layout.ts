@@ -8,7 +8,8 @@ import { type ScenarioSection, sectionsOf } from "./sections/sections.js";
 
 /** All that a report says, worked out once for the terminal, the Markdown and the page. */
 export interface Layout extends Pick<Report, "results" | "notes"> {
-  verdict: Verdict;
+  /** Null when all is as declared, though not all passed. */
+  verdict: Verdict | null;
   headline: string;
   /** Failed folds and a control that could not answer. They stand beside the headline. */
   caveats: string[];
@@ -26,7 +27,7 @@ function judgeRun(results: readonly Entry[]): Pick<Layout, "verdict" | "headline
     return { verdict: "inconclusive", headline: `Not settled: no verdict for ${unsettled} of ${all}.` };
   if (passed === results.length) return { verdict: "pass", headline: `Passed: ${passed} of ${all}.` };
   const headline = `As expected: ${passed} of ${all} passed, and ${results.length - passed} did not, as declared.`;
-  return { verdict: "pass", headline };
+  return { verdict: null, headline };
 }
 
 export function layoutOf(report: Report): Layout {

@@ -25,7 +25,7 @@ interface Placed {
 }
 
 /** A path's end says the most. */
-function shortened(target: string): string {
+export function shortened(target: string): string {
   const characters = [...target];
   return characters.length > MOST_TARGET_CHARS ? `…${characters.slice(1 - MOST_TARGET_CHARS).join("")}` : target;
 }

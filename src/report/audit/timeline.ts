@@ -6,6 +6,7 @@ import { formatTokens, formatUsd, left, oneLine, plural, right } from "../../tex
 import { htmlTable } from "../html/page.js";
 import { axis, plot, seriesColour } from "../html/plot.js";
 import type { Html } from "../html/prose.js";
+import { shortened } from "./losses.js";
 
 const PARTS = [
   ["cacheRead", "Cache read"],
@@ -18,7 +19,6 @@ const MISSES = [
 ];
 const COMPACTION = { name: "Compaction, by its number", colour: "--fail", mark: "◆" };
 const MOST_NAMED = 3;
-const LONGEST_NAME = 60;
 
 interface Step {
   tag: string;
@@ -42,7 +42,7 @@ function compactionsOf({ file, turns }: Timeline): Step[] {
 
 function named(what: string, names: readonly string[]): Html | undefined {
   if (names.length === 0) return undefined;
-  const shown = names.slice(0, MOST_NAMED).map((name) => html` <code>${oneLine(name, LONGEST_NAME)}</code>`);
+  const shown = names.slice(0, MOST_NAMED).map((name) => html` <code>${oneLine(shortened(name))}</code>`);
   const more = names.length - shown.length;
   return html`<div>${what}:${shown}${more > 0 && ` and ${more} more`}</div>`;
 }
@@ -50,9 +50,9 @@ function named(what: string, names: readonly string[]): Html | undefined {
 function lossHtml(loss: CompactionLoss | undefined): Html {
   if (!loss) return html`not measured`;
   const { used, inSummary, values, rereads, rereadTokens, rereadUsd } = loss;
-  const held = inSummary === null ? "the summary cannot be read" : `the summary held ${inSummary}`;
-  const reread = `${formatTokens(rereadTokens)} tokens were read again${rereadUsd ? `, for ${formatUsd(rereadUsd)}` : ""}.`;
-  return html`The agent went on to use ${plural(used, "folded value")}${used > 0 && `; ${held}`}. ${reread}
+  const held = inSummary === null ? "the summary cannot be read" : `the summary held ${inSummary} of them`;
+  const reread = `It read ${formatTokens(rereadTokens)} tokens again${rereadUsd ? `, for ${formatUsd(rereadUsd)}` : ""}.`;
+  return html`The agent went on to use ${plural(used, "folded value")}${used > 0 && `, and ${held}`}. ${reread}
 ${named(
   "Fetched again",
   values.filter(wasFetchedAgain).map(({ value }) => value),

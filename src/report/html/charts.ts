@@ -36,7 +36,7 @@ function linesHtml(first: Extract<ResultChart, { type: "lines" }>, group: readon
       })),
     )
     .filter(({ points }) => points.length > 0)
-    .map((line, index, all) => ({ ...line, colour: seriesColour(index, all.length), mark: line.dashed ? "┅" : "━" }));
+    .map((line, index, all) => ({ ...line, colour: seriesColour(index, all.length), mark: line.dashed ? "▪▪" : "■" }));
   if (lines.length === 0) return undefined;
   // Later lines are drawn underneath, and wider, so that one that coincides with another still shows.
   const datasets = lines.map(({ name, points, dashed, colour }, index) => ({

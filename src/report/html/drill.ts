@@ -63,8 +63,9 @@ export class Drills {
     this.#dialogs.push(
       html`<dialog id="${id}" aria-label="${title}"><form method="dialog"><h3>${title}</h3><button>Close</button></form><div class="body">${probes}</div></dialog>\n`,
     );
-    // The colour speaks of the same facts as the text does, which leaves out the tail.
-    const tone = toneOf(outcomes.filter(({ place }) => place !== "tail"));
+    // The colour speaks of the same probes as the text does: the folded facts, or else what was never said.
+    const folded = outcomes.filter(({ place }) => place === "folded");
+    const tone = toneOf(folded.length > 0 ? folded : outcomes.filter(({ place }) => place === "nowhere"));
     return html`<button class="${tone}" data-opens="${id}" aria-haspopup="dialog" title="${title}">${oneLine(text)}</button>`;
   }
 

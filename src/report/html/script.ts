@@ -18,7 +18,7 @@ const tags = {
     chart.tags = tagged.flatMap(({ text, point }) => {
       const width = ctx.measureText(text).width + 4;
       const box = Array.from({ length: 96 }, (_, step) => {
-        const [reach, angle] = [8 + 14 * Math.floor(step / 8), ((step % 8) - 1) * (Math.PI / 4)];
+        const [reach, angle] = [8 + 14 * Math.floor(step / 8), [-1, -3, 1, 3, 0, 4, -2, 2][step % 8] * (Math.PI / 4)];
         const [x, y] = [point.x + Math.cos(angle) * (reach + width / 2), point.y + Math.sin(angle) * (reach + 7)];
         return { x: x - width / 2, y: y - 7, width, height: 14, far: reach > 8 };
       }).find((place) => inside(place) && !taken.some((other) => overlaps(place, other)));

@@ -28,7 +28,7 @@ h4 { font-size: 14px; margin: 14px 0 4px; }
 p, ul { margin: 8px 0; }
 ul { padding-left: 20px; font-size: 14px; }
 a { color: var(--link); }
-code { font: 0.92em ui-monospace, monospace; }
+code { font: 0.92em ui-monospace, monospace; padding: 0 4px; border-radius: 4px; background: var(--line); }
 :focus-visible { outline: 2px solid var(--link); outline-offset: 2px; }
 .muted { color: var(--muted); font-size: 13.5px; }
 .card { background: var(--card); border: 1px solid var(--line); border-radius: 10px; padding: 16px clamp(12px, 2vw, 22px); margin: 14px 0; }

@@ -1,4 +1,4 @@
-import { distinct, groupBy } from "../../group.js";
+import { groupBy } from "../../group.js";
 import type { ScenarioEntry } from "../../results/schema.js";
 import type { Figure, PresentedTable, ResultChart } from "../../scenarios/presentation.js";
 import { formatFigure } from "../../scenarios/view.js";
@@ -23,24 +23,43 @@ function isOwn(chart: ResultChart): boolean {
   return chart.type === "lines" && chart.layout === "own";
 }
 
-function ownBlocks(entry: ScenarioEntry, peers: readonly ScenarioEntry[]): Block[] {
+/** Gives each legend the first time that it is asked for. */
+function legendsOnce(): (tables: readonly EntryTable[]) => Block[] {
+  const said = new Set<string>();
+  return (tables) =>
+    tables.flatMap(({ table: { legend } }) => {
+      if (legend === undefined || said.has(legend)) return [];
+      said.add(legend);
+      return [note(legend)];
+    });
+}
+
+function ownBlocks(
+  entry: ScenarioEntry,
+  peers: readonly ScenarioEntry[],
+  legendsOf: ReturnType<typeof legendsOnce>,
+): Block[] {
   const label = labelOf(entry, peers);
   const shown = (layout: PresentedTable["layout"]): EntryTable[] =>
     tablesOf(entry).filter(({ table }) => table.layout === layout);
+  const blocksOf = (own: EntryTable): Block[] => [...ownTable(own, label), ...legendsOf([own])];
   const blocks = [
-    ...shown("own").flatMap((own) => ownTable(own, label)),
+    ...shown("own").flatMap(blocksOf),
     ...charts(entry.presentation.charts.filter(isOwn).map((chart) => ({ label, chart }))),
-    ...shown("appendix").map((own) => details(`${own.table.title} · ${label}`, ownTable(own, label))),
+    ...shown("appendix").map((own) => details(`${own.table.title} · ${label}`, blocksOf(own))),
   ];
   return blocks.length > 0 && repeatsSimulation(entry, peers) ? [details(label, blocks)] : blocks;
 }
 
-/** The tables and charts of one scenario's results: what they share, then each one's own, then how to read them. */
+/** The tables and charts of one scenario's results: what they share, then each one's own. */
 export function resultBlocks(entries: readonly ScenarioEntry[]): Block[] {
-  const tables = entries.flatMap(tablesOf);
-  const shared = tables.filter(({ table: { layout = "shared" } }) => layout === "shared");
+  const legendsOf = legendsOnce();
+  const shared = entries.flatMap(tablesOf).filter(({ table: { layout = "shared" } }) => layout === "shared");
   return [
-    ...[...groupBy(shared, ({ table }) => JSON.stringify([table.title, table.columns])).values()].flatMap(sharedTable),
+    ...[...groupBy(shared, ({ table }) => JSON.stringify([table.title, table.columns])).values()].flatMap((parts) => [
+      ...sharedTable(parts),
+      ...legendsOf(parts),
+    ]),
     ...charts(
       entries.flatMap((entry) =>
         entry.presentation.charts
@@ -48,7 +67,6 @@ export function resultBlocks(entries: readonly ScenarioEntry[]): Block[] {
           .map((chart) => ({ label: labelOf(entry, entries), chart })),
       ),
     ),
-    ...entries.flatMap((entry) => ownBlocks(entry, entries)),
-    ...distinct(tables.flatMap(({ table }) => table.legend ?? [])).map(note),
+    ...entries.flatMap((entry) => ownBlocks(entry, entries, legendsOf)),
   ];
 }

@@ -61,10 +61,15 @@ function passCount(entries: readonly Entry[]): Block[] {
   return entries.length > 1 ? [paragraph(`${passed(entries)} passed (${byEvidence.join(", ")}).`)] : [];
 }
 
+/** Another model's result of the same test adds a finding only if its verdict differs. */
 function leadingFindings(entries: readonly Entry[]): Finding[] {
-  return findingsOf(entries)
-    .filter(({ entry }, index) => index === 0 || isRed(entry) || (hasResult(entry) && entry.evidence !== "simulated"))
-    .slice(0, MOST_FINDINGS);
+  const weighty = findingsOf(entries).filter(
+    ({ entry }, index) => index === 0 || isRed(entry) || (hasResult(entry) && entry.evidence !== "simulated"),
+  );
+  const kinds = groupBy(weighty, ({ entry, verdict }) =>
+    JSON.stringify([entry.test, hasResult(entry) && entry.compactor, verdict]),
+  );
+  return [...kinds.values()].slice(0, MOST_FINDINGS).map(([first]) => first);
 }
 
 export function sectionsOf(all: readonly Entry[]): ScenarioSection[] {

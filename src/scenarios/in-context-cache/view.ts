@@ -40,7 +40,7 @@ function finding(result: InContextCacheResult): string {
   const read = rows.map(({ shape, ratio }) => `${formatPercent(ratio)} in the ${shape} shape`);
   const { hits, total } = countOf(rows, ({ verdict }) => verdict !== "pass");
   const failed = hits > 0 ? `; ${hits} of ${plural(total, "shape")} did not pass` : "";
-  return `Of the first prompt, the compaction request read from the cache ${read.join(", ")}${failed}.`;
+  return `The compaction request's cache ratio is ${read.join(", ")}${failed}.`;
 }
 
 export const inContextCacheView: ScenarioView<InContextCacheResult> = {

@@ -1,5 +1,5 @@
 import { formatRate } from "../../stats/rate.js";
-import { formatTokens, formatUsd, left, oneLine, plural, right } from "../../text/format.js";
+import { FORMATS, formatTokens, formatUsd, left, oneLine, plural, right } from "../../text/format.js";
 import { type CostMeasure, costMeasure, foldFigures, rateFigure } from "../fold-figures.js";
 import { FOLD_LEGEND, formatTime, inputOf, sizeRemark } from "../fold-tables.js";
 import type { ResultDocument, ResultTable, ScoredArm } from "../presentation.js";
@@ -58,7 +58,18 @@ function remarksOn(rows: readonly StrategyRow[]): string[] {
 function strategyTable(result: StrategiesResult, rows: readonly StrategyRow[]): ResultTable {
   const { transcript, window } = result;
   const size = `${plural(transcript.messages, "message")}, an estimated ${formatTokens(transcript.tokens)} tokens with the probes`;
-  const figures = right("Cost", "Survival", "Context after", "Summary", "Calls", "Input", "Cached", "Output", "Time");
+  const measure = measureOf(result);
+  const figures = right(
+    measure.title,
+    "Survival",
+    "Context after",
+    "Summary",
+    "Calls",
+    "Input",
+    "Cached",
+    "Output",
+    "Time",
+  );
   return {
     title: `${transcript.name}: ${transcript.sample ? "a synthetic sample of " : ""}${size}, window ${formatTokens(window)}`,
     columns: [...left("Strategy", "Outcome"), ...figures],
@@ -68,15 +79,15 @@ function strategyTable(result: StrategiesResult, rows: readonly StrategyRow[]): 
       return [
         strategy,
         fold.outcome,
-        formatUsd(fold.costUsd),
+        FORMATS[measure.unit](measure.of(fold)),
         drillCell(retention ? formatRate(retention) : "n/a", strategy, armOf(row), row.outcomes),
         ...[fold.tokensAfter, row.summaryTokens, calls, inputOf(fold)].map(formatTokens),
         ...[cacheReported ? usage.cacheRead : null, usage.output].map(formatTokens),
         formatTime(seconds),
       ];
     }),
-    remarks: remarksOn(rows),
-    legend: `The cheapest fold stands first, in dollars or else in uncached tokens; later turns pay for the context that it leaves. One trial does not rank survival. Input includes cached tokens. ${FOLD_LEGEND}`,
+    remarks: [...(rows.length > 1 ? [finding(result)] : []), ...remarksOn(rows)],
+    legend: `The cheapest fold stands first, and one that failed last; later turns pay for the context that it leaves. One trial does not rank survival. Input includes cached tokens. ${measure.caveat ?? ""} ${FOLD_LEGEND}`,
     layout: "own",
   };
 }
