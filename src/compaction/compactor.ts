@@ -20,6 +20,8 @@ export interface CompactorInput {
   signal: AbortSignal;
   /** @internal The prompts of the run's generator, for the built-in summarisers. */
   wording?: SummaryWording;
+  /** @internal Under generator 1, a command and the gateway send only what they did when it was released. */
+  firstGateway?: boolean;
 }
 
 export interface Compacted {

@@ -2,7 +2,9 @@ const TEXTS = {
   "unmetered-summary":
     "The command wrote a summary without calling the gateway. If a model wrote it, those calls are neither metered " +
     "nor replayed: send them to OPENAI_BASE_URL or ANTHROPIC_BASE_URL.",
-  "reply-format-ignored": "The gateway passes on no response format or forced tool choice. Ask for it in the prompt.",
+  "reply-format-not-recorded":
+    "This fixture was recorded when the gateway passed on no response format or forced tool. Record it again.",
+  "no-json-mode": "The Messages API takes a response format only with a schema, so this one was left out.",
 };
 
 export type FoldWarning = keyof typeof TEXTS;

@@ -58,6 +58,8 @@ export interface UserMessage {
 export interface AssistantMessage {
   role: "assistant";
   content: Part[];
+  /** What the provider reported for the request that this message answers, where that is known. It is never sent. */
+  usage?: { uncachedInput: number; cacheRead: number; cacheWrite: number; output: number };
 }
 
 export interface ToolResult {

@@ -1,4 +1,4 @@
-import type { AssistantMessage, Message, ToolSpec } from "../conversation/message.js";
+import type { AssistantMessage, JsonObject, Message, ToolSpec } from "../conversation/message.js";
 import type { Profile, ReasoningLevel } from "./profile.js";
 import type { Usage } from "./usage.js";
 
@@ -18,7 +18,15 @@ export interface RequestOptions {
 /** What a call is for. Only the simulator is told, so that its reply has a fitting length. */
 export type Purpose = "answer" | "summary" | "tool-call";
 
-export interface ModelRequest extends RequestOptions {
+/** What the reply has to be. */
+export interface ReplyConstraints {
+  /** JSON that fits `schema`, or any JSON object without one. */
+  responseFormat?: { schema?: JsonObject; name?: string; strict?: boolean };
+  /** A call of the tool of this name, or with `true` of any tool. */
+  forcedTool?: string | true;
+}
+
+export interface ModelRequest extends RequestOptions, ReplyConstraints {
   messages: readonly Message[];
   tools?: readonly ToolSpec[];
   /** Reasoning counts against this. */

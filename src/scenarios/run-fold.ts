@@ -18,7 +18,11 @@ export async function runFold(run: ScenarioRun, compactor: Compactor, request: F
   const routed = named(compactor.name, (input) =>
     routedTo(input.model.id === run.options.model.id ? input.model : refusing(input.model), () => compactor(input)),
   );
-  const done = await fold(routesCalls ? routed : compactor, { ...request, wording });
+  const done = await fold(routesCalls ? routed : compactor, {
+    ...request,
+    wording,
+    firstGateway: run.generator.version === 1,
+  });
   run.note(...done.warnings);
   return done;
 }

@@ -2,10 +2,10 @@ import type { JsonObject, Part } from "../conversation/message.js";
 import { countText } from "../conversation/tokens.js";
 import { PURPOSE_HEADER, type StopReason } from "../models/model.js";
 import { thinkingBudget } from "../models/profile.js";
-import { fieldsOf, toolChoiceOf } from "../wire/body.js";
+import { fieldsOf, replyConstraintsOf, toolChoiceOf } from "../wire/body.js";
 import type { Arrival } from "./refusal.js";
 import { reasons } from "./rules.js";
-import { sampleOf } from "./sample.js";
+import { ANY_OBJECT, sampleOf } from "./sample.js";
 import { type Binding, callId } from "./signatures.js";
 
 const ANSWER = "This is a simulated reply.";
@@ -47,16 +47,18 @@ function reasoningPart({ api }: Arrival, binding: Binding, id: string): Part {
 function answerPart(arrival: Arrival, binding: Binding, id: string): Part {
   const { body, headers, request } = arrival;
   const purpose = headers.get(PURPOSE_HEADER);
-  const choice = toolChoiceOf(body);
-  const chosen = fieldsOf(body.tool_choice);
-  const named = chosen.name ?? fieldsOf(chosen.function).name;
-  const tool = request.tools?.find(({ name }) => name === named) ?? request.tools?.[0];
-  if (tool && (choice === "forced" || (choice === "auto" && purpose === "tool-call"))) {
-    const input = JSON.stringify(sampleOf(tool.parameters));
+  const { forcedTool, responseFormat } = replyConstraintsOf(body);
+  const text = purpose === "summary" ? digestText(binding.prefix, summaryTokens(arrival)) : ANSWER;
+  const write = (index: number): string => (index === 0 ? text : "simulated");
+  const tool = request.tools?.find(({ name }) => name === forcedTool) ?? request.tools?.[0];
+  if (tool && (forcedTool || (toolChoiceOf(body) === "auto" && purpose === "tool-call"))) {
+    const input = JSON.stringify(sampleOf(tool.parameters, purpose === "summary" ? write : undefined));
     return { type: "tool-call", id: callId(id, reasons(arrival)), name: tool.name, arguments: input };
   }
-  if (purpose !== "summary") return { type: "text", text: ANSWER };
-  return { type: "text", text: digestText(binding.prefix, summaryTokens(arrival)) };
+  return {
+    type: "text",
+    text: responseFormat ? JSON.stringify(sampleOf(responseFormat.schema ?? ANY_OBJECT, write)) : text,
+  };
 }
 
 /** Half the output budget, without a thinking budget that was added on top of it. */

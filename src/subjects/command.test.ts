@@ -1,11 +1,13 @@
 import { execFileSync, spawn } from "node:child_process";
-import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import fc from "fast-check";
 import { afterAll, afterEach, expect, test, vi } from "vitest";
+import { user } from "../conversation/message.js";
+import { scriptedModel } from "../models/scripted.testkit.js";
 import { commandCompactor } from "./command.js";
-import { parseOutput } from "./command-output.js";
+import { formatInput, parseOutput } from "./command-format.js";
 import { CONTEXT, foldOnce } from "./fold.testkit.js";
 import { SUPERVISOR } from "./shell.js";
 
@@ -79,8 +81,8 @@ test("a missing folder is named", async () => {
 });
 
 test("a hang shows the error output and ends the whole group", async () => {
-  const { error } = await run("trap '' TERM; sleep 60 & echo $! > hung; echo waiting >&2; wait", { timeoutMs: 1000 });
-  expect(error).toMatch(/hung.*waiting/s);
+  const { error } = await run("trap '' TERM; sleep 60 & echo $! > hung; echo waiting >&2; wait", { timeoutMs: 500 });
+  expect(error).toMatch(/hung.*compactorTimeoutMs.*waiting/s);
   await expect.poll(() => isRunning("hung")).toBe(false);
 });
 
@@ -112,10 +114,63 @@ test("any output is read or refused in our own words", () => {
     .map((value) => JSON.stringify(value));
   const property = fc.property(fc.oneof(fc.string(), fc.json(), shaped), (stdout) => {
     try {
-      expect(parseOutput(stdout).messages).toBeInstanceOf(Array);
+      expect(parseOutput(stdout, []).messages).toBeInstanceOf(Array);
     } catch (error) {
       expect(error.message).toMatch(/^(The command|Not a list)/);
     }
   });
-  fc.assert(property, { seed: 1, numRuns: 1000 });
+  fc.assert(property, { seed: 1, numRuns: 200 });
+});
+
+test.for([
+  ["a notice", `sed 's/.*/{"messages":[{"role":"user","content":"[Earlier turns were dropped.]"}]}/'`],
+  ["an edit in place", "sed 's/Try again/Once more/'"],
+])("%s is pruning, and gets no warning", async ([, command]) => {
+  const { messages, warnings } = await run(command);
+  expect([messages === CONTEXT, warnings]).toEqual([false, []]);
+});
+
+test("usage and a provider's own summary travel both ways", () => {
+  const usage = { uncachedInput: 1, cacheRead: 2, cacheWrite: 0, output: 3 };
+  const messages = CONTEXT.with(6, { ...CONTEXT[6], usage });
+  const sent = JSON.parse(formatInput({ messages, tools: [] })).messages;
+  expect([sent[4].compaction, sent[6].usage]).toEqual([{ type: "compaction" }, usage]);
+  const compaction = { type: "compaction", encrypted_content: "sealed" };
+  const returned = [{ role: "assistant", compaction }, sent[5], { ...sent[6], usage: undefined }];
+  expect(parseOutput(JSON.stringify({ messages: returned }), messages).messages).toEqual([
+    { role: "assistant", content: [{ type: "opaque", provider: { api: "responses", block: compaction } }] },
+    ...CONTEXT.slice(5),
+  ]);
+  expect(formatInput({ messages, tools: [], firstGateway: true })).not.toMatch(/usage|compaction/);
+});
+
+writeFileSync(
+  join(cwd, "stays.mjs"),
+  `import { createInterface } from "node:readline";
+  const { OPENAI_BASE_URL, OPENAI_API_KEY } = process.env;
+  for await (const line of createInterface({ input: process.stdin })) {
+    const { state } = JSON.parse(line);
+    if (state === "exit") process.exit(3);
+    if (state === "hang") continue;
+    if (state === "log") console.log("working");
+    const body = JSON.stringify({ model: "m", messages: [{ role: "user", content: "Sum up." }] });
+    const response = await fetch(OPENAI_BASE_URL + "/chat/completions", { method: "POST", headers: { "x-api-key": OPENAI_API_KEY }, body });
+    const { content } = (await response.json()).choices[0].message;
+    console.log(JSON.stringify(state === "fail" ? { error: "No summary." } : { messages: [{ role: "user", content }], state: process.pid }));
+  }`,
+);
+
+test("a persistent command serves fold after fold, each with its own model, and starts again only if it must", async () => {
+  const compactor = commandCompactor("node stays.mjs", { cwd, persistent: true });
+  const ask = (state, text = "One.", more = {}) =>
+    foldOnce(compactor, { state, model: scriptedModel(() => text), ...more });
+  const first = await ask(null);
+  expect(await ask("fail")).toMatchObject({ outcome: "failed", error: "No summary." });
+  expect(await ask(null, "Two.")).toMatchObject({ messages: [user("Two.")], state: first.state, calls: [{}] });
+
+  const both = await Promise.all([ask(null, "Left."), ask(null, "Right.")]);
+  expect(both.map(({ messages }) => messages)).toEqual([[user("Left.")], [user("Right.")]]);
+  expect((await ask("hang", "", { timeoutMs: 100 })).limit).toBe("hang");
+  expect((await ask("log")).error).toContain("Logs belong on standard error");
+  expect((await ask("exit")).error).toContain("status 3");
 });

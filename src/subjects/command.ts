@@ -1,20 +1,22 @@
 import { stripVTControlCharacters } from "node:util";
 import { type Compactor, named } from "../compaction/compactor.js";
 import { warn } from "../compaction/warnings.js";
-import { toOpenAIChat } from "../conversation/chat-format.js";
-import { type Message, textOf } from "../conversation/message.js";
+import type { Message } from "../conversation/message.js";
 import { InputError, messageOf } from "../errors.js";
 import { type Call, meterModel } from "../models/model.js";
-import { parseOutput } from "./command-output.js";
+import { type CommandOutput, formatInput, parseOutput } from "./command-format.js";
 import { type Gateway, withGateway } from "./gateway.js";
-import { restoreOriginals } from "./restore.js";
-import { runShell } from "./shell.js";
+import { type LineExchange, persistently } from "./persistent.js";
+import { runShell, type ShellCommand, type ShellResult } from "./shell.js";
+import { wroteSummary } from "./unmetered.js";
 
 export interface CommandOptions {
   /** How reports and fixtures know the compactor. By default, the command without its folders. */
   name?: string;
   /** Where the command runs. By default, the current folder. */
   cwd?: string;
+  /** The command stays up, and answers each line that it reads with one line. */
+  persistent?: boolean;
 }
 
 /** Whatever could lead an SDK to a real provider, which would be neither metered nor recorded. */
@@ -40,32 +42,36 @@ export function commandName(command: string): string {
   return command.replace(/[^\s"']*\//g, "");
 }
 
-function wroteText(before: readonly Message[], after: readonly Message[]): boolean {
-  const texts = new Set(["", ...before.map(textOf)]);
-  return after.some((message) => message.role !== "tool" && !texts.has(textOf(message)));
+function read({ stdout, stderr, failure }: ShellResult, given: readonly Message[]): CommandOutput {
+  const own = stripVTControlCharacters(stderr).trim();
+  const explained = (problem: string): string => (own ? `${problem}\nIts error output:\n${own}` : problem);
+  try {
+    if (failure) throw new Error(failure);
+    const output = parseOutput(stdout, given);
+    return "error" in output ? { error: explained(output.error) } : output;
+  } catch (error) {
+    throw new Error(explained(messageOf(error)));
+  }
 }
 
 /** A compactor in any language: a shell command that reads and writes JSON, and finds its summariser in the environment. */
-export function commandCompactor(command: string, { name, cwd }: CommandOptions = {}): Compactor {
+export function commandCompactor(command: string, { name, cwd, persistent }: CommandOptions = {}): Compactor {
   if (command.trim() === "") throw new InputError("The compactor's command is empty.");
+  const launch = (gateway: Gateway): ShellCommand => ({
+    command,
+    cwd,
+    env: { ...commandEnvironment(gateway), FOLDCHECK_PERSISTENT: persistent ? "1" : undefined },
+  });
+  const exchange: LineExchange = persistent
+    ? persistently(launch)
+    : (stdin, input, answer) =>
+        withGateway(input, (gateway) => runShell({ ...launch(gateway), stdin, signal: input.signal })).then(answer);
   return named(name ?? commandName(command), async (input) => {
-    const { window, target, state = null, signal } = input;
-    const tools = input.tools.map((tool) => ({ type: "function", function: tool }));
-    const stdin = JSON.stringify({ messages: toOpenAIChat(input.messages), tools, window, target, state });
     const calls: Call[] = [];
-    const { stdout, stderr, failure } = await withGateway(
-      { ...input, model: meterModel(input.model, calls) },
-      (gateway) => runShell({ command, cwd, env: commandEnvironment(gateway), stdin, signal }),
-    );
-    try {
-      if (failure) throw new Error(failure);
-      const output = parseOutput(stdout);
-      const messages = restoreOriginals(output.messages, input.messages);
-      if (calls.length === 0 && wroteText(input.messages, messages)) warn(signal, "unmetered-summary");
-      return { ...output, messages };
-    } catch (error) {
-      const own = stripVTControlCharacters(stderr).trim();
-      throw new Error(own ? `${messageOf(error)}\nIts error output:\n${own}` : messageOf(error));
-    }
+    const metered = { ...input, model: meterModel(input.model, calls) };
+    const output = await exchange(formatInput(input), metered, (result) => read(result, input.messages));
+    if ("error" in output) throw new Error(output.error);
+    if (calls.length === 0 && wroteSummary(input.messages, output.messages)) warn(input.signal, "unmetered-summary");
+    return output;
   });
 }

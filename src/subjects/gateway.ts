@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
 import type { CompactorInput } from "../compaction/compactor.js";
 import type { Api } from "../conversation/message.js";
-import { apiOfPath, isCompactPath } from "../wire/body.js";
-import { listen, MAX_REQUEST_MIB, readBody } from "../wire/loopback.js";
-import { refuse, relay } from "./relay.js";
+import { apiOfPath } from "../wire/body.js";
+import { type Loopback, listen, MAX_REQUEST_MIB, readBody } from "../wire/loopback.js";
+import { refuse, relayTo } from "./relay.js";
 
 /** Where a compactor's own client finds the summariser. It is valid for one fold. */
 export interface Gateway {
@@ -16,7 +16,7 @@ export interface Gateway {
   model: string;
 }
 
-const ROUTES = "POST /v1/chat/completions, /v1/responses and /v1/messages";
+const ROUTES = "POST /v1/chat/completions, /v1/responses, /v1/responses/compact and /v1/messages";
 
 /** Answers a request that has a route and the key. `text` is its body. */
 export type GatewayHandler = (api: Api, text: string, request: Request) => Promise<Response>;
@@ -30,7 +30,7 @@ async function answer(
   const { method, headers } = request;
   const { host, pathname } = new URL(request.url);
   const api = apiOfPath(pathname);
-  if (!api || method !== "POST" || isCompactPath(pathname)) {
+  if (!api || method !== "POST") {
     return refuse(api ?? "chat", { status: 404, message: `The gateway has no ${pathname}. It serves ${ROUTES}.` });
   }
   if (headers.get("x-api-key") !== apiKey && headers.get("authorization") !== `Bearer ${apiKey}`) {
@@ -42,17 +42,20 @@ async function answer(
   return handle(api, new TextDecoder().decode(body).replaceAll(host, "gateway").replaceAll(apiKey, "KEY"), request);
 }
 
-export async function openGateway(model: string, handle: GatewayHandler): Promise<{ gateway: Gateway; close(): void }> {
+export async function openGateway(
+  model: string,
+  handle: GatewayHandler,
+): Promise<{ gateway: Gateway } & Omit<Loopback, "origin">> {
   const apiKey = `foldcheck-${randomUUID()}`;
-  const { origin, close } = await listen(0, async (request, { incoming }) =>
+  const { origin, ...server } = await listen(0, async (request, { incoming }) =>
     answer(request, await readBody(incoming), handle, apiKey),
   );
-  return { gateway: { openaiBaseUrl: `${origin}/v1`, anthropicBaseUrl: origin, apiKey, model }, close };
+  return { gateway: { openaiBaseUrl: `${origin}/v1`, anthropicBaseUrl: origin, apiKey, model }, ...server };
 }
 
 /** Serves `input.model` on a loopback port for as long as `use` runs. */
 export async function withGateway<T>(input: CompactorInput, use: (gateway: Gateway) => T | Promise<T>): Promise<T> {
-  const { gateway, close } = await openGateway(input.model.profile.name, (api, text) => relay(api, text, input));
+  const { gateway, close } = await openGateway(input.model.profile.name, relayTo(input));
   // A compactor that hangs never returns.
   input.signal.addEventListener("abort", close);
   try {

@@ -6,6 +6,7 @@ import { user } from "../conversation/message.js";
 import { countTokens } from "../conversation/tokens.js";
 import { ModelError } from "../models/model-error.js";
 import { scriptedModel } from "../models/scripted.testkit.js";
+import { simulatedModel } from "../simulator/model.js";
 import { CONTEXT, foldOnce } from "./fold.testkit.js";
 import { withOwnClient } from "./own-client.js";
 
@@ -77,9 +78,61 @@ test("neither the port nor the key reaches the model", async () => {
   expect((await foldOnce(quoting)).calls[0].request.messages).toEqual([user("http://gateway/v1 KEY")]);
 });
 
-test("a response format is not dropped in silence", async () => {
-  const { warnings } = await foldOnce(sending(() => ({ response_format: { type: "json_object" } })));
-  expect(warnings).toEqual([expect.stringContaining("no response format")]);
+const schema = { type: "object", properties: { notes: { type: "string" } }, required: ["notes"] };
+const FORMATTED = {
+  chat: (to) =>
+    openai(to)
+      .chat.completions.create(
+        chat(to, { response_format: { type: "json_schema", json_schema: { name: "notes", schema } } }),
+      )
+      .then(({ choices }) => choices[0].message.content),
+  responses: (to) =>
+    openai(to)
+      .responses.create({ ...responses(to), text: { format: { type: "json_schema", name: "notes", schema } } })
+      .then((reply) => reply.output_text),
+  messages: (to) =>
+    claude(to)
+      .messages.create({ ...messages(to), output_config: { format: { type: "json_schema", schema } } })
+      .then(({ content }) => content.at(-1).text),
+};
+
+test.for([
+  ["chat", "sim/anthropic"],
+  ["responses", "sim/deepseek"],
+  ["messages", "sim/openai"],
+])("the response format of a %s client reaches %s", async ([client, id]) => {
+  const { messages, warnings } = await foldOnce(summariseWith(FORMATTED[client]), { model: simulatedModel(id).model });
+  expect([JSON.parse(messages[0].content), warnings]).toEqual([{ notes: expect.stringContaining("digest") }, []]);
+});
+
+test.for(["sim/anthropic/claude-haiku-4-5", "sim/openai", "sim/deepseek"])("a forced tool reaches %s", async (id) => {
+  const tools = ["other", "save"].map((name) => ({ type: "function", function: { name, parameters: schema } }));
+  const forcing = sending(() => ({ tools, tool_choice: { type: "function", function: { name: "save" } } }));
+  const { calls } = await foldOnce(forcing, { model: simulatedModel(id).model, options: { reasoning: "off" } });
+  expect(calls[0].reply.message.content.at(-1)).toMatchObject({
+    name: "save",
+    arguments: expect.stringContaining("digest"),
+  });
+});
+
+test("a fixture of the first generator is replayed without them, and told so", async () => {
+  const { calls, warnings } = await foldOnce(summariseWith(FORMATTED.chat), { firstGateway: true });
+  expect([calls[0].request.responseFormat, warnings]).toEqual([
+    undefined,
+    [expect.stringContaining("Record it again")],
+  ]);
+});
+
+test("a provider's own compaction is passed on, and refused by a model that has another", async () => {
+  const compact = summariseWith(async (to) => (await openai(to).responses.compact(responses(to))).output.at(-1).type);
+  const summarize = summariseWith(async (to) => {
+    const { content } = await claude(to).messages.create({ ...messages(to), compaction: { type: "summarize" } });
+    return content[0].type;
+  });
+  const on = (id, compactor) => foldOnce(compactor, { model: simulatedModel(id).model });
+  expect(await on("sim/openai", compact)).toMatchObject({ messages: [user("compaction")], calls: [{}] });
+  expect(await on("sim/anthropic", summarize)).toMatchObject({ messages: [user("compaction")], calls: [{}] });
+  expect((await on("sim/anthropic", compact)).error).toContain("does not offer");
 });
 
 test("a chunked request, which has no length, is answered", async () => {

@@ -4,11 +4,12 @@ import { sharedPrefixLength } from "../conversation/compare.js";
 import { type Api, systemPromptLength } from "../conversation/message.js";
 import { countTokens } from "../conversation/tokens.js";
 import { messageOf } from "../errors.js";
-import type { ModelRequest } from "../models/model.js";
+import type { ModelRequest, ReplyConstraints } from "../models/model.js";
 import { ModelError, type ModelErrorKind } from "../models/model-error.js";
-import { type Body, fieldsOf, outputBudgetOf, parseJson, toolChoiceOf } from "../wire/body.js";
+import { fieldsOf, isCompactPath, outputBudgetOf, parseJson, replyConstraintsOf } from "../wire/body.js";
 import { type DecodedRequest, decodeRequest } from "../wire/decode.js";
 import { encodeError, encodeReply, type WireError } from "../wire/encode.js";
+import { relayCompaction } from "./relay-compaction.js";
 import { restoreOriginals } from "./restore.js";
 
 const DEFAULT_BUDGET = 4000;
@@ -53,27 +54,37 @@ function toModelRequest({ api, body, request }: DecodedRequest, input: Compactor
   };
 }
 
-function constrainsReply(body: Body): boolean {
-  const format = body.response_format ?? fieldsOf(body.text).format ?? fieldsOf(body.output_config).format;
-  return toolChoiceOf(body) === "forced" || (fieldsOf(format).type ?? "text") !== "text";
+/** A released fixture holds its requests without these fields. */
+function constraintsOf({ body }: DecodedRequest, { model, signal, firstGateway }: CompactorInput): ReplyConstraints {
+  const constraints = replyConstraintsOf(body);
+  const { responseFormat, forcedTool } = constraints;
+  if (firstGateway && (responseFormat || forcedTool)) warn(signal, "reply-format-not-recorded");
+  else if (responseFormat && !responseFormat.schema && model.profile.api === "messages") warn(signal, "no-json-mode");
+  return firstGateway ? {} : constraints;
 }
 
 /** Answers one request of a compactor's own client with the fold's model, whatever API that speaks. */
-export async function relay(api: Api, text: string, input: CompactorInput): Promise<Response> {
+export async function relay(api: Api, text: string, input: CompactorInput, compactPath = false): Promise<Response> {
   let decoded: DecodedRequest;
   try {
     decoded = decodeRequest(api, parseJson(text));
   } catch (error) {
     return refuse(api, { status: 400, message: messageOf(error) });
   }
-  if (constrainsReply(decoded.body)) {
-    warn(input.signal, "reply-format-ignored");
-  }
+  if (compactPath && input.firstGateway)
+    return refuse(api, { status: 404, message: "This fixture is older than /v1/responses/compact. Record it again." });
+  const request = { ...toModelRequest(decoded, input), ...constraintsOf(decoded, input) };
   try {
-    const reply = await input.model.complete(toModelRequest(decoded, input));
+    if (compactPath || (api === "messages" && decoded.body.compaction && !input.firstGateway))
+      return await relayCompaction(decoded, input.model, request);
+    const reply = await input.model.complete(request);
     const streamUsage = fieldsOf(decoded.body.stream_options).include_usage === true;
     return encodeReply(api, reply, { model: decoded.model, stream: decoded.stream, streamUsage });
   } catch (error) {
     return refuse(api, asWireError(api, error));
   }
+}
+
+export function relayTo(input: CompactorInput): (api: Api, text: string, request: Request) => Promise<Response> {
+  return (api, text, { url }) => relay(api, text, input, isCompactPath(new URL(url).pathname));
 }

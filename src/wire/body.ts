@@ -2,6 +2,7 @@ import { z } from "zod";
 import { shapeOverLimit } from "../conversation/json-shape.js";
 import { type Api, isObject, type Json, type JsonObject, jsonObjectSchema } from "../conversation/message.js";
 import { InputError, messageOf, parseInput } from "../errors.js";
+import type { ReplyConstraints } from "../models/model.js";
 
 const MAX_NESTING = 100;
 const PATHS: [suffix: string, api: Api][] = [
@@ -100,4 +101,21 @@ export function toolChoiceOf({ tool_choice }: Body): "auto" | "none" | "forced" 
   const choice = mode ?? type ?? tool_choice ?? "auto";
   if (choice === "none") return "none";
   return choice === "auto" || choice === "allowed_tools" ? "auto" : "forced";
+}
+
+/** The response format and the forced tool of a body, in whichever API's words. */
+export function replyConstraintsOf(body: Body): ReplyConstraints {
+  const format = fieldsOf(body.response_format ?? fieldsOf(body.text).format ?? fieldsOf(body.output_config).format);
+  const { schema, name, strict } = isObject(format.json_schema) ? format.json_schema : format;
+  const responseFormat = {
+    ...(isObject(schema) && { schema }),
+    ...(typeof name === "string" && { name }),
+    ...(typeof strict === "boolean" && { strict }),
+  };
+  const choice = fieldsOf(body.tool_choice);
+  const tool = choice.name ?? fieldsOf(choice.function).name;
+  return {
+    ...((format.type ?? "text") !== "text" && { responseFormat }),
+    ...(toolChoiceOf(body) === "forced" && { forcedTool: typeof tool === "string" ? tool : true }),
+  };
 }

@@ -9,6 +9,8 @@ export const MAX_REQUEST_MIB = 32;
 export interface Loopback {
   origin: string;
   close(): void;
+  /** Lets this process end while the server is still open. */
+  unref(): void;
 }
 
 /** The body, or nothing if it is over the limit. The excess is read and dropped, so that the client sees the refusal. */
@@ -36,5 +38,6 @@ export async function listen(
   return {
     origin: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
     close: () => server.close().closeAllConnections(),
+    unref: () => server.unref().on("connection", (socket) => socket.unref()),
   };
 }

@@ -5,6 +5,7 @@ import type { ModelRequest } from "../model.js";
 import { type Profile, thinkingBudget } from "../profile.js";
 import { type BuiltRequest, levelOf } from "./adapter.js";
 import { openAICache } from "./openai-shared.js";
+import { openAIFormat, toolChoiceField } from "./reply-constraints.js";
 
 /** Gemini 3 refuses a turn whose first call is unsigned. This stands in on the calls that it did not make. */
 const UNSIGNED = { extra_content: { google: { thought_signature: "skip_thought_signature_validator" } } };
@@ -37,7 +38,7 @@ function reasoningFields(request: ModelRequest, profile: Profile): JsonObject {
 }
 
 export function buildChatRequest(request: ModelRequest, profile: Profile): BuiltRequest {
-  const { tools = [], toolChoice } = request;
+  const { tools = [], responseFormat } = request;
   const cache = openAICache(request, profile);
   const claudeMarkers = profile.cacheRules === "anthropic";
   const marked = claudeMarkers ? new Set(request.cacheAfter) : cache.marked;
@@ -56,8 +57,9 @@ export function buildChatRequest(request: ModelRequest, profile: Profile): Built
         type: "function",
         function: { name, description, parameters },
       })),
-      ...(toolChoice === "none" && { tool_choice: "none" }),
+      ...toolChoiceField("chat", request),
     }),
+    ...(responseFormat && { response_format: openAIFormat("chat", responseFormat) }),
     [profile.dialect === "openai" ? "max_completion_tokens" : "max_tokens"]: maxOutputTokens,
     ...reasoningFields(request, profile),
     ...cache.fields,

@@ -3,6 +3,7 @@ import { type JsonObject, partsOf } from "../../conversation/message.js";
 import type { ModelRequest } from "../model.js";
 import { LEAST_THINKING, type Profile, type ReasoningLevel, thinkingBudget } from "../profile.js";
 import { type BuiltRequest, levelOf } from "./adapter.js";
+import { toolChoiceField } from "./reply-constraints.js";
 
 const API_VERSION = "2026-10-21";
 const COMPACTION_BETA = "compact-2026-09-04";
@@ -19,22 +20,29 @@ function thinkingFields(level: ReasoningLevel, { reasoningStyle }: Profile, budg
 }
 
 export function buildMessagesRequest(request: ModelRequest, profile: Profile, compaction = false): BuiltRequest {
-  const { messages, tools = [], toolChoice } = request;
+  const { messages, tools = [], responseFormat } = request;
   const clearing = compaction ? undefined : request.clearToolResults;
   const level = levelOf(request, profile);
   // A fixed thinking budget must be smaller than the output budget, so it goes on top.
   const thinking = profile.reasoningStyle === "budget" ? thinkingBudget(level) : 0;
   const maxOutputTokens = Math.min(request.maxOutputTokens + thinking, profile.maxOutput);
   const marked = new Set(profile.cacheRules === "anthropic" ? request.cacheAfter : []);
+  const reasoning = thinkingFields(level, profile, thinking);
   const body = {
     model: profile.name,
     ...toMarkedAnthropic(messages, marked),
     ...(tools.length > 0 && {
       tools: tools.map(({ name, description, parameters }) => ({ name, description, input_schema: parameters })),
-      ...(toolChoice === "none" && { tool_choice: { type: "none" } }),
+      ...toolChoiceField("messages", request),
     }),
     max_tokens: maxOutputTokens,
-    ...thinkingFields(level, profile, thinking),
+    ...reasoning,
+    ...(responseFormat?.schema && {
+      output_config: {
+        ...(reasoning.output_config as JsonObject),
+        format: { type: "json_schema", schema: responseFormat.schema },
+      },
+    }),
     ...(clearing && {
       context_management: {
         edits: [

@@ -16,6 +16,7 @@ import {
   whole,
 } from "./adapter.js";
 import { bearer, openAICache, openAIClient } from "./openai-shared.js";
+import { openAIFormat, toolChoiceField } from "./reply-constraints.js";
 
 const MIN_OUTPUT_TOKENS = 16;
 const responseSchema = z.object({
@@ -52,7 +53,8 @@ function build(request: ModelRequest, profile: Profile): BuiltRequest {
   const maxOutputTokens = Math.min(Math.max(request.maxOutputTokens, MIN_OUTPUT_TOKENS), profile.maxOutput);
   const body = {
     ...promptFields(request, profile),
-    ...(request.toolChoice === "none" && request.tools?.length ? { tool_choice: "none" } : {}),
+    ...(request.tools?.length ? toolChoiceField("responses", request) : {}),
+    ...(request.responseFormat && { text: { format: openAIFormat("responses", request.responseFormat) } }),
     max_output_tokens: maxOutputTokens,
     store: false,
     ...(profile.dialect === "openai" &&
