@@ -2,6 +2,11 @@ import { findDivergence, likeness, type PlacedBlock, sharedBlocks, tokensInCommo
 
 const ALIKE = 0.5;
 
+/** Whether two texts are much the same, as a prompt is with another time in it. */
+export function alike(a: string, b = ""): boolean {
+  return Math.min(likeness(a, b), likeness(b, a)) >= ALIKE;
+}
+
 /** The blocks that tell one conversation from another. A model's stock phrases do not. */
 function telling(blocks: readonly PlacedBlock[]): PlacedBlock[] {
   return blocks.filter(({ head, kind }) => !head && kind !== "assistant" && kind !== "reasoning");
@@ -13,9 +18,19 @@ function openings(blocks: readonly PlacedBlock[]): string[] {
 }
 
 function opensAlike(before: readonly PlacedBlock[], after: readonly PlacedBlock[]): boolean {
-  const alike = (a: string, b = ""): boolean => Math.min(likeness(a, b), likeness(b, a)) >= ALIKE;
   const old = openings(before);
   return openings(after).some((text, index) => alike(text, old[index]));
+}
+
+/** A request for a title or the like has a prompt of its own, and shares no more than what the user wrote. */
+function isAside(before: readonly PlacedBlock[], after: readonly PlacedBlock[]): boolean {
+  const [[old = ""], [now = ""]] = [openings(before), openings(after)];
+  if (old === now || alike(old, now)) return false;
+  const of = (blocks: readonly PlacedBlock[], ...kinds: PlacedBlock["kind"][]): PlacedBlock[] =>
+    blocks.filter(({ kind }) => kinds.includes(kind));
+  const work = (blocks: readonly PlacedBlock[]): PlacedBlock[] => of(blocks, "assistant", "tool-call", "tool-result");
+  const sameTools = tokensInCommon(of(before, "tools"), of(after, "tools")) > 0;
+  return !sameTools && tokensInCommon(work(before), work(after)) === 0;
 }
 
 /**
@@ -28,6 +43,7 @@ export function findPredecessor<Earlier extends { blocks: readonly PlacedBlock[]
 ): Earlier | undefined {
   const own = telling(blocks);
   const ranked = earlier
+    .filter((request) => !isAside(request.blocks, blocks))
     .toReversed()
     .map((request) => ({
       request,

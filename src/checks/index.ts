@@ -48,6 +48,13 @@ const optionsSchema = z.strictObject({
   timeoutMs: z.number().positive().max(3_600_000).default(20_000),
 });
 
+export function parseCheckOptions(options: CheckOptions): z.output<typeof optionsSchema> {
+  const parsed = parseInput(optionsSchema, options, "Bad check option");
+  const unknown = parsed.accept.find((id) => !Object.hasOwn(CHECKS, id));
+  if (unknown !== undefined) throw unknownName("check", unknown, CHECK_IDS);
+  return parsed;
+}
+
 /** The verdict of every check on a compactor that never folded. */
 function neverFolded(attempts: readonly CheckedFold[], window: number): Omit<CheckResult, "id"> {
   const error = attempts.find((run) => run.error !== undefined)?.error;
@@ -64,9 +71,7 @@ export async function checkCompactor(compactor: Compactor, options: CheckOptions
   if (typeof compactor !== "function") {
     throw new InputError("checkCompactor takes a function. For a shell command, pass commandCompactor(command).");
   }
-  const { accept, ...given } = parseInput(optionsSchema, options, "Bad check option");
-  const unknown = accept.find((id) => !Object.hasOwn(CHECKS, id));
-  if (unknown !== undefined) throw unknownName("check", unknown, CHECK_IDS);
+  const { accept, ...given } = parseCheckOptions(options);
   const settings = { ...given, target: Math.floor(given.window / 2) };
   const runner = createRunner(compactor, settings);
   const warnings = new Set<string>();

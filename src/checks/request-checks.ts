@@ -39,7 +39,7 @@ export const validRequest: Check = {
 };
 
 /** The two texts from a little before the first character in which they differ. */
-function firstDifference(one: string, other: string): string {
+export function firstDifference(one: string, other: string): string {
   const at = commonStart(one, other);
   const around = (text: string): string => JSON.stringify(text.slice(Math.max(0, at - 30), at + 40));
   return `${around(one)} against ${around(other)}`;

@@ -1,9 +1,13 @@
-import type { Command } from "commander";
-import { type CheckId, checkCompactor, judgeChecks } from "../checks/index.js";
+import { type Command, Option } from "commander";
+import { type CheckId, type CheckOptions, type CheckReport, checkCompactor, judgeChecks } from "../checks/index.js";
+import { InputError } from "../errors.js";
 import { commandCompactor } from "../subjects/command.js";
+import { safeText } from "../text/format.js";
 
 interface CheckFlags {
-  command: string;
+  command?: string;
+  agent?: string;
+  tool?: string;
   window?: number;
   accept?: CheckId[];
   replyTemplate?: string;
@@ -13,11 +17,28 @@ interface CheckFlags {
 
 const collect = (ids: string, earlier: string[] = []): string[] => [...earlier, ...ids.split(",")];
 
-async function check({ command, json, timeout, ...options }: CheckFlags): Promise<void> {
+/** The report, and the sections that are printed before its verdicts. */
+async function checkWholeAgent(
+  command: string,
+  options: CheckOptions & { tool?: string },
+): Promise<[CheckReport, ...string[]]> {
+  const { checkAgent, describeAgent } = await import("../checks/agent/index.js");
+  // An exit removes the scratch folders, which a signal would leave.
+  const exit = (): never => process.exit(130);
+  process.once("SIGINT", exit);
+  const report = await checkAgent(command, options).finally(() => process.off("SIGINT", exit));
+  return [report, ...describeAgent(report)];
+}
+
+async function check({ command, agent, tool, json, timeout, ...options }: CheckFlags): Promise<void> {
   const timeoutMs = timeout === undefined ? undefined : timeout * 1000;
-  const report = await checkCompactor(commandCompactor(command), { ...options, timeoutMs });
+  if (command === undefined && agent === undefined) throw new InputError("Say what to check: --command or --agent.");
+  const [report, ...sections] =
+    agent === undefined
+      ? [await checkCompactor(commandCompactor(command ?? ""), { ...options, timeoutMs })]
+      : await checkWholeAgent(agent, { ...options, timeoutMs, tool });
   const { verdict, reason } = judgeChecks(report);
-  console.log(json ? JSON.stringify(report, null, 2) : reason);
+  console.log(json ? JSON.stringify(report, null, 2) : safeText([...sections, reason].join("\n\n")));
   if (json) for (const warning of report.warnings ?? []) console.error(`Warning: ${warning}`);
   if (verdict !== "pass") process.exitCode = 1;
 }
@@ -25,15 +46,28 @@ async function check({ command, json, timeout, ...options }: CheckFlags): Promis
 export function register(program: Command): void {
   program
     .command("check")
-    .description("look for eleven known faults in a compactor that is a shell command; needs no model or key")
-    .requiredOption(
-      "--command <command>",
-      "reads { messages, tools, window, target, state }, writes { messages, state? }",
+    .description(
+      "look for eleven known faults in a compactor or a whole agent, given as a shell command; needs no model or key",
+    )
+    .option("--command <command>", "reads { messages, tools, window, target, state }, writes { messages, state? }")
+    .addOption(
+      new Option("--agent <command>", "a whole agent: runs one turn on the message that it reads, and exits").conflicts(
+        "command",
+      ),
+    )
+    .addOption(
+      new Option("--tool <name>", `the agent's tool that reads a file: NAME, or 'NAME={"file": "{{path}}"}'`).conflicts(
+        "command",
+      ),
     )
     .option("--window <tokens>", "the compactor's window; its target is half of it (default: 32000)", Number)
     .option("--accept <id>", "a check whose failure is a deliberate limit; can be repeated", collect)
     .option("--reply-template <text>", "the summariser's reply, with {{summary}} in place of its text")
-    .option("--timeout <seconds>", "how long one fold may take, retries included (default: 20)", Number)
+    .option(
+      "--timeout <seconds>",
+      "how long one fold may take, retries included (default: 20); how long an agent may be silent (default: 60)",
+      Number,
+    )
     .option("--json", "print only { checks: [{ id, verdict, detail }] }")
     .action(check);
 }

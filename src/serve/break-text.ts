@@ -1,9 +1,13 @@
-import type { BreakCause } from "../cache/breaks.js";
 import type { Place } from "../cache/divergence.js";
 import { LOOK_BACK } from "../cache/markers.js";
+import { groupBy } from "../group.js";
+import { sumKnown } from "../models/prices.js";
+import { formatTokens } from "../text/format.js";
+import type { SeenFold } from "./folds.js";
 import type { CacheBreak } from "./watcher.js";
 
-const CAUSES: Record<BreakCause, { name: string; cure: string }> = {
+const CAUSES: Record<CacheBreak["cause"], { name: string; cure: string }> = {
+  fold: { name: "fold", cure: "A fold pays again for what it keeps. Fold seldom, or when the cache is cold." },
   "system-changed": {
     name: "system changed",
     cure: "Keep the system prompt fixed, and put what varies in the newest message.",
@@ -33,7 +37,7 @@ const CAUSES: Record<BreakCause, { name: string; cure: string }> = {
   },
 };
 
-export function causeName(cause: BreakCause): string {
+export function causeName(cause: CacheBreak["cause"]): string {
   return CAUSES[cause].name;
 }
 
@@ -52,10 +56,32 @@ export function describePlace({ path, offset, before, after }: Place): string[] 
   return [`First difference: ${path}, offset ${offset}`, `  before: ${quote(before)}`, `  after:  ${quote(after)}`];
 }
 
-export function describeLoss(tokens: number, usd: number | null): string {
+export function describeMoney(usd: number | null): string {
   const digits = { maximumFractionDigits: 4, maximumSignificantDigits: 2, roundingPriority: "morePrecision" } as const;
-  const money = usd === null ? "cost unknown (the model has no prices)" : `$${usd.toLocaleString("en-US", digits)}`;
-  return `${tokens.toLocaleString("en-US")} tokens, ${money}`;
+  return usd === null ? "cost unknown (the model has no prices)" : `$${usd.toLocaleString("en-US", digits)}`;
+}
+
+export function describeLoss(tokens: number, usd: number | null): string {
+  return `${formatTokens(tokens)} tokens, ${describeMoney(usd)}`;
+}
+
+export function describeFold(request: number, previous: number | undefined, fold: SeenFold): string {
+  const { tokensBefore, tokensAfter, summaryRequests, summaryUsd, rewriteTokens, rewriteUsd } = fold;
+  const calls = summaryRequests.map((number) => `#${number}`).join(", ");
+  return [
+    `Request ${request} is a fold of request ${previous}: from ${formatTokens(tokensBefore)} tokens to ${formatTokens(tokensAfter)}`,
+    calls ? `Summary (${calls}): ${describeMoney(summaryUsd)}` : "No summary request was seen.",
+    `Cache rewrite: ${describeLoss(rewriteTokens, rewriteUsd)}`,
+  ].join("\n  ");
+}
+
+/** A line for each cause. */
+export function describeCauses(breaks: readonly CacheBreak[]): string[] {
+  return [...groupBy(breaks, ({ cause }) => cause)].map(([cause, ofCause]) => {
+    const tokens = ofCause.reduce((sum, { lostTokens }) => sum + lostTokens, 0);
+    const lost = describeLoss(tokens, sumKnown(ofCause.map(({ lostUsd }) => lostUsd)));
+    return `  ${causeName(cause)}: ${ofCause.length}, first in request ${ofCause[0]?.request}; lost ${lost}`;
+  });
 }
 
 /** A break as a few lines of text: its cause, place, cost and cure. */

@@ -60,7 +60,7 @@ describe.each(["sim/anthropic", "sim/openai", "sim/deepseek", "sim/openai/gpt-5.
   test("after a summary request without tools, the fold is not blamed on the tools", () => {
     const summarise = body([...turns(3), user("Summarise.")], { tools: [] });
     const folded = body([system(RULES), user("So far: files were read."), ...turns(3).slice(-2)]);
-    expect(causes(explain(body(turns(3)), summarise, folded))).toEqual(["tools-changed", "history-rewritten"]);
+    expect(causes(explain(body(turns(3)), summarise, folded))).toEqual(["tools-changed", "fold"]);
   });
 
   test("another reasoning level", () => {

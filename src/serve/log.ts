@@ -1,7 +1,6 @@
-import type { BreakCause } from "../cache/breaks.js";
 import { sumKnown } from "../models/prices.js";
 import { redactError } from "../models/redact.js";
-import { causeName, describeBreak, describeLoss, describePlace } from "./break-text.js";
+import { causeName, describeBreak, describeCauses, describeFold, describeMoney, describePlace } from "./break-text.js";
 import type { Served } from "./serve.js";
 import type { CacheBreak } from "./watcher.js";
 
@@ -36,6 +35,11 @@ function describeReported({ reported, simulated }: Served): string {
   return `${source}: ${share(cacheRead, promptTokens)}`;
 }
 
+/** What a fold loses is part of its own cost. */
+function breakOf({ prediction }: Served): CacheBreak | undefined {
+  return prediction?.cacheBreak?.cause === "fold" ? undefined : prediction?.cacheBreak;
+}
+
 function describeServed(served: Served, passesThrough: boolean): string {
   const { number, method, path, status, model, prediction, difference, unread, reported } = served;
   const fields = [
@@ -52,22 +56,21 @@ function describeServed(served: Served, passesThrough: boolean): string {
         `It differs from request ${difference.previous}: ${causeName(difference.cause)}`,
         ...describePlace(difference.place),
       ]
-    : prediction?.cacheBreak
-      ? describeBreak(prediction.cacheBreak).split("\n  ")
-      : [];
-  return [fields.filter(Boolean).join("  "), explanation.join("\n    ")].filter(Boolean).join("\n  ");
-}
-
-function describeCause(cause: BreakCause, breaks: readonly CacheBreak[]): string {
-  const tokens = breaks.reduce((sum, { lostTokens }) => sum + lostTokens, 0);
-  const lost = describeLoss(tokens, sumKnown(breaks.map(({ lostUsd }) => lostUsd)));
-  return `  ${causeName(cause)}: ${breaks.length}, first in request ${breaks[0]?.request}; lost ${lost}`;
+    : [];
+  const broke = breakOf(served);
+  const notes = [
+    explanation.join("\n  "),
+    prediction?.fold && describeFold(number, prediction.previous, prediction.fold),
+    broke && describeBreak(broke),
+  ].map((note) => note?.replaceAll("\n", "\n  "));
+  return [fields.filter(Boolean).join("  "), ...notes].filter(Boolean).join("\n  ");
 }
 
 export function createServeLog(passesThrough: boolean): ServeLog {
   const predicted: Total = { requests: 0, read: 0, prompt: 0 };
   const upstream: Total = { requests: 0, read: 0, prompt: 0 };
-  const breaks = new Map<BreakCause, CacheBreak[]>();
+  const breaks: CacheBreak[] = [];
+  const foldCosts: (number | null)[] = [];
   const counts = { requests: 0, failed: 0, compared: 0, simulatedUpstream: 0 };
 
   function tally(total: Total, figures: { cacheRead?: number; promptTokens?: number } = {}): void {
@@ -86,8 +89,9 @@ export function createServeLog(passesThrough: boolean): ServeLog {
       if (served.simulated) counts.simulatedUpstream++;
       tally(predicted, prediction);
       tally(upstream, reported);
-      const broke = prediction?.cacheBreak;
-      if (broke) breaks.set(broke.cause, [...(breaks.get(broke.cause) ?? []), broke]);
+      const broke = breakOf(served);
+      if (broke) breaks.push(broke);
+      if (prediction?.fold) foldCosts.push(sumKnown([prediction.fold.summaryUsd, prediction.fold.rewriteUsd]));
       return describeServed(served, passesThrough);
     },
 
@@ -95,15 +99,17 @@ export function createServeLog(passesThrough: boolean): ServeLog {
       const { requests, failed, compared, simulatedUpstream } = counts;
       const line = (source: string, total: Total): string =>
         `${source}: ${total.requests === 0 ? "no cache figures" : `${share(total.read, total.prompt)}, over ${total.requests} of the requests`}`;
-      const broken = [...breaks.values()].flat().length;
       return [
         `Requests: ${requests}, of which ${failed} failed`,
         line("Predicted (simulated)", predicted),
         ...(passesThrough ? [line(simulatedUpstream > 0 ? "Upstream (simulated)" : "Upstream", upstream)] : []),
+        ...(foldCosts.length > 0
+          ? [`Folds (predicted): ${foldCosts.length}, ${describeMoney(sumKnown(foldCosts))}`]
+          : []),
         compared === 0
           ? "Cache breaks: unknown, since no request went on from an earlier one"
-          : `Cache breaks (predicted): ${broken} of ${compared} compared with an earlier request`,
-        ...[...breaks].map(([cause, ofCause]) => describeCause(cause, ofCause)),
+          : `Cache breaks (predicted): ${breaks.length} of ${compared} compared with an earlier request`,
+        ...describeCauses(breaks),
       ].join("\n");
     },
   };

@@ -98,7 +98,8 @@ function handler({
     const streamed = response.headers.get("content-type")?.includes("event-stream") ?? false;
     const simulated = response.headers.has(SIMULATED_HEADER);
     return tap(response, (text, whole) => {
-      const reported = readReported(withoutKeys(text, headers), streamed);
+      const { reply, outputTokens = 0, ...reported } = readReported(withoutKeys(text, headers), streamed);
+      watcher.answered(number, { text: reply, tokens: outputTokens });
       if (!whole) {
         reported.error ??= "The response was cut off.";
         outgoing.destroy();

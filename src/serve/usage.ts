@@ -8,6 +8,7 @@ import { fieldsOf } from "../wire/body.js";
 export interface Reported {
   promptTokens?: number;
   cacheRead?: number;
+  outputTokens?: number;
   error?: string;
 }
 
@@ -16,7 +17,23 @@ function figuresOf(logged: JsonObject): Reported {
   // Of several passes, the first is the one that read the request.
   const [pass] = data && countsPrompt(data) ? readPasses(data) : [];
   if (!pass) return {};
-  return { promptTokens: promptTokens(pass.usage), cacheRead: pass.cacheReported ? pass.usage.cacheRead : undefined };
+  const { usage, cacheReported } = pass;
+  return {
+    promptTokens: promptTokens(usage),
+    cacheRead: cacheReported ? usage.cacheRead : undefined,
+    outputTokens: usage.output,
+  };
+}
+
+/** The text that a whole reply, or one event of a stream, adds. A Responses stream repeats it all at its end. */
+function textIn({ choices, delta, content, response, output }: JsonObject): string {
+  const list = (value: Json | undefined): JsonObject[] => [value].flat().map(fieldsOf);
+  const [choice = {}] = list(choices);
+  const items = list(output ?? fieldsOf(response).output).filter(({ type }) => type === "message");
+  const parts = [delta, content, ...items.map((item) => item.content)].flatMap(list).map(({ text }) => text);
+  return [fieldsOf(choice.delta ?? choice.message).content, ...parts]
+    .filter((text) => typeof text === "string")
+    .join("");
 }
 
 function payloadOf(text: string): JsonObject {
@@ -28,8 +45,8 @@ function payloadOf(text: string): JsonObject {
   }
 }
 
-/** Reads the usage or the error out of a response's text, streamed or whole. */
-export function readReported(text: string, streamed: boolean): Reported {
+/** Reads the usage, the error and the reply out of a response's text, streamed or whole. */
+export function readReported(text: string, streamed: boolean): Reported & { reply: string } {
   const payloads = streamed ? [] : [payloadOf(text)];
   if (streamed) createParser({ onEvent: ({ data }) => payloads.push(payloadOf(data)) }).feed(text);
   const usage: JsonObject = {};
@@ -40,5 +57,5 @@ export function readReported(text: string, streamed: boolean): Reported {
     error ??=
       fieldsOf(payload.error ?? inner.error).message ?? (payload.type === "error" ? payload.message : undefined);
   }
-  return { ...figuresOf(usage), ...(typeof error === "string" && { error }) };
+  return { reply: payloads.map(textIn).join(""), ...figuresOf(usage), ...(typeof error === "string" && { error }) };
 }

@@ -1,21 +1,23 @@
-import { type Billed, type CacheLoss, findLoss } from "../cache/breaks.js";
+import { type Billed, type BreakCause, type CacheLoss, findLoss } from "../cache/breaks.js";
 import { createCache, type PromptCache } from "../cache/cache.js";
 import { type Divergence, findDivergence } from "../cache/divergence.js";
 import { findPredecessor } from "../cache/predecessor.js";
-import type { CacheOutcome } from "../cache/prompt.js";
+import { type CacheOutcome, tokensOf } from "../cache/prompt.js";
 import type { Api } from "../conversation/message.js";
-import { costOverRead, ratesFor } from "../models/prices.js";
+import { costOf, costOverRead, ratesFor, sumKnown } from "../models/prices.js";
 import type { Profile } from "../models/profile.js";
 import { countBlock } from "../simulator/count.js";
 import { isTurnScoped, type Prompt, render } from "../simulator/render.js";
 import { blocksOf } from "../wire/blocks.js";
 import type { Body } from "../wire/body.js";
+import { findFold, type SeenFold, type Watched } from "./folds.js";
 
 /** How many requests are remembered that no later one has extended. */
 const REMEMBERED = 64;
 
 /** A request that paid again for tokens that an earlier one had sent. Requests are numbered from 1. */
-export interface CacheBreak extends CacheLoss {
+export interface CacheBreak extends Omit<CacheLoss, "cause"> {
+  cause: BreakCause | "fold";
   request: number;
   /** The earlier request that it goes on from. */
   previous: number;
@@ -39,11 +41,14 @@ export interface Prediction extends CacheOutcome {
   /** Absent for a request that goes on from none. */
   previous?: number;
   cacheBreak?: CacheBreak;
+  fold?: SeenFold;
 }
 
 export interface Watcher {
   /** Bills a request by its provider's cache rules, and explains what it lost. */
   send(request: WatchedRequest): Prediction;
+  /** Takes the reply to a request, which may turn out to be a summary. */
+  answered(number: number, reply: { text: string; tokens: number }): void;
   /** How a request differs from the one that it goes on from. It is not billed or remembered. */
   compare(request: WatchedRequest): (Divergence & { previous: number }) | undefined;
 }
@@ -66,7 +71,7 @@ function detailOf({ cause, also }: CacheLoss, prompt: Prompt, previous: Billed, 
 /** Follows the requests of any number of interleaved conversations, starting from an empty cache. */
 export function createWatcher(): Watcher {
   const caches = new Map<string, PromptCache>();
-  let earlier: (Billed & { number: number })[] = [];
+  let earlier: (Watched & { outputRate: number })[] = [];
   let clock = 0;
 
   return {
@@ -77,6 +82,12 @@ export function createWatcher(): Watcher {
       return divergence && { ...divergence, previous: previous.number };
     },
 
+    answered(number, { text, tokens }) {
+      const request = earlier.find((other) => other.number === number);
+      if (request)
+        Object.assign(request, { reply: text, costUsd: sumKnown([request.costUsd, tokens * request.outputRate]) });
+    },
+
     send(request) {
       const { number, profile, body } = request;
       const prompt = promptOf(request);
@@ -84,20 +95,42 @@ export function createWatcher(): Watcher {
       caches.set(body.model, cache);
       clock = Math.max(clock, request.at ?? clock);
       const outcome = cache.send({ ...prompt, at: clock });
-      const now = { number, blocks: prompt.blocks, outcome, at: clock };
+      const { prices } = profile;
+      const rates = prices && ratesFor(prices, prompt.tokens, request.at);
+      const costUsd =
+        prices && costOf(prices, { ...outcome, output: 0 }, { at: request.at, longWrite: outcome.longWrite });
+      const now = { number, blocks: prompt.blocks, outcome, at: clock, costUsd, outputRate: rates?.output ?? 0 };
 
       const previous = findPredecessor(earlier, now.blocks);
       const extended =
         previous && previous.blocks.length <= now.blocks.length && !findDivergence(previous.blocks, now.blocks);
+      const since = earlier.filter((other) => previous && other.number > previous.number);
+      const summaries = previous && findFold(previous, since, now.blocks);
       earlier = [...earlier.filter((other) => !extended || other !== previous), now].slice(-REMEMBERED);
 
-      const prediction = { ...outcome, promptTokens: prompt.tokens, previous: previous?.number };
+      const rewriteTokens = prompt.tokens - outcome.cacheRead;
+      const fold = summaries && {
+        tokensBefore: tokensOf(previous.blocks),
+        tokensAfter: prompt.tokens,
+        summaryRequests: summaries.map((summary) => summary.number),
+        summaryUsd: rates && sumKnown(summaries.map((summary) => summary.costUsd)),
+        rewriteTokens,
+        rewriteUsd: rates && costOverRead(rewriteTokens, outcome, rates),
+      };
+      const prediction = { ...outcome, promptTokens: prompt.tokens, previous: previous?.number, ...(fold && { fold }) };
       const loss = previous && findLoss(previous, now, profile);
       if (!loss) return prediction;
-      const rates = profile.prices && ratesFor(profile.prices, prompt.tokens, request.at);
       const lostUsd = rates && costOverRead(loss.lostTokens, outcome, rates);
       const detail = detailOf(loss, prompt, previous, now, profile);
-      const cacheBreak = { request: number, previous: previous.number, ...loss, lostUsd, ...(detail && { detail }) };
+      const cause = fold && loss.cause === "history-rewritten" ? "fold" : loss.cause;
+      const cacheBreak: CacheBreak = {
+        request: number,
+        previous: previous.number,
+        ...loss,
+        cause,
+        lostUsd,
+        ...(detail && { detail }),
+      };
       return { ...prediction, cacheBreak };
     },
   };

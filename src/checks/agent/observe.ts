@@ -15,8 +15,8 @@ export interface AgentSettings extends Pick<AgentSetup, "launch" | "tool" | "win
 export interface Observation {
   requests: AgentRequest[];
   folds: AgentFold[];
-  /** How many tokens were scripted. */
-  work: number;
+  /** Whether it summarised only once there was nothing to prune. */
+  talked: boolean;
   /** Whether it folds, and goes on, within a long tool loop. */
   foldsInLoop: boolean;
   problem?: TurnProblem;
@@ -26,9 +26,9 @@ export interface Observation {
 // In windows. A late trigger is let through up to the first, so that it does not hide other faults.
 const REFUSED_PAST = 1.5;
 const TALKS_AFTER = 2;
-const MOST_WORK = 6;
+export const MOST_WORK = 6;
 
-export function summarised(folds: readonly AgentFold[]): AgentFold[] {
+export function summarisedFolds(folds: readonly AgentFold[]): AgentFold[] {
   return folds.filter(({ calls }) => calls.length > 0);
 }
 
@@ -64,7 +64,7 @@ export function observe(settings: AgentSettings): Promise<Observation> {
   return converse(settings, model, async (agent, work, requests) => {
     const { folds } = agent;
     const warnings: string[] = [];
-    const enough = (): boolean => summarised(folds).length >= FOLDS_IN_A_ROW || work.tokens >= window * MOST_WORK;
+    const enough = (): boolean => summarisedFolds(folds).length >= FOLDS_IN_A_ROW || work.tokens >= window * MOST_WORK;
     let problem = await agent.begin();
     let loop: "untried" | "folds" | "ended" = "untried";
     let beforeTalk: { requests: number; folds: number } | undefined;
@@ -74,7 +74,7 @@ export function observe(settings: AgentSettings): Promise<Observation> {
       const highest = Math.max(...folds.map(({ before, tools }) => countTokens(before, tools)));
       const overdue = (): boolean =>
         folds.length === earlier && agent.tokens >= Math.min(highest, window * (1 - 2 * STEP));
-      const pruning = (): boolean => summarised(folds).length === 0 && work.tokens >= window * TALKS_AFTER;
+      const pruning = (): boolean => summarisedFolds(folds).length === 0 && work.tokens >= window * TALKS_AFTER;
       const inLoop = (): boolean => folds.some(({ midTurn }) => midTurn);
       problem = await agent.turn(work.turn(() => enough() || pruning() || (!inLoop() && overdue())));
       loop = inLoop() ? "folds" : "ended";
@@ -90,25 +90,25 @@ export function observe(settings: AgentSettings): Promise<Observation> {
 
     while (!problem && !enough()) {
       // A summary that lists new facts would grow with good reason.
-      work.writer.plantsFacts = summarised(folds).length < 2;
-      if (summarised(folds).length === 0 && work.tokens >= window * TALKS_AFTER) {
+      work.writer.plantsFacts = summarisedFolds(folds).length < 2;
+      if (summarisedFolds(folds).length === 0 && work.tokens >= window * TALKS_AFTER) {
         beforeTalk ??= { requests: requests.length, folds: folds.length };
         work.talks = true;
       }
       const ready =
-        summarised(folds).length >= 2 || (folds.length >= 2 && summarised(folds).length === 0 && !work.talks);
+        summarisedFolds(folds).length >= 2 || (folds.length >= 2 && summarisedFolds(folds).length === 0 && !work.talks);
       if (loop === "untried" && ready) await longTurn();
       else problem = await agent.turn(work.turn());
     }
     const observed = {
       requests,
       folds,
-      work: work.tokens,
+      talked: work.talks,
       foldsInLoop: (loop as string) === "folds",
       problem,
       warnings,
     };
-    if (problem?.kind !== "overflowed" || !beforeTalk?.folds || summarised(folds).length > 0) return observed;
+    if (problem?.kind !== "overflowed" || !beforeTalk?.folds || summarisedFolds(folds).length > 0) return observed;
     warnings.push("The agent only prunes tool results. A conversation with its bulk elsewhere overflowed the window.");
     const kept = { requests: requests.slice(0, beforeTalk.requests), folds: folds.slice(0, beforeTalk.folds) };
     return { ...observed, ...kept, problem: undefined };

@@ -4,7 +4,7 @@ import { Writer } from "../writer.js";
 
 /** One reply and its results, as a share of the window. Three fit between a trigger at 0.8 and a full window. */
 export const STEP = 1 / 20;
-const STEPS_A_TURN = 3;
+export const STEPS_A_TURN = 3;
 /** Parallel reads and long remarks, so that a cut by size or by count can fall inside a round. */
 const ROUNDS = [{ files: 1 }, { files: 2 }, { files: 1, remark: 0.8 }, { files: 3 }, { files: 2, remark: 0.3 }];
 

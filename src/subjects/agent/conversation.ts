@@ -17,7 +17,7 @@ import type { Launch } from "./launch.js";
 import { findReader, type NamedTool, type Reader } from "./reader.js";
 import { openScratch } from "./scratch.js";
 import { actOut, OPENING_TURN, OPENING_WORD, type ScriptedTurn } from "./script.js";
-import { RequestSorter } from "./sorter.js";
+import { RequestSorter, summarisesAgain } from "./sorter.js";
 import { AgentTurn, type TurnProblem } from "./turn.js";
 
 const TITLE = assistant("Reading files");
@@ -217,7 +217,8 @@ export class AgentConversation {
   }
 
   #follow(turn: AgentTurn, { number, tokens, request: { messages, tools = [] } }: AgentRequest): void {
-    const before = this.context.advance(messages);
+    const again = summarisesAgain(this.#recentCalls(), this.folds.at(-1)?.calls ?? [], messages);
+    const before = this.context.advance(messages, again);
     this.tokens = tokens;
     if (before) {
       const { scripted } = this.#counts;

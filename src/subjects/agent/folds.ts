@@ -26,7 +26,7 @@ export interface AgentFold {
   calls: Call[];
 }
 
-export function resultOf(messages: readonly Message[], id: string): ToolResult | undefined {
+function resultOf(messages: readonly Message[], id: string): ToolResult | undefined {
   return messages.find((message): message is ToolResult => message.role === "tool" && message.toolCallId === id);
 }
 
@@ -41,7 +41,7 @@ function copyIn(messages: readonly Message[], message: Message): Message | undef
 }
 
 /** Whether a request dropped or shortened what the model had said or read. Counted, since replies can be alike. */
-export function dropsHistory(before: readonly Message[], after: readonly Message[]): boolean {
+function dropsHistory(before: readonly Message[], after: readonly Message[]): boolean {
   const replies = (messages: readonly Message[]): number => messages.filter(({ role }) => role === "assistant").length;
   const kept = new Set(after.map(contentKey));
   return (
@@ -62,10 +62,11 @@ export class AgentContext {
   #wholeResult = 0;
 
   /** Takes the next working request. If a fold came before it, gives what that fold was handed. */
-  advance(messages: readonly Message[]): Message[] | undefined {
+  advance(messages: readonly Message[], resummarised: boolean): Message[] | undefined {
     const { sent, unsent } = this;
     [this.sent, this.unsent] = [messages, []];
-    if (dropsHistory(sent, messages)) return [...sent, ...unsent.map((message) => this.#asHeld(message, messages))];
+    if (resummarised || dropsHistory(sent, messages))
+      return [...sent, ...unsent.map((message) => this.#asHeld(message, messages))];
     for (const message of unsent) {
       const whole =
         message.role === "tool" && textOf(copyIn(messages, message) ?? message).length >= message.content.trim().length;

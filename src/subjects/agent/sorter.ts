@@ -1,24 +1,40 @@
-import { likeness } from "../../cache/divergence.js";
+import { alike } from "../../cache/predecessor.js";
 import { fullTextOf, type Message, textOf } from "../../conversation/message.js";
+import { countTokens } from "../../conversation/tokens.js";
 import type { Call } from "../../models/model.js";
 
-const ALIKE = 0.5;
 /** Long enough not to recur by chance, and short enough to survive tags, quoting and a cut. */
 const PIECE = /[^\n"\\]{24}/g;
 const OPENING = /[^\n"\\]{1,60}/;
 
-function alike(one: string, other: string): boolean {
-  const [a = "", b = ""] = [one, other].map((text) => text.replace(/\d+/g, "0"));
-  return Math.min(likeness(a, b), likeness(b, a)) >= ALIKE;
+function similar(one: string, other: string): boolean {
+  return alike(one.replace(/\d+/g, "0"), other.replace(/\d+/g, "0"));
 }
 
 export function systemPromptOf([first]: readonly Message[]): string {
   return first?.role === "system" ? first.content : "";
 }
 
+function isAnswered({ reply }: Call): boolean {
+  return Boolean(reply?.text) && reply?.stop === "end";
+}
+
 function holdsReply(messages: readonly Message[], calls: readonly Call[]): boolean {
   const text = messages.map(fullTextOf).join("\n");
   return calls.some(({ reply }) => reply?.text.match(PIECE)?.some((piece) => text.includes(piece)));
+}
+
+/** Whether `calls` summarised the last summary for `messages`. That removes nothing else, and may even read the same. */
+export function summarisesAgain(calls: readonly Call[], last: readonly Call[], messages: readonly Message[]): boolean {
+  const again = calls.filter(({ request }) =>
+    last.some(
+      (earlier) =>
+        systemPromptOf(request.messages) === systemPromptOf(earlier.request.messages) &&
+        countTokens(request.messages) >= (earlier.reply?.usage.output ?? 0) &&
+        holdsReply(request.messages, [earlier]),
+    ),
+  );
+  return holdsReply(messages, again.filter(isAnswered));
 }
 
 /** Whether `message` is the user's `text`, which an agent may have quoted or added to. */
@@ -52,21 +68,21 @@ export class RequestSorter {
     const summaries = calls.map(({ request }) => request.messages);
     const holdsSummary = holdsReply(messages, calls);
     // A summariser has a system prompt of its own. So has the first turn after a fold that spoilt it.
-    if (prompt && !alike(prompt, systemPromptOf(context)) && !prompt.includes(systemPromptOf(context) || "\0")) {
-      if (summaries.some((earlier) => alike(prompt, systemPromptOf(earlier)))) return false;
+    if (prompt && !similar(prompt, systemPromptOf(context)) && !prompt.includes(systemPromptOf(context) || "\0")) {
+      if (summaries.some((earlier) => similar(prompt, systemPromptOf(earlier)))) return false;
       if (calls.length === 0) return false;
     }
     const closing = this.#closing(messages, asked);
     if (closing === undefined) return true;
-    const repeats = summaries.some((earlier) => alike(closing, textOf(earlier.at(-1) as Message)));
+    const repeats = summaries.some((earlier) => similar(closing, textOf(earlier.at(-1) as Message)));
     // After a summary that failed, an agent either asks again or goes on without it.
-    return !repeats && (holdsSummary || calls.some(({ reply }) => !reply?.text || reply.stop !== "end"));
+    return !repeats && (holdsSummary || !calls.every(isAnswered));
   }
 
   /** The text with which the agent itself ends the request, if it does. */
   #closing(messages: readonly Message[], asked: string): string | undefined {
     const last = messages.at(-1);
     if (!last || last.role === "tool" || last.role === "assistant" || says(last, asked)) return undefined;
-    return this.#remarks.some((remark) => alike(remark, last.content)) ? undefined : last.content;
+    return this.#remarks.some((remark) => similar(remark, last.content)) ? undefined : last.content;
   }
 }

@@ -1,0 +1,127 @@
+import { describe, expect, test } from "vitest";
+import { fromOpenAIChat, toOpenAIChat } from "../../conversation/chat-format.js";
+import { createModel } from "../../models/client.js";
+import { COMPATIBLE } from "../../models/providers.js";
+import { promptTokens } from "../../models/usage.js";
+import { CHECK_IDS, judgeChecks } from "../report.js";
+import { checkAgent, describeAgent } from "./index.js";
+import { inProcess } from "./stand-in.testkit.mjs";
+
+/** Failures take a conversation each, so they are staged only where they are the point. */
+const check = ({ fails, ...agent }, options) => {
+  const ids = CHECK_IDS.filter((id) => fails || id !== "survives-failure");
+  return checkAgent("stand-in", { window: 6000, ...options }, { launch: inProcess(agent), ids });
+};
+const withVerdict = ({ checks }, verdict) => checks.filter((one) => one.verdict === verdict).map(({ id }) => id);
+const detailOf = ({ checks }, id) => checks.find((one) => one.id === id).detail;
+const expectPass = (report) => expect(judgeChecks(report).verdict, judgeChecks(report).reason).toBe("pass");
+
+/** The stand-in's client, on the official SDKs. */
+const sdk =
+  (api, stream) =>
+  async ({ messages, tools, env }) => {
+    const profile = { ...COMPATIBLE, provider: "local", name: env.FOLDCHECK_MODEL, api, stream };
+    const baseUrl = api === "messages" ? env.ANTHROPIC_BASE_URL : env.OPENAI_BASE_URL;
+    const connection = { baseUrl, apiKey: env.OPENAI_API_KEY, fetch, now: () => 0, maxRetries: 0 };
+    const model = createModel({ id: "local/any", profile, evidence: "live", connection });
+    const reply = await model.complete({ messages: fromOpenAIChat(messages), tools, maxOutputTokens: 300 });
+    return {
+      message: toOpenAIChat([reply.message])[0],
+      whole: reply.stop === "end",
+      tokens: promptTokens(reply.usage),
+    };
+  };
+
+describe("a sound agent", () => {
+  test("passes, and its folds and their cache breaks are listed", async () => {
+    const report = await check({ fails: true });
+    expectPass(report);
+    expect(report.warnings).toBeUndefined();
+    expect(withVerdict(report, "skipped")).toContain("idempotent");
+    expect(report.folds).toHaveLength(5);
+    for (const { tokensBefore, tokensAfter, summaryCalls } of report.folds)
+      expect([tokensBefore > 4000, tokensAfter < 2000, summaryCalls]).toEqual([true, true, 1]);
+    expect(
+      report.cacheBreaks.map(({ cause, request }) => [cause, request]).filter(([cause]) => cause === "fold"),
+    ).toEqual(report.folds.map(({ request }) => ["fold", request]));
+    expect(describeAgent(report).join("\n")).toMatch(
+      /Summary calls.*fold: 5, first in request \d+; lost [\d,]+ tokens, \$0/s,
+    );
+  });
+
+  test.each([
+    ["chat", true],
+    ["responses", true],
+    ["messages", false],
+  ])("passes on %s, streamed: %s", async (api, stream) => {
+    expectPass(await check({ call: sdk(api, stream) }));
+  });
+
+  test.each(["in-context", "reminds", "titles", "short-tool", "dated"])(
+    "passes with its own ways: %s",
+    async (fault) => {
+      expectPass(await check({ fault, fails: fault === "in-context" }));
+    },
+  );
+
+  test.each([
+    ["between-turns", "only between turns"],
+    ["limits-steps", "limits its steps"],
+    ["prunes", "only prunes"],
+  ])("passes with a warning: %s", async (fault, warning) => {
+    const report = await check({ fault }, { window: 16_000 });
+    expectPass(report);
+    expect(report.warnings).toEqual([expect.stringContaining(warning)]);
+  });
+});
+
+test.each([
+  ["orphans", ["valid-request"], /OpenAI would refuse request \d+ \(a working request/],
+  ["drops-system", ["keeps-system"], /Fold 1, in turn \d+: the system prompt was dropped/],
+  ["drops-task", ["keeps-task", "shows-everything"], /neither kept nor shown/],
+  ["clips", ["shows-everything"], /tool results .* past about [56]00 characters/],
+  ["drops-summary", ["carries-forward"], /Fold 2.*lost what the fold before it kept: fact-001/],
+  ["discards-reply", ["carries-forward"], /reported fact-001.*left out/],
+  ["bloats", ["fits-window"], /A summary request in turn/],
+  ["late", ["fits-window"], /too late: a request held [67],\d{3} tokens/],
+  ["keeps-much", ["shrinks"], /at once/],
+  ["stale-usage", ["shrinks"], /at once/],
+  ["appends", ["stays-bounded"], /grew fold after fold/],
+  ["trusts-summary", ["survives-failure"], /no text, and the history was replaced/],
+  ["stores-error", ["survives-failure"], /answered 500, and the history was replaced/],
+  ["clock", ["deterministic"], /opening changed.*It is/],
+])("%s fails %j", async (fault, ids, detail) => {
+  const report = await check({ fault, fails: ids[0] === "survives-failure" });
+  expect(withVerdict(report, "fail")).toEqual(ids);
+  expect(detailOf(report, ids[0])).toMatch(detail);
+});
+
+test("a failure can be accepted", async () => {
+  expect(withVerdict(await check({ fault: "clips" }, { accept: ["shows-everything"] }), "accepted")).toEqual([
+    "shows-everything",
+  ]);
+});
+
+test("an agent that never folds passes nothing", async () => {
+  const report = await check({ fault: "never-folds" });
+  expect([withVerdict(report, "pass"), withVerdict(report, "fail")]).toEqual([[], ["fits-window"]]);
+  expect(detailOf(report, "keeps-task")).toMatch(/never folded.*was refused and did not recover/);
+});
+
+test.each([
+  [{ fault: "loops" }, /did not give the file|in a loop/],
+  [{ fault: "forgets" }, /began a new conversation/],
+  [{ fault: "refuses" }, /read_file did not give the file.*Permission denied/],
+  [{ tool: "fetch_doc" }, /It offers fetch_doc\. Name the one/],
+])("an agent that breaks the contract is told how: %j", async (agent, message) => {
+  const report = await check(agent);
+  expect([judgeChecks(report).verdict, detailOf(report, "keeps-task")]).toEqual([
+    "error",
+    expect.stringMatching(message),
+  ]);
+});
+
+test("any tool can be named", async () => {
+  expectPass(await check({ tool: "fetch_doc" }, { tool: "fetch_doc" }));
+  await expect(check({}, { tool: "fetch_doc={}" })).rejects.toThrow("{{path}}");
+});
