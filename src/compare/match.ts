@@ -15,12 +15,23 @@ function holds(whole: unknown, part: unknown): boolean {
   return Object.entries(part).every(([key, value]) => holds(Reflect.get(whole, key), value));
 }
 
-/** A field that did not yet exist when a migrated report was written is no change. */
+/** The same replies to the same requests, so only the scorer can have moved the rates. */
+function isRescored(newer: Entry, older: Entry): boolean {
+  if (!hasResult(newer) || !hasResult(older) || !older.recording) return false;
+  const { figures, summaries } = older.presentation;
+  return (
+    newer.recording?.recordedAt === older.recording.recordedAt &&
+    holds([newer.spend, newer.presentation.summaries], [older.spend, summaries]) &&
+    figures.every((old) => old.rate || newer.presentation.figures.some((figure) => holds(figure, old)))
+  );
+}
+
+/** A field that did not yet exist when a migrated report was written is no change, and nor is a newer scorer. */
 export function measureTheSame(one: Entry, other: Entry): boolean {
   const isOlder = (entry: Entry): boolean => hasResult(entry) && entry.presentation.migrated === true;
   const [older, newer] = isOlder(other) ? [other, one] : [one, other];
-  const same = isOlder(older) && !isOlder(newer) ? holds : isDeepStrictEqual;
-  return same(measurementsOf(newer), measurementsOf(older));
+  if (isOlder(older) === isOlder(newer)) return isDeepStrictEqual(measurementsOf(newer), measurementsOf(older));
+  return holds(measurementsOf(newer), measurementsOf(older)) || isRescored(newer, older);
 }
 
 const compactorOf = (entry: Entry): string => (hasResult(entry) ? entry.compactor : "");

@@ -9,7 +9,7 @@ export const GLOSSARY = {
     "The same measurement with nothing compacted. A fact that the control misses, with the whole history in view, is not counted against the compactor.",
   evidence:
     "Where a figure came from: a live call, a recorded one, the simulator, or what an agent's own log shows. The simulator knows prices and cache rules, and scores no facts.",
-  fold: "One run of a compactor. It has failed if it did not leave a valid, smaller context.",
+  fold: "One run of a compactor. It has failed if it did not leave a valid context under its target.",
   generation: "The stretch of conversation that is added before each fold.",
   probe: "A fact in a conversation, and the question that only it answers.",
   reader: "The model that answers the probes from the compacted context.",
