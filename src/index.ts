@@ -31,6 +31,9 @@ export { type ComprehensionOptions, comprehension } from "./scenarios/comprehens
 export { defineScenario } from "./scenarios/define.js";
 export type { FoldCostResult } from "./scenarios/fold-cost/result.js";
 export { type FoldCostOptions, foldCost } from "./scenarios/fold-cost/scenario.js";
+export type { HindsightOptions } from "./scenarios/hindsight/plan.js";
+export type { HindsightResult } from "./scenarios/hindsight/result.js";
+export { hindsight } from "./scenarios/hindsight/scenario.js";
 export type { InContextCacheResult } from "./scenarios/in-context-cache/result.js";
 export { type InContextCacheOptions, inContextCache } from "./scenarios/in-context-cache/scenario.js";
 export type { ScenarioOptions } from "./scenarios/options.js";

@@ -23,7 +23,8 @@ export interface Change {
 /** The two results as rivals, if they have survival scores to test. The same words at another price are no new sample. */
 export function rivalsOf(baseline: Presented, candidate: Presented): Rivals | undefined {
   if (armsOf(baseline).length === 0 || armsOf(candidate).length === 0) return undefined;
-  if (candidate.evidence === "simulated" || whyUnpaired(baseline, candidate)) return undefined;
+  const unscored = candidate.evidence === "simulated" && !candidate.presentation.survival?.ceiling;
+  if (unscored || whyUnpaired(baseline, candidate)) return undefined;
   const [before, after] = [baseline, candidate].map((result) => [
     result.presentation.summaries,
     armsOf(result).map(({ outcomes }) => outcomes),

@@ -39,7 +39,9 @@ function obstacleTo({ candidate, baseline }: Rivals): Judgement | undefined {
   if (broken) return { verdict: "error", reason: `The run of ${broken.compactor} broke: ${broken.reason}` };
   const reason =
     whyUnpaired(baseline, candidate) ??
-    (candidate.evidence === "simulated" ? "The simulator cannot score survival. Compare on a real model." : undefined);
+    (candidate.evidence === "simulated" && !candidate.presentation.survival?.ceiling
+      ? "The simulator cannot score survival. Compare on a real model."
+      : undefined);
   return reason === undefined ? undefined : { verdict: "inconclusive", reason };
 }
 

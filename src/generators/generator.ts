@@ -1,6 +1,7 @@
 import type { SummaryWording } from "../compaction/prompts.js";
 import type { Message, ToolSpec } from "../conversation/message.js";
 import type { Draw } from "../probes/draw.js";
+import type { ValueKind } from "../probes/mining/values.js";
 import type { Planting } from "../probes/plant.js";
 import type { ProbeClass } from "../probes/probe.js";
 
@@ -53,6 +54,28 @@ export interface Prompts {
   };
 }
 
+/** How `hindsight` cuts logs at one scale. */
+export interface HindsightSizes {
+  /** How many to draw: on the simulator, and on a model by its price, so that a run fits the default budget. */
+  cuts: Record<"simulated" | "cheap" | "dear", number>;
+  cutTokens: number;
+  turnsApart: number;
+  fewestTurns: number;
+  fewestValues: number;
+  questions: number;
+  target: number;
+  answerTokens?: number;
+  summaries?: SummaryBudgets;
+}
+
+export interface HindsightDesign {
+  sample: string;
+  /** For a log that lacks its system prompt. */
+  agentRole: string;
+  question(kind: ValueKind, blankedLine: string): string;
+  sizes: Record<Scale, HindsightSizes>;
+}
+
 /** The text between the facts. */
 export interface Filler {
   code(draw: Draw, bytes: number): string;
@@ -76,6 +99,8 @@ export interface ScenarioGenerator {
   probeClasses: readonly ProbeClass[];
   planting: Planting;
   sizes: Record<Scale, ScaleSizes>;
+  /** Missing in a generator that is older than that scenario. */
+  hindsight?: HindsightDesign;
   /** The rounds of a generation, where the user has set other sizes than the scale's and left this one open. */
   roundsFor(sizes: GrowthSizes): number;
   /** The controls of one conversation share a cached prefix across compactors and runs: their cost is no finding. */

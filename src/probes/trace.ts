@@ -33,7 +33,7 @@ export function tailStart(conversation: readonly Message[], { context, options }
 }
 
 /** A transcript written out as JSON, once or more, joins a value to the letter of an escape before it. */
-function unescaped(text: string): string {
+export function unescaped(text: string): string {
   return text
     .replace(/\\+u([\da-f]{4})/gi, (_, code: string) => String.fromCharCode(Number.parseInt(code, 16)))
     .replace(/\\+[nrt]/g, "\n");

@@ -93,6 +93,8 @@ const survivalSchema = z.object({
   classes: listOf(z.string()).optional(),
   /** Each arm is another compactor, tried once. Facts lost and gained are listed, and nothing is tested. */
   sideBySide: z.boolean().optional(),
+  /** No reader was asked. A probe is `retained` if its value was kept or shown to the summariser. */
+  ceiling: z.boolean().optional(),
 });
 export type Survival = z.infer<typeof survivalSchema>;
 

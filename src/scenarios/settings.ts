@@ -17,6 +17,8 @@ export interface Settings {
   answerTokens?: number;
   transcript?: string;
   wholeHistory?: boolean;
+  cuts?: number;
+  cutTokens?: number;
   /** `PROBES` */
   probeFile?: string;
   classes?: string[];

@@ -2,7 +2,7 @@ import { type Entry, isSaid, type Said } from "./log.js";
 
 const PRUNED = "[tool result cleared]";
 
-function pruned(entry: Said): Said {
+export function pruned(entry: Said): Said {
   const message = entry.message?.role === "tool" ? { ...entry.message, content: PRUNED } : undefined;
   return { ...entry, chars: PRUNED.length, message };
 }

@@ -19,7 +19,7 @@ test.each([
 });
 
 test("an unknown name lists the samples, and an empty log is refused", async () => {
-  await expect(loadConversation("nope")).rejects.toThrow("Samples: queue-migration, retry-bug.");
+  await expect(loadConversation("nope")).rejects.toThrow("Samples: queue-migration, retry-bug, small-tasks.");
   await expect(loadConversation(save([pi.header]))).rejects.toThrow("holds no conversation");
 });
 

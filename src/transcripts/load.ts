@@ -28,7 +28,7 @@ export interface Conversation {
 /** More than tokenisers differ by. */
 const PLAUSIBLE_SCALE = 2;
 
-function repaired(context: readonly Said[]): ReturnType<typeof repair> {
+export function repaired(context: readonly Said[]): ReturnType<typeof repair> {
   return repair(
     context.flatMap(({ message, ...entry }) =>
       message ? [{ message, failed: entry.kind === "turn" && entry.failed }] : [],

@@ -7,11 +7,12 @@ const FOLDER = fileURLToPath(new URL("../../fixtures/transcripts", import.meta.u
 
 /** The path behind a path or a sample's name. A sample counts as one however it is named. */
 export function locate(pathOrSample: string): { path: string; sample: boolean } {
-  const samples = readdirSync(FOLDER).filter((file) => file.endsWith(".jsonl"));
+  const samples = readdirSync(FOLDER).filter((file) => file !== "README.md");
   if (existsSync(pathOrSample)) {
     return { path: pathOrSample, sample: samples.some((file) => join(FOLDER, file) === resolve(pathOrSample)) };
   }
-  if (samples.includes(`${pathOrSample}.jsonl`)) return { path: join(FOLDER, `${pathOrSample}.jsonl`), sample: true };
+  const named = samples.find((file) => basename(file, ".jsonl") === pathOrSample);
+  if (named) return { path: join(FOLDER, named), sample: true };
   const names = samples.map((file) => basename(file, ".jsonl")).sort();
   throw new InputError(`${pathOrSample}: no such file, folder or sample. Samples: ${names.join(", ")}.`);
 }

@@ -96,7 +96,13 @@ vitestExpect.extend({
     return conclude(
       this,
       received,
-      unlessBroken([result], () => judgeSurvival({ ...result, arms: armsOf(result) }, threshold, classes)),
+      unlessBroken([result], () =>
+        judgeSurvival(
+          { ...result, arms: armsOf(result), ceiling: result.presentation.survival?.ceiling },
+          threshold,
+          classes,
+        ),
+      ),
     );
   },
   toBeNoWorseThan(received: unknown, other: unknown, options?: CompareOptions): Outcome {

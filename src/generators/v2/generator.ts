@@ -2,6 +2,7 @@ import { lengthLimit } from "../../compaction/prompts.js";
 import type { ScenarioGenerator } from "../generator.js";
 import { v1 } from "../v1/generator.js";
 import { correction, neverSaid, objective, userConstraint } from "../v1/stated.js";
+import { HINDSIGHT } from "./hindsight.js";
 import {
   chronology,
   codeFact,
@@ -55,6 +56,7 @@ export const v2: ScenarioGenerator = {
     lastPlace: (exchanges) => exchanges / (exchanges + 1),
   },
   sizes: SIZES,
+  hindsight: HINDSIGHT,
   roundsFor,
   sharesControls: true,
   readsVariables: true,

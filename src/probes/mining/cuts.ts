@@ -22,9 +22,16 @@ export interface CutSizes {
   /** Leaves out what is older than this many tokens. */
   historyTokens?: number;
   turnsApart: number;
+  /** The shortest horizon that will do. */
+  fewestTurns: number;
 }
 
-export const CONTROL_SIZES: CutSizes = { recentTokens: 20_000, foldedTokens: 20_000, turnsApart: 10 };
+export const CONTROL_SIZES: CutSizes = {
+  recentTokens: 20_000,
+  foldedTokens: 20_000,
+  turnsApart: 10,
+  fewestTurns: HORIZON_TURNS,
+};
 
 function horizon({ turns, end }: Stretch, first: number): Pick<Cut, "end" | "turns"> {
   return { end: turns[first + HORIZON_TURNS] ?? end, turns: Math.min(HORIZON_TURNS, turns.length - first) };
@@ -39,7 +46,7 @@ export function compactionCuts(stretches: readonly Stretch[]): (Cut & { compacti
   });
 }
 
-/** Points with a full horizon that no compaction has touched: none falls in it, nor has a horizon that reaches it. */
+/** Points that no compaction has touched: each lies past the last one's horizon, and its own ends before the next. */
 export function controlCuts(items: readonly Item[], stretches: readonly Stretch[], sizes: CutSizes): Cut[] {
   const before = [0];
   for (const { entry } of items) before.push((before.at(-1) as number) + entry.chars / CHARS_PER_TOKEN);
@@ -47,7 +54,7 @@ export function controlCuts(items: readonly Item[], stretches: readonly Stretch[
   const cuts: Cut[] = [];
   for (const stretch of stretches) {
     let [from, keptFrom] = [stretch.start, stretch.start];
-    for (let turn = stretch.opening ? HORIZON_TURNS : 0; turn + HORIZON_TURNS <= stretch.turns.length; turn++) {
+    for (let turn = stretch.opening ? HORIZON_TURNS : 0; turn + sizes.fewestTurns <= stretch.turns.length; turn++) {
       const at = stretch.turns[turn] as number;
       while (tokens(keptFrom, at) > sizes.recentTokens) keptFrom++;
       while (tokens(from, at) > (sizes.historyTokens ?? Number.POSITIVE_INFINITY)) from++;

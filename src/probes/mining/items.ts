@@ -8,8 +8,6 @@ export interface Item {
   entry: Said;
   /** The turn that it is or follows, counted from 1 as the audit counts them. */
   turn: number;
-  /** Its place among the log's entries. */
-  index: number;
   calls: (MinedCall & { line: number })[];
   /** For a result, the call that it answers. */
   answers: MinedCall | undefined;
@@ -37,7 +35,7 @@ export function layOut(entries: readonly Entry[]): { items: Item[]; stretches: S
   const firstTurn = entries.findIndex((entry) => entry.kind !== "system" && entry.kind !== "setting");
   let turn = 0;
 
-  function add(entry: Said, index: number): void {
+  function add(entry: Said): void {
     const calls = (entry.message ? partsOf(entry.message) : []).flatMap((part, at) => {
       if (part.type !== "tool-call" || entry.kind !== "turn") return [];
       const mined = { ...mineCall(part), line: entry.partLines?.[at] ?? entry.line };
@@ -47,7 +45,6 @@ export function layOut(entries: readonly Entry[]): { items: Item[]; stretches: S
     const item = {
       entry,
       turn,
-      index,
       calls,
       answers: entry.kind === "result" ? callsById.get(entry.callId) : undefined,
     };
@@ -55,11 +52,11 @@ export function layOut(entries: readonly Entry[]): { items: Item[]; stretches: S
     stretch.end = items.push(item);
   }
 
-  for (const [index, entry] of entries.entries()) {
+  for (const entry of entries) {
     if (entry.kind === "compaction") {
       stretch = { opening: entry, start: items.length, resumed: 0, end: items.length, turns: [] };
       stretches.push(stretch);
-      for (const kept of contextAfter([...entries.slice(0, firstTurn), entry])) add(kept, index);
+      for (const kept of contextAfter([...entries.slice(0, firstTurn), entry])) add(kept);
       stretch.resumed = items.length;
     } else if (entry.kind === "prune") {
       for (const item of entry.callIds.flatMap((id) => results.get(id) ?? [])) item.clearedAt ??= items.length;
@@ -68,7 +65,7 @@ export function layOut(entries: readonly Entry[]): { items: Item[]; stretches: S
         turn++;
         stretch.turns.push(items.length);
       }
-      add(entry, index);
+      add(entry);
     }
   }
   return { items, stretches };

@@ -29,7 +29,7 @@ test("takes each kind of value from a call's strings, and none from its keys", (
 });
 
 test("prose, short names and properties are not values", () => {
-  expect([...valuesIn("Update the well-known facade. console.log(a.b, isOk, 404)").keys()]).toEqual([]);
+  expect([...valuesIn("Update the well-known facade. console.log(a.b, isOk, 404, \\nWarning)").keys()]).toEqual([]);
   expect([...valuesIn("/var/app.d/error.log and C:\\app\\Makefile").keys()]).toEqual(["error.log", "Makefile"]);
 });
 

@@ -6,7 +6,8 @@ import type { ValueKind } from "./values.js";
 import { WordFinder } from "./words.js";
 
 /** `said` by the user or the agent, or seen only in `tool` calls and results. */
-export type Origin = "said" | "tool";
+export const ORIGINS = ["said", "tool"] as const;
+export type Origin = (typeof ORIGINS)[number];
 
 /** A value that stood only in a cut's folded part, and that a tool call within the horizon holds. */
 export interface Use {

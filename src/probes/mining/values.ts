@@ -30,6 +30,8 @@ export function valuesIn(text: string, programs: readonly string[] = []): Map<st
   const values = new Map<string, ValueKind>();
   eachWord(text, (start, end) => {
     const word = text.slice(start, end);
+    // In source code, as in "\nWarning", an escape joins the word after it.
+    if (text[start - 1] === "\\" && /^[nrt][A-Z]/.test(word)) return true;
     const kind = values.get(word) ?? kindOf(word, SLASH.test(text[start - 1] ?? "") && !SLASH.test(text[end] ?? ""));
     if (kind) values.set(word, kind);
     return kind !== undefined;

@@ -23,7 +23,9 @@ interface Contender {
 }
 
 function contendersOf(entry: ScenarioEntry): Contender[] {
-  const { arms = [], conversation, sideBySide } = entry.presentation.survival ?? {};
+  const { arms = [], conversation, sideBySide, ceiling } = entry.presentation.survival ?? {};
+  // A bare list of values has the best ceiling for its cost.
+  if (ceiling) return [];
   const caption = `${entry.scenario}${sideBySide ? ", one trial" : ""} · ${entry.model} · ${entry.evidence}`;
   return arms
     .filter(({ outcomes }) => outcomes.length > 0)

@@ -1,7 +1,8 @@
 import type { Evidence } from "../../models/model.js";
 import { atLastFold, isFair, isScored, type ProbeOutcome, retentionOf } from "../../probes/outcome.js";
+import { median } from "../../stats/median.js";
 import { formatRate } from "../../stats/rate.js";
-import { formatPercent } from "../../text/format.js";
+import { formatPercent, formatTokens } from "../../text/format.js";
 import { type Judgement, worstOf } from "../../verdict.js";
 import { judgeFolds } from "../judge-folds.js";
 import type { ScoredArm } from "../presentation.js";
@@ -77,9 +78,29 @@ function judgeRetention(
   };
 }
 
+/** A ceiling can fail a compactor and never pass it: a value that is present may have lost its meaning. */
+function judgeCeiling(
+  { trials, outcomes }: ScoredArm,
+  threshold: number,
+  classes: readonly string[] | undefined,
+): Judgement {
+  const ceiling = retentionOf(outcomes.filter((outcome) => classes?.includes(outcome.class) ?? true));
+  if (ceiling.rate === null) return { verdict: "inconclusive", reason: "No value went through a fold." };
+  const size = median(
+    trials.flatMap(({ folds }) => folds).flatMap((row) => (row.outcome === "folded" ? row.tokensAfter : [])),
+  );
+  const figure = `The ceiling is ${formatRate(ceiling)} in a median of ${formatTokens(size)} tokens`;
+  return ceiling.rate < threshold
+    ? { verdict: "fail", reason: `${figure}, so no reader could reach ${formatPercent(threshold)}.` }
+    : {
+        verdict: "inconclusive",
+        reason: `${figure}. Only a real model shows how much of that can be used: run with LIVE=1.`,
+      };
+}
+
 /** Every arm must have folded soundly, and kept `threshold` of its scored probes at the last fold. */
 export function judgeSurvival(
-  { arms, evidence }: { arms: readonly ScoredArm[]; evidence: Evidence },
+  { arms, evidence, ceiling }: { arms: readonly ScoredArm[]; evidence: Evidence; ceiling?: boolean },
   threshold: number,
   classes?: readonly string[],
 ): Judgement {
@@ -88,8 +109,8 @@ export function judgeSurvival(
       trials.map((trial) => ({ ...trial, place: `trial ${trial.trial} of the ${arm} arm` })),
     ),
   );
-  if (evidence === "simulated") return worstOf(CANNOT_SCORE, premise);
-  const retentions = arms.map((arm) => judgeRetention(arm, threshold, classes));
+  if (evidence === "simulated" && !ceiling) return worstOf(CANNOT_SCORE, premise);
+  const retentions = arms.map((arm) => (ceiling ? judgeCeiling : judgeRetention)(arm, threshold, classes));
   const shown = premise.verdict === "pass" ? retentions : [premise, ...retentions];
   return { verdict: worstOf(premise, ...retentions).verdict, reason: shown.map(({ reason }) => reason).join("\n") };
 }

@@ -1,0 +1,14 @@
+import { hindsight } from "foldcheck";
+import { expect, test } from "foldcheck/vitest";
+import { knownVerdict } from "./known-results.js";
+
+// It runs on a synthetic sample. TRANSCRIPT takes a log of yours, or a folder of them.
+test("the fold keeps what the agent went on to need", {
+  compactors: ["sequential-rolling"],
+  takesTranscript: true,
+}, async ({ model, compactor, settings }) => {
+  const result = await hindsight({ ...settings, model, compactor, threshold: 0.8 });
+
+  await expect(result).toMatchSummarySnapshot();
+  expect(result).toHaveVerdict(knownVerdict(result));
+});

@@ -1,0 +1,42 @@
+import { fullTextOf, type Message } from "../../conversation/message.js";
+import { groupBy } from "../../group.js";
+import { WordFinder } from "../../probes/mining/words.js";
+import { isOpaque, unescaped } from "../../probes/trace.js";
+import { pooledRate, type Rate } from "../../stats/rate.js";
+import type { Checkpoint } from "../growth.js";
+import type { LogCut } from "./draw-cuts.js";
+import type { NeededValue, ScoredCut } from "./result.js";
+
+/** What a fold did with each needed value. */
+export function fatesOf({ needed, history }: LogCut, { row, trace }: Checkpoint): NeededValue[] {
+  const finder = new WordFinder(needed.map(({ value }) => value));
+  const heldBy = (messages: readonly Message[]): Set<string> =>
+    new Set(messages.map(fullTextOf).flatMap((text) => [...finder.in(text), ...finder.in(unescaped(text))]));
+  const [handed, kept, shown] = [heldBy(history), heldBy(trace.context), heldBy(trace.shown)];
+  const fateOf = (value: string): NeededValue["fate"] => {
+    // After a failed fold everything is still there, which is no credit to the compactor.
+    if (row.outcome !== "folded" || trace.options.clearToolResults) return "unknown";
+    if (kept.has(value)) return "kept";
+    return shown.has(value) ? "shown" : isOpaque(trace) ? "unknown" : "gone";
+  };
+  // An aborted turn is left out of the history, and what only it held was never handed over.
+  return needed.filter(({ value }) => handed.has(value)).map((use) => ({ ...use, fate: fateOf(use.value) }));
+}
+
+export function underCeiling({ fate }: NeededValue): boolean {
+  return fate !== "gone";
+}
+
+/** A share of the needed values whose fate is known, or of those that `counts` picks, with the log as the unit. */
+export function shareOfNeeded(
+  cuts: readonly ScoredCut[],
+  isHit: (value: NeededValue) => boolean,
+  counts: (value: NeededValue) => boolean = () => true,
+): Rate {
+  return pooledRate(
+    [...groupBy(cuts, ({ trial }) => trial).values()].map((own) => {
+      const known = own.flatMap(({ needed }) => needed).filter((value) => value.fate !== "unknown" && counts(value));
+      return { hits: known.filter(isHit).length, total: known.length };
+    }),
+  );
+}

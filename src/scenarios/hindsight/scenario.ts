@@ -1,0 +1,139 @@
+import { createHash } from "node:crypto";
+import { z } from "zod";
+import { Transcript } from "../../conversation/transcript.js";
+import { distinct } from "../../group.js";
+import { isSimulated } from "../../models/resolve.js";
+import { type ProbeOutcome, retentionOf } from "../../probes/outcome.js";
+import { isOpaque } from "../../probes/trace.js";
+import type { Trial } from "../../trials/trials.js";
+import { defineScenario, type Scenario } from "../define.js";
+import type { Checkpoint } from "../growth.js";
+import { measureFold } from "../measure-fold.js";
+import { withNonce } from "../nonce.js";
+import { compactorName, counts, resolveCompactor, shareOption } from "../options.js";
+import { type Answers, Questioning } from "../questioning.js";
+import type { Measured } from "../result.js";
+import { type ScenarioRun, SMALL_MODEL_NOTE } from "../run.js";
+import { fingerprint, type Script } from "../script.js";
+import { fatesOf, shareOfNeeded, underCeiling } from "./ceiling.js";
+import { drawCuts, type LogCut } from "./draw-cuts.js";
+import { judgeHindsight } from "./judge.js";
+import { type HindsightOptions, type HindsightPlan, planHindsight } from "./plan.js";
+import { type HindsightResult, hindsightResultSchema, type ScoredCut } from "./result.js";
+import { scriptOf, withoutRecitals } from "./script.js";
+import { hindsightView } from "./view.js";
+
+interface TriedCut {
+  scored: ScoredCut;
+  outcomes: ProbeOutcome[];
+  /** Whether the result's own text can be searched for a value. */
+  readable: boolean;
+}
+
+async function foldOnce(run: ScenarioRun, trial: Trial, plan: HindsightPlan, script: Script): Promise<Checkpoint> {
+  const nonce = await trial.nonce();
+  const { window, target, compactorTimeoutMs: timeoutMs } = plan;
+  const compactor = resolveCompactor(plan.compactor, plan);
+  const body = script.generations.flat(2);
+  const transcript = new Transcript([...withNonce(script.prompt, nonce), ...body]);
+  const { row, trace } = await measureFold(
+    { run, trial, nonce, compactor, tools: script.tools, window, target, tokenScale: 1, timeoutMs },
+    {
+      fold: 1,
+      generation: 1,
+      transcript,
+      handed: transcript.messages,
+      options: run.requestOptions(nonce),
+      state: undefined,
+    },
+  );
+  return { row, trace, length: body.length };
+}
+
+async function tryCut(
+  run: ScenarioRun,
+  plan: HindsightPlan,
+  cut: LogCut,
+  script: Script,
+): Promise<TriedCut | undefined> {
+  const { log, trial, turn, line } = cut;
+  const name = `${compactorName(plan.compactor)}/log-${trial}/turn-${turn}`;
+  const questioning = new Questioning(run, script, plan);
+  // A dry run of a real model asks too, since it has to price the questions.
+  const hasReader = !isSimulated(plan.model.id) && script.probes.length > 0;
+  const folded = await run.trial(name, async (world) => {
+    const checkpoint = await foldOnce(run, world, plan, script);
+    const { outcome, tokensAfter } = checkpoint.row;
+    const asks = hasReader && outcome === "folded" && tokensAfter < world.model.profile.window;
+    return { checkpoint, answers: asks ? await questioning.askCompacted(world, checkpoint) : undefined };
+  });
+  if (!folded) return undefined;
+  const { checkpoint, answers } = folded;
+  const controls =
+    answers && (await run.trial(`${name}/controls`, (world) => questioning.askControls(world, [checkpoint.length])));
+  const strict = (given: Answers): Answers => withoutRecitals(given, script);
+  const outcomes =
+    answers && controls && !run.simulated
+      ? questioning.score(trial, [checkpoint], strict(answers), {
+          fullHistory: new Map([...controls.fullHistory].map(([length, given]) => [length, strict(given)])),
+          noHistory: strict(controls.noHistory),
+        })
+      : [];
+  const summarised = checkpoint.trace.shown.length > 0;
+  return {
+    scored: {
+      log,
+      trial,
+      turn,
+      line,
+      fold: { ...checkpoint.row, turn: turn - 1, target: plan.target },
+      summarised,
+      needed: fatesOf(cut, checkpoint),
+    },
+    outcomes,
+    readable: !isOpaque(checkpoint.trace) && !(summarised && run.simulated),
+  };
+}
+
+async function measure(run: ScenarioRun, options: HindsightOptions): Promise<Measured<HindsightResult>> {
+  const plan = planHindsight(run, options);
+  const { threshold, window, target } = plan;
+  const drawn = await drawCuts(run, plan);
+  const scripted = drawn.cuts.map((cut) => ({ cut, script: scriptOf(run, plan, cut) }));
+  const identity = JSON.stringify(scripted.map(({ cut, script }) => [cut.trial, cut.needed, fingerprint(script)]));
+  const tried = await run.each(scripted, ({ cut, script }) => tryCut(run, plan, cut, script));
+  const [cuts, outcomes] = [tried.map(({ scored }) => scored), tried.flatMap((one) => one.outcomes)];
+  const logs = distinct(cuts.map(({ trial }) => trial)).length;
+  run.note(...drawn.leftOut);
+  if (plan.transcript === plan.design.sample)
+    run.note("The sample is synthetic. Set TRANSCRIPT to a log of yours, or a folder of them.");
+  if (logs === 1) run.note("One log gives figures and cannot rank compactors, because its cuts overlap.");
+  if (run.scale === "small" && !run.simulated) run.note(SMALL_MODEL_NOTE);
+  const measured = {
+    threshold,
+    window,
+    target,
+    conversation: createHash("sha256").update(identity).digest("hex").slice(0, 12),
+    logs,
+    cuts,
+    ceiling: shareOfNeeded(cuts, underCeiling),
+    present: tried.every(({ readable }) => readable) ? shareOfNeeded(cuts, ({ fate }) => fate === "kept") : null,
+    outcomes,
+    retention: retentionOf(outcomes),
+  };
+  const judgement = judgeHindsight({ ...measured, evidence: options.model.evidence }, drawn.leftOut);
+  return { compactor: compactorName(plan.compactor), ...measured, ...judgement };
+}
+
+/** Does the compactor keep what the agent of a real log went on to need? */
+export const hindsight: Scenario<HindsightOptions, HindsightResult> = defineScenario({
+  name: "hindsight",
+  options: z.object({
+    ...counts("cuts", "cutTokens", "questions"),
+    transcript: z.string().optional(),
+    threshold: shareOption,
+  }),
+  result: hindsightResultSchema,
+  run: measure,
+  ...hindsightView,
+});
