@@ -126,6 +126,19 @@ export function survival(outcomes: ProbeOutcome[], changes: object = {}, fold: P
   return entryOf("probe-survival", { ...SIZES, threshold: 0.8, conversation: "abc", arms: [arm], ...changes });
 }
 
+/** One trial of `compactor`, with the bill of its conversation. */
+export function billed(
+  compactor: string,
+  letters: string,
+  bill: object = {},
+  fold: Partial<FoldRow> = {},
+): ScenarioEntry {
+  const [arm] = survival(outcomesOf([letters]), {}, fold).arms;
+  const whole = { turns: 40, computedUsd: 1, summariserUsd: 1, totalUsd: 2, tokens: 900_000, largestPrompt: 25_000 };
+  const trials = arm.trials.map((trial) => ({ ...trial, bill: { ...whole, overWindow: null, ...bill } }));
+  return survival([], { compactor, arms: [{ ...arm, trials }] });
+}
+
 export function foldCost(changes: object = {}): ScenarioEntry {
   const overflow = foldRow(2, { outcome: "overflow", error: "The prompt is too long.", reasoningDropped: 3 });
   return entryOf("fold-cost", {
@@ -215,6 +228,21 @@ export function reportOf(...results: Entry[]): Report {
 export function wholeReport(): Report {
   const scored = survival(outcomesOf(["kkltc", "klugk"]));
   return reportOf(scored, strategies(), comprehension(), foldCost(), coldRestart(), inContextCache(0.98), bare());
+}
+
+/** Failing, with long names and figures, and more series than a palette has colours, some in one place. */
+export function crowdedReport(): Report {
+  const rivals = Array.from({ length: 12 }, (_, n) =>
+    billed(`summariser-${n}`, "k".repeat(1 + (n % 4) * 2).padEnd(8, "l"), { totalUsd: 19.55 + (n % 6) * 3 }),
+  );
+  const models = Array.from({ length: 10 }, (_, n) => `provider/${"very_long_".repeat(5)}model_${n}`);
+  const broken = foldCost({ verdict: "fail", reason: "It got stuck.\nAt fold 2.", spend: spend({ costUsd: 1219.55 }) });
+  return reportOf(
+    ...wholeReport().results.slice(1),
+    ...rivals,
+    broken,
+    ...models.map((model) => ({ ...coldRestart(), model })),
+  );
 }
 
 export const HOSTILE =

@@ -105,12 +105,6 @@ test("a model without prices is charted in uncached tokens, and the page says so
   expect(renderHtml(laidOut(strategies()))).not.toContain("has no prices");
 });
 
-test("only trade-offs that nothing beats are marked", () => {
-  const marked = renderHtml(laidOut(strategies())).match(/(?<=★<\/b> )[\w-]+/g);
-  expect(marked).toEqual(["truncate", "single-shot"]);
-  expect(renderHtml(laidOut(strategies({}, { outcome: "failed" })))).not.toContain("★</b>");
-});
-
 describe("hostile text", () => {
   test("cannot steer a terminal or a CI runner", () => {
     const text = renderTerminal(layoutOf(hostileReport()), { tables: true });

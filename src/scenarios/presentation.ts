@@ -141,6 +141,8 @@ const caveatsSchema = z.object({
   failedFolds: countSchema.optional(),
   /** Questions that the control, which has the whole history, did not answer right. */
   controlMisses: countSchema.optional(),
+  /** Answers that are in no rate because they were not given, or could not be decided. */
+  unscored: countSchema.optional(),
 });
 /** What no headline may hide. */
 export type Caveats = z.infer<typeof caveatsSchema>;

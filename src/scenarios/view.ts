@@ -65,14 +65,14 @@ export function failedFoldsOf(folds: readonly FoldRow[]): Count {
 }
 
 function caveatsOf({ arms }: Survival): Caveats {
-  const controlled = arms
-    .flatMap(({ outcomes }) => atLastFold(outcomes))
-    .filter(({ place, control }) => place === "folded" && control !== null);
+  const folded = arms.flatMap(({ outcomes }) => atLastFold(outcomes)).filter(({ place }) => place === "folded");
+  const controlled = folded.filter(({ control }) => control !== null);
   // The arms share one control, whose answer to a question counts once.
   const questions = [...new Map(controlled.map((outcome) => [`${outcome.trial} ${outcome.probe}`, outcome])).values()];
   return {
     failedFolds: failedFoldsOf(arms.flatMap(({ trials }) => trials.flatMap(({ folds }) => folds))),
     controlMisses: countOf(questions, ({ control }) => control?.grade !== "right"),
+    unscored: countOf(folded, ({ status }) => status === "unanswered" || status === "undecided"),
   };
 }
 

@@ -21,7 +21,7 @@ const PALETTE = 8;
 /** Past the palette, hues are spread evenly and neighbours differ in lightness, so that no colour comes twice. */
 export function seriesColour(index: number, count: number): string {
   if (count <= PALETTE) return `--series-${index + 1}`;
-  return `hsl(${((205 + (360 * index) / count) % 360).toFixed(1)}, 70%, ${index % 2 === 0 ? 40 : 60}%)`;
+  return `hsl(${((205 + (360 * index) / count) % 360).toFixed(1)}, 70%, ${index % 2 === 0 ? 48 : 66}%)`;
 }
 
 export function swatch({ colour, mark = "■" }: Omit<LegendItem, "name">): Html {

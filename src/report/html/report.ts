@@ -51,12 +51,12 @@ function attentionHtml(results: readonly Entry[]): Html | undefined {
 ${more > 0 && html`<p><a href="#verdicts">${more} more</a></p>`}</section>`;
 }
 
-function findingsHtml({ title, findings }: ScenarioSection, index: number): Html {
+function findingsHtml({ title, findings, entries }: ScenarioSection, index: number): Html {
   const items = findings.map(
     ({ entry, subject, text }) =>
       html`<li>${badge(entry)} ${prose(text)} <span class="muted">${oneLine(subject)}</span></li>`,
   );
-  return html`<h3><a href="#scenario-${index}">${oneLine(title)}</a></h3><ul class="findings">${items}</ul>\n`;
+  return html`<h3><a href="#scenario-${index}">${oneLine(title)}</a>${entries.length > findings.length && html` <small class="muted">${findings.length} of ${entries.length} results</small>`}</h3><ul class="findings">${items}</ul>\n`;
 }
 
 export function renderHtml({ verdict, headline, caveats, counts, cost, notes, results, sections }: Layout): string {

@@ -18,13 +18,14 @@ const tags = {
     chart.tags = tagged.flatMap(({ text, point }) => {
       const width = ctx.measureText(text).width + 4;
       const box = Array.from({ length: 96 }, (_, step) => {
-        const [reach, angle] = [8 + 14 * Math.floor(step / 8), [-1, -3, 1, 3, 0, 4, -2, 2][step % 8] * (Math.PI / 4)];
+        const [reach, angle] = [12 + 14 * Math.floor(step / 8), [-1, -3, 1, 3, 0, 4, -2, 2][step % 8] * (Math.PI / 4)];
         const [x, y] = [point.x + Math.cos(angle) * (reach + width / 2), point.y + Math.sin(angle) * (reach + 7)];
-        return { x: x - width / 2, y: y - 7, width, height: 14, far: reach > 8 };
+        return { x: x - width / 2, y: y - 7, width, height: 14, far: reach > 12 };
       }).find((place) => inside(place) && !taken.some((other) => overlaps(place, other)));
       if (!box) return [];
       taken.push(box);
       if (box.far) ctx.stroke(new Path2D(["M", point.x, point.y, "L", box.x + width / 2, box.y + 7].join(" ")));
+      ctx.clearRect(box.x, box.y, box.width, box.height);
       ctx.fillText(text, box.x + 2, box.y + 1);
       return [box];
     });

@@ -24,6 +24,7 @@ h1 { font-size: clamp(20px, 4vw, 26px); line-height: 1.25; margin: 0 0 8px; }
 h1[class] { background: none; }
 h2 { font-size: 19px; margin: 0 0 8px; }
 h3 { font-size: 15px; margin: 14px 0 2px; }
+h3 small { font-weight: 400; }
 h4 { font-size: 14px; margin: 14px 0 4px; }
 p, ul { margin: 8px 0; }
 ul { padding-left: 20px; font-size: 14px; }
@@ -74,6 +75,7 @@ button:hover { border-color: var(--link); }
   border: 1px solid var(--link); border-radius: 10px; box-shadow: 0 4px 24px rgb(0 0 0 / 30%); }
 
 .charts { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(440px, 100%), 1fr)); gap: 0 24px; }
+@media (min-width: 1000px) { #trade-offs .charts { grid-template-columns: 2fr 3fr; } }
 .charts > * { min-width: 0; }
 figure { margin: 14px 0; }
 figcaption { font-weight: 600; font-size: 14px; margin-bottom: 4px; }

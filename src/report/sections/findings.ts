@@ -17,15 +17,24 @@ export interface Finding {
   text: string;
 }
 
-/** "7 of 12 folds failed, and the control missed 17 of 21 questions". Empty when neither happened. */
+/** "7 of 12 folds failed and the control missed 17 of 21 questions". Empty when nothing of the kind happened. */
 function describeCaveats(entries: readonly Entry[]): string {
   const counts = entries.filter(hasResult).map(({ presentation }) => presentation.caveats);
   const share = (kind: keyof Caveats, noun: string): string | undefined => {
     const [hits, total] = (["hits", "total"] as const).map((part) => sum(counts.map((one) => one[kind]?.[part] ?? 0)));
     return hits ? `${hits} of ${plural(total ?? 0, noun)}` : undefined;
   };
-  const [folds, questions] = [share("failedFolds", "fold"), share("controlMisses", "question")];
-  return [folds && `${folds} failed`, questions && `the control missed ${questions}`].filter(Boolean).join(", and ");
+  const [folds, questions, answers] = [
+    share("failedFolds", "fold"),
+    share("controlMisses", "question"),
+    share("unscored", "answer"),
+  ];
+  const parts = [
+    folds && `${folds} failed`,
+    questions && `the control missed ${questions}`,
+    answers && `${answers} could not be scored`,
+  ];
+  return new Intl.ListFormat("en-US").format(parts.filter((part) => part !== undefined));
 }
 
 /** What a headline over these results must not hide, by evidence. */

@@ -23,7 +23,9 @@ function finding({ cold, warm, reason }: ColdRestartResult): string {
   if (!cold || cold.cut === null) return reason;
   const misses = `${formatTokens(cold.pruned.missTokens)} uncached tokens against ${formatTokens(cold.control.missTokens)}`;
   const priced = warm && warm.extraCostUsd !== null && warm.savingPerTurnUsd !== null;
-  const payback = priced ? `; on a warm cache it pays back: ${formatPayback(warm)}` : "";
+  const payback = priced
+    ? `; on a warm cache it ${warm.paybackTurns === null ? "never pays back" : `pays back ${formatPayback(warm)}`}`
+    : "";
   return `Pruning cuts a cold resume by ${formatPercent(cold.cut)}, ${misses}${payback}.`;
 }
 

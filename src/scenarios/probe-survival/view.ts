@@ -2,7 +2,7 @@ import { groupBy } from "../../group.js";
 import { atLastFold } from "../../probes/outcome.js";
 import { formatRate } from "../../stats/rate.js";
 import { formatTokens, formatUsd, left, plural, right } from "../../text/format.js";
-import { billFigures, billTable } from "../bill-view.js";
+import { billFigures, billTable, describeBills } from "../bill-view.js";
 import { describeCosts, foldCharts, foldFigures, rateFigure } from "../fold-figures.js";
 import { finalContext, foldsOf, foldTable, perTrial } from "../fold-tables.js";
 import type { ResultTable } from "../presentation.js";
@@ -24,12 +24,13 @@ function mostLost(arms: readonly SurvivalArm[]): string {
 }
 
 function finding({ arms, evidence }: ProbeSurvivalResult): string {
-  if (evidence === "simulated") return `The simulator scores no facts; a trial's folds cost ${describeCosts(arms)}.`;
+  if (evidence === "simulated")
+    return `The simulator scores no facts; a trial's folds cost ${describeCosts(arms)}.${describeBills(arms)}`;
   const folds = Math.max(0, ...arms.flatMap(foldsOf).map(({ fold }) => fold));
   const kept = arms.map(({ arm, retention }) =>
     retention.total === 0 ? `the ${arm} arm had no fact to score` : `the ${arm} arm kept ${formatRate(retention)}`,
   );
-  return `After up to ${plural(folds, "fold")}, ${kept.join(" and ")}${mostLost(arms)}.`;
+  return `After up to ${plural(folds, "fold")}, ${kept.join(" and ")}${mostLost(arms)}.${describeBills(arms)}`;
 }
 
 function lastFoldTable(arms: readonly SurvivalArm[]): ResultTable {

@@ -1,0 +1,176 @@
+import { readFileSync } from "node:fs";
+import { describe, expect, test } from "vitest";
+import { GLOSSARY } from "./glossary.js";
+import { prose } from "./html/prose.js";
+import { renderHtml } from "./html/report.js";
+import { layoutOf } from "./layout.js";
+import { renderBlocks, reportBlocks } from "./markdown.js";
+import {
+  bare,
+  billed,
+  foldCost,
+  inContextCache,
+  outcomesOf,
+  reportOf,
+  strategies,
+  survival,
+  wholeReport,
+} from "./results.testkit.js";
+import { renderTerminal } from "./terminal.js";
+import { fieldsOf } from "./trade-offs.js";
+
+const laidOut = (...entries) => layoutOf(reportOf(...entries));
+const brief = (...entries) => renderTerminal(laidOut(...entries), { tables: false });
+
+/** The words of the terminal, the Markdown and the page, without their layout. */
+function allViews(...entries) {
+  const layout = laidOut(...entries);
+  const page = renderHtml(layout).match(/<main>.*<\/main>/s)[0];
+  return [
+    renderTerminal(layout, { tables: true }),
+    renderBlocks(reportBlocks(layout)),
+    page.replace(/<[^>]+>/g, ""),
+  ].map((text) => text.replace(/\s+/g, " "));
+}
+
+test.each([
+  [[bare(), bare()], "Passed: 2 of 2 results."],
+  [[bare(), bare({ verdict: "fail", expected: true })], "As expected: 1 of 2 results passed, and 1 did not"],
+  [[bare(), bare({ verdict: "inconclusive" })], "Not settled: no verdict for 1 of 2 results."],
+  [
+    [bare({ verdict: "error" }), bare({ verdict: "fail" }), bare({ verdict: "inconclusive" })],
+    "Failed: 2 of 3 results",
+  ],
+])("headline %# is in every view", (entries, headline) => {
+  for (const view of allViews(...entries)) expect(view).toContain(headline);
+});
+
+test("neither a headline nor a finding hides failed folds, a control that missed or answers that were not given", () => {
+  const caveats = "2 of 2 folds failed, the control missed 2 of 4 questions, and 1 of 4 answers could not be scored";
+  for (const view of allViews(survival(outcomesOf(["kccu"]), {}, { outcome: "failed" }))) {
+    expect(view).toContain(`Passed: 1 of 1 result. In the recorded results, ${caveats}.`);
+    expect(view).toMatch(new RegExp(`kept 100% \\(1/1, [^)]*\\)\\. Note that ${caveats}`));
+  }
+  expect(brief(survival(outcomesOf(["kk"])))).not.toMatch(/Note that|In the recorded/);
+});
+
+test("arms that share a control count its questions once", () => {
+  const [arm] = survival(outcomesOf(["kc"])).arms;
+  expect(laidOut(survival([], { arms: [arm, { ...arm, arm: "full" }] })).caveats).toEqual([
+    "In the recorded results, the control missed 1 of 2 questions.",
+  ]);
+});
+
+describe("the short terminal view", () => {
+  test("has a finding for each scenario and no table, however many models ran", () => {
+    const entries = wholeReport().results.flatMap((entry) => [..."abcdefgh"].map((model) => ({ ...entry, model })));
+    const text = brief(...entries);
+    expect(text.match(/^ {2}pass: /gm)).toHaveLength(7);
+    expect(text).not.toContain("───");
+    expect(text.split("\n").length).toBeLessThan(35);
+  });
+
+  test("has the tables of a failed test alone, and the reason of one without a verdict", () => {
+    const failed = foldCost({ verdict: "fail", reason: "It got stuck." });
+    const text = brief(
+      failed,
+      foldCost({ model: "acme/fine" }),
+      strategies(),
+      bare({ verdict: "inconclusive", reason: "Too few." }),
+    );
+    expect(text).toMatch(/│ It got stuck.*Cost per fold.*│ Too few/s);
+    expect(text).not.toMatch(/acme\/fine · recorded\n.*\n───|Strategy +Outcome/);
+  });
+
+  test("does not quote the figures of a run that broke", () => {
+    const [{ findings }] = laidOut(survival(outcomesOf(["kk"]), { verdict: "error", reason: "No key." })).sections;
+    expect(findings[0].text).toBe("No key.");
+  });
+});
+
+test("strategies stand in order of cost, a failed one last, and a sentence names the cheapest", () => {
+  const rows = strategies().strategies;
+  const broken = {
+    ...rows[0],
+    strategy: "broken",
+    retention: null,
+    fold: { ...rows[0].fold, outcome: "failed", costUsd: 0 },
+  };
+  for (const view of allViews(strategies({ strategies: [broken, ...rows] }))) {
+    expect(view).toMatch(
+      /that of truncate, at \\?\$0.0100: it keeps 5,100 of 25,000 tokens and 25% \(1\/4.*?single-shot kept the most/,
+    );
+    expect(view).toMatch(
+      /Strategy\W*Outcome.*?truncate\W*folded.*?single-shot\W*folded.*?parallel-stitch\W*folded.*?broken\W*failed/,
+    );
+  }
+});
+
+test("more cached tokens than the first prompt had are explained", () => {
+  const [shape] = inContextCache(1).shapes;
+  const surplus = { ...shape, firstPromptTokens: 2563, usage: { ...shape.usage, cacheRead: 2572 } };
+  for (const view of allViews(inContextCache(1, { shapes: [surplus] })))
+    expect(view).toContain(
+      "2,572 cached tokens after a first prompt of 2,563, because the server also caches the reply",
+    );
+  expect(allViews(inContextCache(1)).join()).not.toContain("also caches");
+});
+
+test("a fold's size stands beside a real one's, and a recording names its set-up", () => {
+  const recording = { server: "llama.cpp", recordedAt: "2026-01-02T03:04:05Z", setup: "Q8, greedy" };
+  for (const view of allViews(foldCost({ recording }))) {
+    expect(view).toMatch(/takes about 25,000 tokens and writes a summary of 1\d\. Real agents fold about 90,000/);
+    expect(view).toContain("Recorded from llama.cpp on 2026-01-02. Set-up: Q8, greedy");
+  }
+});
+
+describe("facts against the bill", () => {
+  const pointsOf = (...entries) =>
+    fieldsOf(entries)[0].points.map(({ name, cost, best }) => [name.split(",")[0], cost, best]);
+
+  test("uses the whole bill, and marks only what nothing beats", () => {
+    const [cheap, good] = [billed("cheap", "kl", { totalUsd: 1 }), billed("good", "kk", { totalUsd: 2 })];
+    expect(pointsOf(billed("dear", "kk", { totalUsd: 3 }), good, cheap, { ...cheap, test: "again" })).toEqual([
+      ["cheap", 1, true],
+      ["good", 2, true],
+      ["dear", 3, false],
+    ]);
+  });
+
+  test("lets neither failed folds nor a conversation over the window win", () => {
+    const overWindow = { turn: 3, generation: 1, tokens: 40_000, window: 32_000 };
+    const idle = billed("idle", "kk", { totalUsd: 0.1, overWindow });
+    const failing = billed("failing", "kk", { totalUsd: 0.2 }, { outcome: "failed" });
+    expect(pointsOf(idle, failing, billed("sound", "kl", { totalUsd: 2 }))).toEqual([
+      ["failing", 0.2, false],
+      ["sound", 2, true],
+      ["idle", null, false],
+    ]);
+  });
+
+  test("is in tokens for a model without prices", () => {
+    const [field] = fieldsOf([billed("local", "kl", { totalUsd: null, tokens: 5000 })]);
+    expect(field).toMatchObject({ cost: { unit: "tokens" }, points: [{ cost: 5000 }] });
+  });
+
+  test("keeps other conversations and models apart", () => {
+    const asked = outcomesOf(["kl"]);
+    expect(
+      fieldsOf([survival(asked), survival(asked, { conversation: "other" }), survival(asked, { model: "b/c" })]),
+    ).toHaveLength(3);
+  });
+});
+
+test("a sentence on the page shows code as code, and explains a word once, but not inside a name", () => {
+  const text = String(prose("Run `a <b>` on fold-cost, src/fold or fold.ts. Folds fail, and a fold is dear."));
+  expect(text.replace(/<button[^>]*>/g, "[").replace(/<\/button>/g, "]")).toBe(
+    "Run <code>a &lt;b&gt;</code> on fold-cost, src/fold or fold.ts. [Folds] fail, and a fold is dear.",
+  );
+});
+
+test("the pages' definitions are those of the manual's glossary", () => {
+  const manual = readFileSync(new URL("../../docs/glossary.md", import.meta.url), "utf8");
+  expect(Object.entries(GLOSSARY).filter(([term, meaning]) => !manual.includes(`**${term}**: ${meaning}\n`))).toEqual(
+    [],
+  );
+});
