@@ -1,7 +1,7 @@
 import { sumKnown } from "../models/prices.js";
 import { promptTokens, type Usage } from "../models/usage.js";
 import { isFold, type Log, type Turn } from "../transcripts/log.js";
-import { billsOf, type ModelBill, mergeBills, totalUsage } from "./bill.js";
+import { billsOf, type ModelBill, mergeBills, totalUsage, unpricedCharges } from "./bill.js";
 import { type BilledTurn, billedTurns } from "./billed-turns.js";
 import { estimateTokens, FoldLedger, type LoggedFold } from "./folds.js";
 import { type CacheMiss, missAt } from "./misses.js";
@@ -23,6 +23,8 @@ export interface FileAudit {
   /** The share of all prompt tokens that were read from the cache. Null without cache figures. */
   cacheHitRate: number | null;
   models: ModelBill[];
+  /** How many of its responses an earlier file was billed for. */
+  billedElsewhere: number;
   /** Costliest first. */
   cacheMisses: CacheMiss[];
   folds: LoggedFold[];
@@ -30,15 +32,17 @@ export interface FileAudit {
   warnings: string[];
 }
 
-type Loss = Pick<CacheMiss, "lostUsd" | "lostTokens">;
+type MissSize = Pick<CacheMiss, "lostUsd" | "lostTokens">;
 
-export function byLoss(a: Loss, b: Loss): number {
+export function byLoss(a: MissSize, b: MissSize): number {
   return (b.lostUsd ?? 0) - (a.lostUsd ?? 0) || b.lostTokens - a.lostTokens;
 }
 
 /** Some versions of Claude Code log the output figure from the start of the stream. */
 function outputWarning({ entries }: Log): string[] {
-  const billed = entries.filter((entry): entry is Turn => entry.kind === "turn" && entry.request !== undefined);
+  const billed = entries.filter(
+    (entry): entry is Turn => entry.kind === "turn" && entry.request !== undefined && !entry.copy,
+  );
   const logged = billed.reduce((sum, turn) => sum + (turn.request?.usage.output ?? 0), 0);
   const written = estimateTokens(billed);
   if (logged >= written / 2 || written < 1000) return [];
@@ -63,15 +67,15 @@ export function auditLog(path: string, log: Log): FileAudit {
   const folds = entries.filter(isFold);
   const ledger = new FoldLedger(folds, pricing);
   let previous: BilledTurn | undefined;
-  for (const turn of billedTurns(entries)) {
-    const miss = missAt(turn, previous, pricing);
+  for (const turn of billedTurns(entries, true)) {
+    const miss = turn.entry.copy ? undefined : missAt(turn, previous, pricing);
     if (miss) cacheMisses.push(miss);
     ledger.add(turn, previous, miss ? miss.lostUsd : 0);
     previous = turn;
   }
 
   const models = mergeBills(billsOf(requests, pricing));
-  const usage = models.length > 0 ? totalUsage(models) : null;
+  const usage = requests.length > 0 ? totalUsage(models) : null;
   const cacheReported = requests.some((request) => !request.cacheUnreported);
   return {
     path,
@@ -79,11 +83,13 @@ export function auditLog(path: string, log: Log): FileAudit {
     ...counts,
     usage,
     costUsd: usage ? sumKnown(models.map((bill) => bill.costUsd)) : (log.costUsd ?? null),
-    cacheHitRate: usage && cacheReported ? usage.cacheRead / Math.max(1, promptTokens(usage)) : null,
+    cacheHitRate:
+      usage && models.length > 0 && cacheReported ? usage.cacheRead / Math.max(1, promptTokens(usage)) : null,
     models,
+    billedElsewhere: requests.filter((request) => request.billedElsewhere).length,
     cacheMisses: cacheMisses.sort(byLoss),
     folds: ledger.close(),
     unknownEntries: log.unknownEntries,
-    warnings: [...log.warnings, ...outputWarning(log)],
+    warnings: [...log.warnings, ...log.doubts, ...unpricedCharges(requests), ...outputWarning(log)],
   };
 }

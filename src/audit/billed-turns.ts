@@ -22,32 +22,29 @@ export interface BilledTurn {
   added: Said[];
   folds: (Compaction | Prune)[];
   modelChanged: boolean;
-  /** The name of a setting whose value differs from the previous turn's. */
-  changedSetting: string | undefined;
   /** From the start of the previous request to the start of this one. */
   pauseSeconds: number | null;
   /** Whether the cache was last written with the long lifetime. */
   longLived: boolean;
 }
 
-export function* billedTurns(entries: readonly Entry[]): Generator<BilledTurn> {
-  const settings = new Map<string, { sent?: string; current: string }>();
+/** The turns that are copies of another file's count as turns without usage, unless `withCopies`. */
+export function* billedTurns(entries: readonly Entry[], withCopies = false): Generator<BilledTurn> {
   let previous: Request | undefined;
   let added: Said[] = [];
   let folds: BilledTurn["folds"] = [];
   let longLived = false;
   let turn = 0;
   for (const entry of entries) {
-    if (entry.kind === "setting") settings.set(entry.name, { ...settings.get(entry.name), current: entry.value });
-    else if (isFold(entry)) folds.push(entry);
+    if (isFold(entry)) folds.push(entry);
     if (entry.kind === "turn" && !entry.unfinished) turn++;
-    if (entry.kind === "turn" && entry.request && promptTokens(entry.request.usage) > 0) {
+    if (
+      entry.kind === "turn" &&
+      entry.request &&
+      (withCopies || !entry.copy) &&
+      promptTokens(entry.request.usage) > 0
+    ) {
       const { request } = entry;
-      let changedSetting: string | undefined;
-      for (const [name, setting] of settings) {
-        if (setting.sent !== undefined && setting.sent !== setting.current) changedSetting ??= name;
-        setting.sent = setting.current;
-      }
       const pause = previous?.at === undefined || request.at === undefined ? null : request.at - previous.at;
       yield {
         turn,
@@ -57,7 +54,6 @@ export function* billedTurns(entries: readonly Entry[]): Generator<BilledTurn> {
         added,
         folds,
         modelChanged: previous !== undefined && previous.model !== request.model,
-        changedSetting,
         pauseSeconds: pause === null ? null : Math.max(0, pause / 1000),
         longLived,
       };

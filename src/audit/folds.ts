@@ -60,6 +60,10 @@ export class FoldLedger {
   }
 
   add(turn: BilledTurn, previous: BilledTurn | undefined, lostUsd: number | null): void {
+    if (turn.entry.copy) {
+      for (const fold of turn.folds) this.folds.delete(fold);
+      return;
+    }
     if (turn.folds.length > 0) this.open(turn, previous, lostUsd);
     if (this.saving.length === 0 || this.readUsd === null) return;
     const rates = this.pricing.rates(turn.request);

@@ -1,11 +1,13 @@
 import { costOverRead } from "../models/prices.js";
+import { promptTokens } from "../models/usage.js";
+import type { ChangeBeforeTurn } from "../transcripts/changes.js";
 import { type BilledTurn, followsIdle } from "./billed-turns.js";
 import type { Pricing } from "./pricing.js";
 
 /** A turn that reads less than this share of the previous prompt is a miss. */
 const HIT_SHARE = 0.9;
 
-export type MissCause = "compaction" | "prune" | "model-changed" | "idle" | "setting-changed" | "unexplained";
+export type MissCause = "prune" | "model-changed" | "idle" | ChangeBeforeTurn | "unexplained";
 
 export interface CacheMiss {
   /** Counted from 1, among the assistant's turns on the active branch. */
@@ -21,24 +23,27 @@ export interface CacheMiss {
   afterUserMessage: boolean;
 }
 
-function causeOf(turn: BilledTurn): MissCause {
-  if (turn.folds.some((fold) => fold.kind === "compaction")) return "compaction";
+function causeOf(turn: BilledTurn, previous: BilledTurn): MissCause {
+  const { change } = turn.entry;
+  if (change === "compaction" || turn.folds.some((fold) => fold.kind === "compaction")) return "compaction";
   if (turn.folds.length > 0) return "prune";
   if (turn.modelChanged) return "model-changed";
   if (followsIdle(turn, turn.longLived)) return "idle";
-  return turn.changedSetting ? "setting-changed" : "unexplained";
+  if (String(turn.request.tiers) !== String(previous.request.tiers)) return "setting-changed";
+  return change ?? "unexplained";
 }
 
 export function missAt(turn: BilledTurn, previous: BilledTurn | undefined, pricing: Pricing): CacheMiss | undefined {
-  const { request, prompt, pauseSeconds } = turn;
+  const { pauseSeconds } = turn;
+  const request = turn.entry.firstPass ?? turn.request;
   const readTokens = request.usage.cacheRead;
   if (!previous || request.cacheUnreported || readTokens >= HIT_SHARE * previous.prompt) return undefined;
-  const lostTokens = Math.min(previous.prompt, prompt) - readTokens;
+  const lostTokens = Math.min(previous.prompt, promptTokens(request.usage)) - readTokens;
   const rates = pricing.rates(request);
   return {
     turn: turn.turn,
     line: turn.entry.line,
-    cause: causeOf(turn),
+    cause: causeOf(turn, previous),
     lostTokens,
     lostUsd: rates && costOverRead(lostTokens, { ...request.usage, longWrite: request.longWrite }, rates),
     readTokens,

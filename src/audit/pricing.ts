@@ -5,9 +5,9 @@ import { listPrices } from "./logged-model.js";
 
 export const USAGE_PARTS = ["uncachedInput", "cacheRead", "cacheWrite", "output"] as const;
 
-function listRates({ model, at }: Request, prompt: number): Rates | null {
+function listRates({ model, at, tiers }: Request, prompt: number): Rates | null {
   const prices = listPrices(model, at);
-  return prices && ratesFor(prices, prompt, at);
+  return prices && ratesFor(prices, prompt, at, tiers);
 }
 
 function scaled(rates: Rates, factor: (rate: keyof Rates) => number): Rates {
@@ -71,7 +71,7 @@ export class Pricing {
   /** Dollars per token for this request. */
   rates(request: Request): Rates | null {
     const { usage, cost, longWrite = 0 } = request;
-    const listed = listRates(request, promptTokens(usage));
+    const listed = listRates(request, request.prompt ?? promptTokens(usage));
     if (cost === undefined) return listed;
     if (typeof cost === "number") {
       const listedCost = totalOf(listed ? costAt(listed, usage, longWrite) : NO_USAGE);

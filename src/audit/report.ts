@@ -1,6 +1,8 @@
 import type { Usage } from "../models/usage.js";
 import { findLogs, readLogs, type SkippedFile } from "../transcripts/find.js";
+import type { SubAgents } from "../transcripts/log.js";
 import { auditLog, type FileAudit } from "./audit.js";
+import { BilledOnce } from "./billed-once.js";
 import { billedTurns } from "./billed-turns.js";
 import { type FileLosses, lossesOf } from "./losses/losses.js";
 import { type PooledLosses, poolLosses } from "./losses/pool.js";
@@ -37,6 +39,18 @@ export interface AuditOptions {
   onProgress?: (done: { bytes: number; totalBytes: number; files: number; totalFiles: number }) => void;
 }
 
+function warnOfMissingSubAgents(subAgents: ReadonlyMap<AuditedFile, SubAgents>): void {
+  const logged = new Set([...subAgents.values()].flatMap((ids) => [...ids.logged]));
+  for (const [file, { started }] of subAgents) {
+    const missing = [...started].filter((id) => !logged.has(id)).length;
+    if (missing > 0) {
+      file.warnings.push(
+        `the files lack the own logs of some sub-agents, so the real bill is higher (${missing} of ${started.size})`,
+      );
+    }
+  }
+}
+
 /** Audits files and folders, one file at a time. A file that cannot be read is listed and the rest go on. */
 export async function auditPaths(
   paths: readonly string[],
@@ -45,6 +59,8 @@ export async function auditPaths(
   const { found, skipped } = await findLogs(paths);
   const files: AuditedFile[] = [];
   const timelines: Timeline[] = [];
+  const billedOnce = new BilledOnce();
+  const subAgents = new Map<AuditedFile, SubAgents>();
   const measured: FileLosses[] = [];
   const seenCompactions = new Set<string>();
   const replayed = new Map<AuditedFile, Replays>();
@@ -62,8 +78,10 @@ export async function auditPaths(
     { found, skipped },
     { onBytes, keepText: (losses || whatIf) && "if-it-fits" },
   )) {
+    if (found.length > 1) billedOnce.mark(log);
     const file: AuditedFile = auditLog(path, log);
     files.push(file);
+    if (log.subAgents) subAgents.set(file, log.subAgents);
     if (losses || whatIf) {
       const result = lossesOf(log, seenCompactions);
       if (losses) file.losses = typeof result === "string" ? null : result;
@@ -87,6 +105,7 @@ export async function auditPaths(
     }
     done.files++;
   }
+  warnOfMissingSubAgents(subAgents);
   const charge = rereadCharge(measured);
   for (const [file, replays] of replayed) file.whatIf = rankPolicies(replays, charge);
   return { report: { version: 1, files, skipped, ...(losses && { losses: poolLosses(measured) }) }, timelines };

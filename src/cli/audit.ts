@@ -57,7 +57,7 @@ async function audit(paths: string[], { json, html, whatIf, losses }: Flags): Pr
   for (const problem of problemsOf(report)) console.error(problem);
   if (!found)
     throw new InputError(
-      "No transcript could be read. Folders are searched for .jsonl, .ndjson, .json and .traj files, also as .gz.",
+      "No transcript could be read. Folders are searched for .jsonl, .ndjson, .json and .traj files, also as .gz or .zst.",
     );
   if (html) await writePage(html, auditPage(report, timelines), report);
   const unread = report.skipped.filter((file) => file.named).length;

@@ -26,6 +26,16 @@ export function addUsage(a: Usage, b: Usage): Usage {
   };
 }
 
+/** What `a` has in each part over `b`. */
+export function usageBeyond(a: Usage, b: Usage): Usage {
+  return {
+    uncachedInput: Math.max(0, a.uncachedInput - b.uncachedInput),
+    cacheRead: Math.max(0, a.cacheRead - b.cacheRead),
+    cacheWrite: Math.max(0, a.cacheWrite - b.cacheWrite),
+    output: Math.max(0, a.output - b.output),
+  };
+}
+
 /** The whole prompt, cached or not. */
 export function promptTokens(usage: Usage): number {
   return usage.uncachedInput + usage.cacheRead + usage.cacheWrite;

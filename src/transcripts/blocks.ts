@@ -1,9 +1,8 @@
 import { z } from "zod";
 import type { Part } from "../conversation/message.js";
 import type { Result } from "./log.js";
-import { argumentsText, parseEntry, type Reading } from "./reading.js";
+import { argumentsText, parseEntry, type Reading, textSchema as text } from "./reading.js";
 
-const text = z.string().nullish();
 const textBlockSchema = z.object({ type: text, text });
 
 /** Text as a string, as blocks or absent. */

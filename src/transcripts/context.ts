@@ -12,14 +12,18 @@ export function contextAfter(entries: readonly Entry[]): Said[] {
   const start = entries.findLastIndex((entry) => entry.kind === "compaction");
   const compaction = entries[start];
   const later = entries.slice(start + 1);
-  const systemPrompt = entries.slice(0, Math.max(0, entries.findIndex(endsSystemPrompt))).filter(isSaid);
+  const systemPrompt = entries
+    .slice(
+      0,
+      Math.max(
+        0,
+        entries.findIndex(({ kind }) => kind !== "system"),
+      ),
+    )
+    .filter(isSaid);
   const kept = compaction?.kind === "compaction" ? systemPrompt.concat(compaction.context) : [];
   const cleared = new Set(later.flatMap((entry) => (entry.kind === "prune" ? entry.callIds : [])));
   return kept
     .concat(later.filter(isSaid))
     .map((entry) => (entry.kind === "result" && cleared.has(entry.callId) ? pruned(entry) : entry));
-}
-
-function endsSystemPrompt(entry: Entry): boolean {
-  return entry.kind !== "system" && entry.kind !== "setting";
 }

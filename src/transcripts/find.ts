@@ -1,12 +1,13 @@
 import { readdir, realpath, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { InputError, messageOf } from "../errors.js";
+import { byCodeUnit } from "../strings.js";
 import type { Log } from "./log.js";
 import { type ReadOptions, readLog } from "./read.js";
 import { locate } from "./samples.js";
 
-const TRANSCRIPT_NAME = /\.(jsonl|ndjson|json|traj)(\.gz)?$/i;
-const OTHER_NAME = "its name does not end in .jsonl, .ndjson, .json or .traj, with or without .gz";
+const TRANSCRIPT_NAME = /\.(jsonl|ndjson|json|traj)(\.gz|\.zst)?$/i;
+const OTHER_NAME = "its name does not end in .jsonl, .ndjson, .json or .traj, with or without .gz or .zst";
 const PASSED_OVER = new Set(["node_modules", ".git"]);
 
 export interface FoundFile {
@@ -58,7 +59,10 @@ export async function findLogs(paths: readonly string[]): Promise<Listing> {
       found.push(file);
       return;
     }
-    for (const name of (await readdir(path)).sort()) {
+    // A session comes before the folder of its sub-agents, and so is billed for what they copy from it.
+    const children = await readdir(path, { withFileTypes: true });
+    children.sort((a, b) => Number(a.isDirectory()) - Number(b.isDirectory()) || byCodeUnit(a.name, b.name));
+    for (const { name } of children) {
       const child = join(path, name);
       if (!PASSED_OVER.has(name)) await visit(child, false).catch((error) => skipped.push(skip(child, error, false)));
     }

@@ -3,6 +3,7 @@ import type { Message } from "../conversation/message.js";
 import { countTokens } from "../conversation/tokens.js";
 import { InputError } from "../errors.js";
 import { promptTokens } from "../models/usage.js";
+import { PACKED_NAME } from "./bytes.js";
 import { contextAfter } from "./context.js";
 import { type Entry, isFold, isSaid, type Said } from "./log.js";
 import { readLog } from "./read.js";
@@ -37,7 +38,7 @@ export function repaired(context: readonly Said[]): ReturnType<typeof repair> {
 }
 
 function recordedTokens(entry: Entry | undefined): number {
-  return entry?.kind === "turn" && entry.request ? promptTokens(entry.request.usage) : 0;
+  return entry?.kind === "turn" && entry.request && !entry.copy ? promptTokens(entry.request.usage) : 0;
 }
 
 function sentAt(entries: readonly Entry[], turn: number): ReturnType<typeof repair> {
@@ -99,5 +100,5 @@ export async function loadConversation(
         "The rest (system prompt, tools or earlier history) is left out of these sizes and costs",
     );
   }
-  return { name: parse(path.replace(/\.gz$/i, "")).name, sample, ...chosen, warnings, tokenScale };
+  return { name: parse(path.replace(PACKED_NAME, "")).name, sample, ...chosen, warnings, tokenScale };
 }

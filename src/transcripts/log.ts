@@ -1,18 +1,22 @@
 import type { Message } from "../conversation/message.js";
+import type { PriceTerms } from "../models/prices.js";
 import type { Usage } from "../models/usage.js";
+import type { ChangeBeforeTurn } from "./changes.js";
 
 /** One billed call to a model. */
-export interface Request {
+export interface Request extends PriceTerms {
   model: string;
-  /** When it was sent, in milliseconds since 1970. */
-  at: number | undefined;
   usage: Usage;
-  /** The part of `usage.cacheWrite` that had the long lifetime. */
-  longWrite?: number;
+  /** Where `usage` sums several calls, the prompt size that decides their price. */
+  prompt?: number;
   /** The provider gave no cache figures, which differs from reading nothing. */
   cacheUnreported?: boolean;
   /** What the log says it cost in US dollars, by usage part or as a total. */
   cost?: Usage | number;
+  /** The hash of what tells this response from all others, in any file. Without it, its time and size do. */
+  key?: number;
+  /** As much of it as another file was billed for. */
+  billedElsewhere?: Pick<Request, "usage" | "longWrite" | "searches">;
 }
 
 /** An entry that the model was shown. `message` is there only when the text was asked for. */
@@ -42,8 +46,14 @@ export interface Turn extends Shown {
   failed: boolean;
   /** The log never saw it end, so it is in the history but is not counted as a turn. */
   unfinished?: boolean;
-  /** Missing when the log has no usage for it, or when another file was billed for it. */
+  /** Missing when the log has no usage for it. Of a response that ran in several passes, the last. */
   request: Request | undefined;
+  /** The first of several passes, which is the one that met the cache that the previous turn left. */
+  firstPass?: Request;
+  /** What happened since the previous turn that may have cost the cache. */
+  change: ChangeBeforeTurn | undefined;
+  /** It is the turn of another file, which this one repeats. */
+  copy?: boolean;
 }
 
 export type Said = Input | Result | Turn;
@@ -66,14 +76,13 @@ export interface Prune {
   savedTokens: number | undefined;
 }
 
-/** A request setting that the cached prefix depends on, such as the reasoning level. */
-export interface Setting {
-  kind: "setting";
-  name: string;
-  value: string;
-}
+export type Entry = Said | Compaction | Prune;
 
-export type Entry = Said | Compaction | Prune | Setting;
+/** The ids of the sub-agents that a file started, and of those whose own log it is. */
+export interface SubAgents {
+  started: Set<string>;
+  logged: Set<string>;
+}
 
 /** What a format's reader makes of a file. */
 export interface History {
@@ -84,12 +93,15 @@ export interface History {
   requests: Request[];
   /** The whole bill, where the log has one and no usage. */
   costUsd?: number;
+  subAgents?: SubAgents;
 }
 
 export interface Log extends History {
   /** How many entries of each unknown type were passed over. */
   unknownEntries: Record<string, number>;
   warnings: string[];
+  /** What in the usage was not understood or did not add up. */
+  doubts: string[];
 }
 
 export function isSaid(entry: Entry): entry is Said {

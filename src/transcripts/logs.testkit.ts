@@ -2,6 +2,10 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll } from "vitest";
+import { fullTextOf } from "../conversation/message.js";
+import { contextAfter } from "./context.js";
+import { isSaid, type Said } from "./log.js";
+import { readLog } from "./read.js";
 
 export const FIELD = process.env.FIELD_DATA && join(process.env.FIELD_DATA, "transcripts");
 
@@ -14,6 +18,14 @@ export function scratch() {
     return join(folder, name);
   };
   return { folder, save };
+}
+
+/** A log with its history and its last context, each message as a line of text. */
+export async function readShown(path: string) {
+  const log = await readLog(path, { keepText: true });
+  const show = (entries: readonly Said[]) =>
+    entries.map(({ kind, message }) => `${kind}: ${message && fullTextOf(message)}`);
+  return { ...log, history: show(log.entries.filter(isSaid)), context: show(contextAfter(log.entries)) };
 }
 
 export const jsonl = (records: readonly object[]) => records.map((record) => `${JSON.stringify(record)}\n`).join("");

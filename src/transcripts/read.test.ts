@@ -1,4 +1,5 @@
 import { truncateSync } from "node:fs";
+import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { InputError } from "../errors.js";
 import { LIMITS } from "./limits.js";
@@ -12,6 +13,18 @@ const [first, , third] = chain.map((line) => JSON.stringify(line));
 test("a byte-order mark and CRLF read like the clean file", async () => {
   const clean = await readLog(save(chain));
   expect(await readLog(save(`\ufeff${jsonl(chain).replaceAll("\n", "\r\n")}\r\n`))).toEqual(clean);
+});
+
+test("a .zst file is unpacked, in all its frames", async () => {
+  // One user message, packed by the zstd command.
+  const frame = Buffer.from("KLUv/QRYVQEANAJ7InJvbGUiOiJ1c2VyIiwiY29udGVudCI6ImFnYWluICJ9CgEASF2eVx05GQ==", "base64");
+  expect((await readLog(save(Buffer.concat([frame, frame]), "a.jsonl.zst"))).entries).toHaveLength(2);
+  await expect(readLog(save(chain, "b.jsonl.zst"))).rejects.toThrow("b.jsonl.zst: it cannot be unpacked");
+});
+
+test("a packed file that was cut off gives what came before, and a warning", async () => {
+  const log = await readLog(save(gzipSync(jsonl(chain), { level: 0 }).subarray(0, -20), "a.jsonl.gz"));
+  expect(log).toMatchObject({ entries: [{}, {}], warnings: [expect.stringContaining("its end is left out")] });
 });
 
 test("a last line that was cut off gives the rest and a warning", async () => {
@@ -44,7 +57,9 @@ test("a character that straddles two reads stays whole", async () => {
 });
 
 test.each(["", "hello", '{"name":"a package"}', "[1,2]"])("%j is in no known format", async (content) => {
-  await expect(readLog(save(content))).rejects.toThrow(/log\.jsonl: not a transcript.*Claude Code, pi, Codex, OpenAI/);
+  await expect(readLog(save(content))).rejects.toThrow(
+    /log\.jsonl: not a transcript.*Claude Code, pi, Codex, .*OpenAI/,
+  );
 });
 
 test("a damaged document and an unreadable path are bad input", async () => {

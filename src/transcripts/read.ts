@@ -1,7 +1,9 @@
 import { stat } from "node:fs/promises";
 import { isObject, type Json } from "../conversation/message.js";
 import { InputError } from "../errors.js";
+import { UnpackError } from "./bytes.js";
 import { FORMATS } from "./formats/index.js";
+import { refuseUnread } from "./formats/unread.js";
 import { LIMITS, overLimit } from "./limits.js";
 import type { Log } from "./log.js";
 import { type Reader, Reading } from "./reading.js";
@@ -19,7 +21,9 @@ export interface ReadOptions {
 
 function unknownFormat([damage]: readonly string[]): InputError {
   const known = FORMATS.map((format) => format.title).join(", ");
-  return new InputError(`not a transcript in a known format${damage ? ` (${damage})` : ""}. Known: ${known}.`);
+  return new InputError(
+    `not a transcript in a known format${damage ? ` (${damage})` : ""}. Known: ${known}, in UTF-8.`,
+  );
 }
 
 async function readRecords(path: string, { keepText: wanted = false, onBytes }: ReadOptions): Promise<Log> {
@@ -43,18 +47,30 @@ async function readRecords(path: string, { keepText: wanted = false, onBytes }: 
       damaged(`${place} ${position} is left out: it is not a JSON object`);
       return;
     }
-    reader ??= FORMATS.find((format) => format.recognises(record))?.open(reading);
-    waiting.push(() => reading.attempt(place, position, () => reader?.add(record, position)));
-    if (reader) for (const read of waiting.splice(0)) read();
+    const read = (): void => reading.attempt(place, position, () => reader?.add(record, position));
+    if (reader) {
+      read();
+      return;
+    }
+    refuseUnread(record);
+    reader = FORMATS.find((format) => format.recognises(record))?.open(reading);
+    waiting.push(read);
+    if (reader) for (const waited of waiting.splice(0)) waited();
     giveUpIfLost();
   };
   const value = (parsed: Json, line: number): void => {
     if (reader || !Array.isArray(parsed)) add(parsed, "line", line);
     else for (const [index, item] of parsed.entries()) add(item, "item", index + 1);
   };
-  await eachRecord(path, { mostBytes: limit, value, damaged, progress: onBytes });
+  await eachRecord(path, { mostBytes: limit, value, damaged, progress: onBytes }).catch((error) => {
+    if (!(error instanceof UnpackError)) throw error;
+    if (!reader) throw new InputError(`it cannot be unpacked: ${error.message}`);
+    reading.damaged(`its end is left out, since it cannot be unpacked: ${error.message}`);
+  });
   if (!reader) throw unknownFormat(reading.warnings);
-  return { ...reader.finish(), unknownEntries: Object.fromEntries(reading.unknownEntries), warnings: reading.warnings };
+  const history = reader.finish();
+  const { unknownEntries, warnings, doubts } = reading;
+  return { ...history, unknownEntries: Object.fromEntries(unknownEntries), warnings, doubts };
 }
 
 /** Reads a transcript in any known format. Throws an `InputError` that opens with the path. */

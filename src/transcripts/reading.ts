@@ -1,7 +1,9 @@
+import { createHash } from "node:crypto";
 import { z } from "zod";
-import type { JsonObject, Message, Part } from "../conversation/message.js";
+import type { Json, JsonObject, Message, Part } from "../conversation/message.js";
 import { InputError, parseInput } from "../errors.js";
-import type { History, Input, Request, Result, Turn } from "./log.js";
+import { Changes } from "./changes.js";
+import type { Entry, History, Input, Request, Result, Turn } from "./log.js";
 
 /** A transcript format. To add one, write it in `formats/` and list it in `formats/index.ts`. */
 export interface Format {
@@ -18,6 +20,10 @@ export interface Reader {
   finish(): History;
 }
 
+/** Unlike other bad input, this refuses the file and not one line. */
+export class UnreadFormat extends InputError {}
+
+export const textSchema = z.string().nullish();
 export const tokensSchema = z.number().nonnegative().max(Number.MAX_SAFE_INTEGER).nullish();
 
 /** As milliseconds this is in 1973, and as seconds in the year 5138. */
@@ -39,11 +45,20 @@ export function argumentsText(value: unknown): string {
   return typeof value === "string" ? value : JSON.stringify(value ?? {});
 }
 
+/** Stands in for the id of a response that has none. */
+export function fingerprint(value: unknown): string {
+  return createHash("sha1").update(JSON.stringify(value)).digest("base64");
+}
+
 const LISTED_DAMAGE = 100;
 
 /** Makes entries for a reader, and collects what it could not use. Without `keepText`, entries hold only sizes. */
 export class Reading {
   readonly unknownEntries = new Map<string, number>();
+  readonly changes = new Changes();
+  private readonly doubted = new Map<string, string>();
+  private place = "line";
+  private position = 1;
   private readonly damage: string[] = [];
   private lastModel = "unknown";
   private unlistedDamage = 0;
@@ -62,7 +77,7 @@ export class Reading {
 
   turn(line: number, parts: readonly Part[], request?: Request): Turn {
     const message = this.kept({ role: "assistant", content: [] });
-    const turn: Turn = { kind: "turn", line, chars: 0, message, calls: 0, failed: false, request };
+    const turn: Turn = { kind: "turn", line, chars: 0, message, calls: 0, failed: false, request, change: undefined };
     if (message) turn.partLines = [];
     this.extend(turn, parts, line);
     return turn;
@@ -95,12 +110,30 @@ export class Reading {
 
   /** Runs `read`, and reports bad input as damage at `place` and `position`. */
   attempt(place: string, position: number, read: () => void): void {
+    this.place = place;
+    this.position = position;
     try {
       read();
     } catch (error) {
-      if (!(error instanceof InputError)) throw error;
+      if (!(error instanceof InputError) || error instanceof UnreadFormat) throw error;
       this.damaged(`${place} ${position} is left out: ${error.message}`);
     }
+  }
+
+  /** Reads the list of a file that is one document. `entries` are those that the reader has so far. */
+  eachMessage(list: readonly Json[], entries: readonly Entry[], read: (message: Json, position: number) => void): void {
+    if (entries.length > 0) throw new InputError("it is another conversation, and a file holds only one");
+    for (const [index, message] of list.entries()) this.attempt("message", index + 1, () => read(message, index + 1));
+  }
+
+  /** Says once, with its first place, what in the usage is not understood or does not add up. */
+  doubt(doubt: string, detail?: string): void {
+    if (this.doubted.has(doubt) || this.doubted.size >= LISTED_DAMAGE) return;
+    this.doubted.set(doubt, `${doubt} (first at ${this.place} ${this.position}${detail ? `: ${detail}` : ""})`);
+  }
+
+  get doubts(): string[] {
+    return [...this.doubted.values()];
   }
 
   get warnings(): string[] {

@@ -1,3 +1,5 @@
+import { hashOf, IdIndex } from "./id-index.js";
+
 const ROOT = -1;
 
 /**
@@ -8,17 +10,19 @@ export class Tree<Value> {
   readonly values: (Value | undefined)[] = [];
   /** An id stands for a parent that had not been read when its child was. */
   private readonly parents: (number | string)[] = [];
-  private readonly byId = new Map<string, number>();
+  private readonly byId = new IdIndex();
 
   find(id: string): number | undefined {
-    return this.byId.get(id);
+    return this.byId.get(hashOf(id));
   }
 
-  /** Without a `parentId`, the node follows the one before it. With null, it is a root. */
-  add(id: string | undefined, parentId: string | null | undefined): number {
+  /** The parent is an id or a node. Without one, the node follows the one before it. With null, it is a root. */
+  add(id: string | undefined, parent: string | number | null | undefined): number {
     const node = this.values.push(undefined) - 1;
-    this.parents.push(parentId === undefined ? node - 1 : parentId === null ? ROOT : (this.find(parentId) ?? parentId));
-    if (id !== undefined) this.byId.set(id, node);
+    this.parents.push(
+      typeof parent === "string" ? (this.find(parent) ?? parent) : parent === null ? ROOT : (parent ?? node - 1),
+    );
+    if (id !== undefined) this.byId.set(hashOf(id), node);
     return node;
   }
 

@@ -67,7 +67,7 @@ export class AnchoredCache {
     if (cold && !wasCold) return 0;
     const folds = step.folded !== undefined && this.policy.maintain === "as-recorded";
     const hadReason = wasCold || step.folded !== undefined;
-    const hasReason = cold || folds || step.modelChanged || step.changedSetting !== undefined;
+    const hasReason = cold || folds || step.modelChanged || step.entry.change === "setting-changed";
     if (hadReason && !hasReason && this.caching.has(step.request.model)) return Number.POSITIVE_INFINITY;
     return tokensUpTo(step.readEnd, context, this.script.headTokens);
   }

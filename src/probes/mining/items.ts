@@ -32,7 +32,7 @@ export function layOut(entries: readonly Entry[]): { items: Item[]; stretches: S
   const stretches = [stretch];
   const callsById = new Map<string, MinedCall>();
   const results = new Map<string, Item>();
-  const firstTurn = entries.findIndex((entry) => entry.kind !== "system" && entry.kind !== "setting");
+  const firstTurn = entries.findIndex((entry) => entry.kind !== "system");
   let turn = 0;
 
   function add(entry: Said): void {

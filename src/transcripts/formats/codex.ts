@@ -1,18 +1,37 @@
 import { z } from "zod";
-import type { JsonObject, Part } from "../../conversation/message.js";
-import { fromInclusiveInput, promptTokens } from "../../models/usage.js";
+import { type JsonObject, jsonObjectSchema, type Part } from "../../conversation/message.js";
+import { tiersOf } from "../../models/api-usage.js";
 import { joinText, textContentSchema } from "../blocks.js";
 import type { Entry, History, Request, Said, Turn } from "../log.js";
-import { argumentsText, type Format, parseEntry, type Reader, type Reading, timeOf, tokensSchema } from "../reading.js";
+import {
+  argumentsText,
+  type Format,
+  parseEntry,
+  type Reader,
+  type Reading,
+  textSchema as text,
+  timeOf,
+} from "../reading.js";
+import { CodexBill } from "./codex-bill.js";
+import { CodexReplay } from "./codex-replay.js";
 
-const text = z.string().nullish();
 const unknown = z.unknown().optional();
 const metaSchema = z.object({
   id: text,
   forked_from_id: text,
+  parent_thread_id: text,
+  source: unknown,
+  cli_version: text,
   base_instructions: z.object({ text }).nullish(),
 });
-const settingsSchema = z.object({ model: text, effort: text });
+const spawnedSchema = z.object({ subagent: z.object({ thread_spawn: z.object({}) }) });
+const settingsSchema = z.object({
+  model: text,
+  effort: text,
+  service_tier: text,
+  collaboration_mode: z.object({ mode: text }).nullish(),
+  sandbox_policy: unknown,
+});
 const itemSchema = z.object({
   type: z.string(),
   role: text,
@@ -25,88 +44,99 @@ const itemSchema = z.object({
   action: unknown,
   output: unknown,
 });
-const compactedSchema = z.object({ message: text, replacement_history: z.array(itemSchema).nullish() });
-const countSchema = z.object({
-  input_tokens: tokensSchema,
-  cached_input_tokens: tokensSchema,
-  cache_write_input_tokens: tokensSchema,
-  output_tokens: tokensSchema,
+const compactedSchema = z.object({
+  message: text,
+  replacement_history: z.array(itemSchema).nullish(),
+  compaction_response_id: text,
+  latest_token_usage_record: jsonObjectSchema.nullish(),
 });
-const infoSchema = z.object({ total_token_usage: countSchema, last_token_usage: countSchema }).nullish();
 
 /** How the items start that have the user's role but that Codex wrote. */
 const NOT_TYPED =
   /^\s*(<(environment_context|user_instructions|turn_aborted|subagent_notification|user_shell_command|user_action|skill)[ >]|# AGENTS\.md instructions)/;
 /** Items whose content only the provider can read. */
 const OPAQUE = new Set(["compaction", "compaction_summary", "ghost_snapshot"]);
-const TIME_ORDERED_ID = /^[\da-f]{8}-[\da-f]{4}-7/;
-/** A fork writes its parent's history in one burst. */
-const LONGEST_GAP_IN_REPLAY_MS = 1000;
 
 class CodexReader implements Reader {
   private readonly entries: Entry[] = [];
-  private readonly requests: Request[] = [];
-  private sessionId: string | undefined;
-  /** While a fork replays its parent's history, the time of the latest line. */
-  private replayedAt: number | undefined;
-  private model = "unknown";
+  private readonly bill: CodexBill;
+  /** When the session started, once that is known. */
+  private startedAt: number | undefined;
+  private replay: CodexReplay | undefined;
   private inputTime: unknown;
-  private total = "";
   /** The run of the model's items that is being read, and the latest run that still lacks its usage. */
   private open: Turn | undefined;
   private unbilled: Turn | undefined;
   private readonly withoutCount = new Set<Turn>();
-  /** Some versions write the usage before the items. */
+  /** Some versions write the usage before the items, and a compaction's has none. */
   private earlyRequest: Request | undefined;
 
-  constructor(private readonly reading: Reading) {}
+  constructor(private readonly reading: Reading) {
+    this.bill = new CodexBill(reading);
+  }
 
   add({ type, payload: logged, timestamp }: JsonObject, line: number): void {
     const payload = (logged ?? {}) as JsonObject;
-    if (this.replayedAt !== undefined) this.followReplay(payload, timeOf(timestamp) ?? this.replayedAt);
+    if (this.replaying) this.replay?.follow(payload.turn_id, timeOf(timestamp));
     if (type === "response_item") this.item(parseEntry(itemSchema, payload), line, timestamp);
     else if (type === "event_msg") this.event(payload, timestamp);
+    else if (type === "token_usage_record") this.record(payload, timestamp);
     else if (type === "session_meta") this.meta(parseEntry(metaSchema, payload), line, timestamp);
-    else if (type === "turn_context") this.settings(parseEntry(settingsSchema, payload));
-    else if (type === "compacted") this.compacted(parseEntry(compactedSchema, payload), line);
+    else if (type === "turn_context") this.turnContext(parseEntry(settingsSchema, payload));
+    else if (type === "compacted") this.compacted(parseEntry(compactedSchema, payload), line, timestamp);
     else this.reading.unknown(type);
   }
 
   finish(): History {
     // Every finished response is counted, unless the provider reports no usage at all.
-    if (this.total !== "") for (const turn of this.withoutCount) turn.unfinished = true;
-    return { format: "codex", entries: this.entries, requests: this.requests };
+    if (this.bill.hasUsage) for (const turn of this.withoutCount) turn.unfinished = true;
+    return { format: "codex", entries: this.entries, requests: this.bill.requests };
   }
 
-  /** Ids start with their time, so the fork's own turns are those whose id sorts after the session's. */
-  private followReplay({ turn_id }: JsonObject, at: number): void {
-    const id = this.sessionId ?? "";
-    const ordered = typeof turn_id === "string" && TIME_ORDERED_ID.test(turn_id) && TIME_ORDERED_ID.test(id);
-    const over = ordered
-      ? turn_id.slice(0, 13) >= id.slice(0, 13)
-      : at - (this.replayedAt ?? at) > LONGEST_GAP_IN_REPLAY_MS;
-    this.replayedAt = over ? undefined : at;
+  private get replaying(): boolean {
+    return this.replay?.over === false;
   }
 
   private meta(meta: z.infer<typeof metaSchema>, line: number, timestamp: unknown): void {
-    const own = this.sessionId === undefined;
-    this.sessionId ??= meta.id ?? "";
-    const forked = own ? meta.forked_from_id : meta.id !== this.sessionId && this.requests.length === 0;
-    if (forked) this.replayedAt = timeOf(timestamp) ?? 0;
+    const own = this.startedAt === undefined;
+    this.startedAt ??= timeOf(timestamp) ?? 0;
+    if (own) this.bill.sessionId = meta.id ?? "";
+    this.reading.changes.set("version-changed", "version", meta.cli_version);
+    const spawned = meta.parent_thread_id || spawnedSchema.safeParse(meta.source).success;
+    const isChild = own
+      ? meta.forked_from_id || spawned
+      : meta.id !== this.bill.sessionId && this.bill.requests.length === 0;
+    if (isChild) {
+      this.replay = new CodexReplay(this.bill.sessionId, Math.max(this.startedAt, timeOf(timestamp) ?? 0));
+      this.bill.inheritsTotal = true;
+    }
     const instructions = meta.base_instructions?.text;
     if (own && instructions) this.entries.push(this.reading.input("system", line, instructions));
   }
 
-  private settings({ model, effort }: z.infer<typeof settingsSchema>): void {
-    this.model = model ?? this.model;
-    this.entries.push({ kind: "setting", name: "reasoning effort", value: effort ?? "default" });
+  private turnContext({
+    model,
+    effort,
+    service_tier,
+    collaboration_mode,
+    sandbox_policy,
+  }: z.infer<typeof settingsSchema>): void {
+    this.bill.model = model ?? this.bill.model;
+    if (service_tier !== undefined) this.bill.tiers = tiersOf({ service_tier });
+    this.reading.changes.set("setting-changed", "effort", effort ?? "default");
+    this.reading.changes.set("mode-changed", "mode", collaboration_mode?.mode);
+    this.reading.changes.set("mode-changed", "sandbox", sandbox_policy);
   }
 
   private item(item: z.infer<typeof itemSchema>, line: number, timestamp: unknown): void {
     const read = this.readItem(item, line);
+    // Opening a page and finding in it are free.
+    if (item.type === "web_search_call" && (item.action as JsonObject | undefined)?.type === "search")
+      this.bill.searches++;
     if (Array.isArray(read)) {
       if (!this.open) {
-        this.open = this.reading.turn(line, [], this.earlyRequest);
+        this.open = this.reading.turn(line, []);
+        if (this.earlyRequest) this.attach(this.open, this.earlyRequest);
         this.unbilled = this.earlyRequest ? undefined : this.open;
         if (this.unbilled) this.withoutCount.add(this.unbilled);
         this.earlyRequest = undefined;
@@ -154,41 +184,54 @@ class CodexReader implements Reader {
   }
 
   private event(payload: JsonObject, timestamp: unknown): void {
-    const info = payload.type === "token_count" ? parseEntry(infoSchema, payload.info) : undefined;
-    if (!info) return;
-    // Events repeat, and only one that moves the total is a new response.
-    const total = `${info.total_token_usage.input_tokens} ${info.total_token_usage.output_tokens}`;
-    if (total === this.total) return;
-    this.total = total;
-    const last = info.last_token_usage;
-    const written = last.cache_write_input_tokens ?? 0;
-    const usage = fromInclusiveInput(
-      last.input_tokens ?? 0,
-      last.cached_input_tokens ?? 0,
-      written,
-      last.output_tokens ?? 0,
-    );
-    if (promptTokens(usage) === 0) return;
-    if (this.replayedAt === undefined) {
-      const request = { model: this.model, at: timeOf(this.inputTime ?? timestamp), usage };
-      this.requests.push(request);
-      if (this.unbilled) this.unbilled.request = request;
-      else this.earlyRequest = request;
+    if (payload.type === "token_count") {
+      this.billed(this.bill.count(payload.info, this.inputTime ?? timestamp, this.replaying), timestamp);
+    } else if (payload.type === "stream_error") this.reading.changes.note("retry");
+    else if (payload.type === "thread_rolled_back") this.reading.changes.note("history-edited");
+    else if (payload.type === "thread_settings_applied") {
+      // These are all the settings, so a tier that is left out is the standard one.
+      const { model, service_tier } = parseEntry(settingsSchema, payload.thread_settings);
+      this.bill.model = model ?? this.bill.model;
+      this.bill.tiers = tiersOf({ service_tier });
     }
-    if (this.unbilled) this.withoutCount.delete(this.unbilled);
+  }
+
+  private record(payload: JsonObject, timestamp: unknown): void {
+    const { thread_id: thread } = payload;
+    const parents = this.replay && typeof thread === "string" ? thread !== this.bill.sessionId : this.replaying;
+    this.billed(this.bill.record(payload, this.inputTime ?? timestamp, parents), timestamp);
+  }
+
+  private billed(request: Request | undefined, timestamp: unknown): void {
+    if (!request) return;
+    if (this.unbilled) this.attach(this.unbilled, request);
+    else this.earlyRequest = request;
     this.inputTime = timestamp;
     this.open = undefined;
     this.unbilled = undefined;
   }
 
-  private compacted({ message, replacement_history }: z.infer<typeof compactedSchema>, line: number): void {
+  private attach(turn: Turn, request: Request): void {
+    turn.request = request;
+    turn.change = this.reading.changes.take();
+    this.withoutCount.delete(turn);
+    if (!request.billedElsewhere) return;
+    turn.copy = true;
+    this.reading.changes.note("sub-agent");
+  }
+
+  private compacted(compacted: z.infer<typeof compactedSchema>, line: number, timestamp: unknown): void {
+    const { message, replacement_history, compaction_response_id: id, latest_token_usage_record: latest } = compacted;
+    if (id && latest?.response_id === id) this.record(latest, timestamp);
+    const request = this.earlyRequest;
+    if (request) this.bill.exclude(request);
     const summary = message ? [this.reading.input("injected", line, message)] : [];
     const context = replacement_history?.flatMap((item) => {
       if (message && joinText(item.content) === message) return summary;
       const read = this.readItem(item, line);
       return Array.isArray(read) ? this.reading.turn(line, read) : (read ?? []);
     });
-    this.entries.push({ kind: "compaction", line, summary, context: context ?? summary });
+    this.entries.push({ kind: "compaction", line, summary, context: context ?? summary, request });
     this.open = undefined;
     this.unbilled = undefined;
     this.earlyRequest = undefined;

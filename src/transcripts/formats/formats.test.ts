@@ -1,18 +1,9 @@
 import { describe, expect, test } from "vitest";
-import { fullTextOf } from "../../conversation/message.js";
-import { contextAfter } from "../context.js";
-import { isSaid, type Log, type Said } from "../log.js";
-import { claude, codex, pi, scratch, timeAt } from "../logs.testkit.js";
-import { readLog } from "../read.js";
+import type { Log } from "../log.js";
+import { claude, codex, pi, readShown, scratch, timeAt } from "../logs.testkit.js";
 
 const { save } = scratch();
-const show = (entries: readonly Said[]) =>
-  entries.map(({ kind, message }) => `${kind}: ${message && fullTextOf(message)}`);
-
-async function read(content: string | object[]) {
-  const log = await readLog(save(content), { keepText: true });
-  return { ...log, history: show(log.entries.filter(isSaid)), context: show(contextAfter(log.entries)) };
-}
+const read = (content: string | object[]) => readShown(save(content));
 
 describe("pi", () => {
   const linked = (id: string, parentId: string | null, entry: object) => ({ id, parentId, ...entry });

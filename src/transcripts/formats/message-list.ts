@@ -1,16 +1,24 @@
 import { z } from "zod";
 import type { Json, JsonObject, Part } from "../../conversation/message.js";
-import { InputError } from "../../errors.js";
-import { apiUsageSchema } from "../../models/api-usage.js";
-import { toRequest } from "../api-usage.js";
+import { attachReply, type BilledReply, billReply } from "../api-usage.js";
 import { assistantParts, contentSchema, joinText, textContentSchema, userContent } from "../blocks.js";
 import type { Entry, History, Request } from "../log.js";
-import { argumentsText, type Format, parseEntry, type Reader, type Reading, timeOf, tokensSchema } from "../reading.js";
+import {
+  argumentsText,
+  type Format,
+  fingerprint,
+  parseEntry,
+  type Reader,
+  type Reading,
+  textSchema as text,
+  timeOf,
+  tokensSchema,
+} from "../reading.js";
+import { refuseUnread } from "./unread.js";
 
-const text = z.string().nullish();
 const unknown = z.unknown().optional();
 const calledSchema = z.object({ name: text, arguments: unknown });
-const responseShape = { model: text, usage: apiUsageSchema.nullish(), created: tokensSchema };
+const responseShape = { id: unknown, model: text, usage: unknown, service_tier: text, created: tokensSchema };
 const messageSchema = z.object({
   ...responseShape,
   role: z.string(),
@@ -72,7 +80,10 @@ class MessageListReader implements Reader {
     const list = hasRole(record) ? undefined : listIn(record);
     if (list) this.unwrap(record, list);
     else if (hasRole(record)) this.message(record, line);
-    else this.reading.unknown(record.type);
+    else {
+      refuseUnread(record);
+      this.reading.unknown(record.type);
+    }
   }
 
   finish(): History {
@@ -82,25 +93,32 @@ class MessageListReader implements Reader {
   }
 
   private unwrap(record: JsonObject, list: readonly Json[]): void {
-    if (this.entries.length > 0) throw new InputError("it is another conversation, and a file holds only one");
-    this.wrapper = parseEntry(wrapperSchema, record);
-    const { system, model } = this.wrapper;
-    const chatOnly = list.some((item) => CHAT_ROLES.has((item as JsonObject | null)?.role));
-    this.anthropic = system != null || (/^claude/.test(model ?? "") && "max_tokens" in record && !chatOnly);
-    if (system) this.entries.push(this.reading.input("system", 1, joinText(system)));
-    list.forEach((item, index) => {
-      this.reading.attempt("message", index + 1, () => this.message(item, index + 1));
+    const wrapper = parseEntry(wrapperSchema, record);
+    this.reading.eachMessage(list, this.entries, (item, position) => {
+      if (position === 1) this.open(wrapper, record, list);
+      this.message(item, position);
     });
   }
 
+  private open(wrapper: z.infer<typeof wrapperSchema>, record: JsonObject, list: readonly Json[]): void {
+    this.wrapper = wrapper;
+    const { system, model } = wrapper;
+    const chatOnly = list.some((item) => CHAT_ROLES.has((item as JsonObject | null)?.role));
+    this.anthropic = system != null || (/^claude/.test(model ?? "") && "max_tokens" in record && !chatOnly);
+    if (system) this.entries.push(this.reading.input("system", 1, joinText(system)));
+  }
+
   private message(record: Json, line: number): void {
+    refuseUnread(record);
     const message = parseEntry(messageSchema, record);
     const { role, content } = message;
     if (Array.isArray(content)) this.anthropic ||= content.some((block) => ANTHROPIC_BLOCKS.has(block.type));
     if (role === "assistant") {
       const thought: Part[] = message.reasoning_content ? [{ type: "reasoning", text: message.reasoning_content }] : [];
       const parts = [...thought, ...assistantParts(content), ...callsOf(message)];
-      this.entries.push(this.reading.turn(line, parts, this.bill(message)));
+      const turn = this.reading.turn(line, parts);
+      attachReply(turn, this.bill(message, parts));
+      this.entries.push(turn);
     } else if (role === "user") {
       const { results, text } = userContent(content, line, this.reading);
       for (const result of results) this.entries.push(result);
@@ -114,16 +132,25 @@ class MessageListReader implements Reader {
     } else if (role !== "exit") this.reading.unknown(`role/${role}`);
   }
 
-  private bill(message: z.infer<typeof messageSchema>): Request | undefined {
+  private bill(message: z.infer<typeof messageSchema>, parts: readonly Part[]): BilledReply {
     const { extra } = message;
-    const { usage, model, created } = (typeof extra?.response === "object" && extra.response) || message;
+    const response = (typeof extra?.response === "object" && extra.response) || message;
+    const { id, model, service_tier, created } = response;
     const at = timeOf(created ?? message.timestamp);
-    const request = toRequest(usage, this.reading.model(model ?? this.wrapper?.model), at);
-    if (!request) return undefined;
-    // Zero is what mini-swe-agent writes for a model that it has no prices for.
-    request.cost = extra?.cost || request.cost;
-    this.requests.push(request);
-    return request;
+    // OpenAI has the tier beside the usage.
+    const usage = service_tier && response.usage ? { service_tier, ...(response.usage as object) } : response.usage;
+    const reply = billReply(this.reading, usage, {
+      model: model ?? this.wrapper?.model,
+      at,
+      // An application's own ids may just number the messages.
+      id: usage ? fingerprint([id ?? this.entries.length, at, parts, usage]) : undefined,
+    });
+    for (const [index, request] of reply.requests.entries()) {
+      // Zero is what mini-swe-agent writes for a model that it has no prices for.
+      if (extra?.cost) request.cost = index === 0 ? extra.cost : 0;
+      this.requests.push(request);
+    }
+    return reply;
   }
 }
 

@@ -1,23 +1,34 @@
 import { z } from "zod";
 import type { JsonObject } from "../../conversation/message.js";
-import { promptTokens, type Usage } from "../../models/usage.js";
+import { totalOf } from "../../models/prices.js";
+import type { Usage } from "../../models/usage.js";
 import { assistantParts, contentSchema, joinText, textContentSchema } from "../blocks.js";
 import { type Entry, type History, isSaid, type Request } from "../log.js";
 import { type Format, parseEntry, type Reader, type Reading, timeOf, tokensSchema } from "../reading.js";
 import { Tree } from "../tree.js";
+import { checkTotal, usageParser } from "../usage-fields.js";
 
+const unknown = z.unknown().optional();
 const partsShape = { input: tokensSchema, output: tokensSchema, cacheRead: tokensSchema, cacheWrite: tokensSchema };
 const costSchema = z.object({ ...partsShape, total: tokensSchema });
-const usageSchema = z.object({ ...partsShape, cacheWrite1h: tokensSchema, cost: costSchema.nullish() }).nullish();
+const parseUsage = usageParser(
+  z.object({ ...partsShape, cacheWrite1h: tokensSchema, totalTokens: tokensSchema, cost: costSchema.nullish() }),
+  ["reasoning"],
+);
 const assistantSchema = z.object({
   content: contentSchema,
   model: z.string().nullish(),
-  usage: usageSchema,
+  usage: unknown,
+  thinkingLevel: unknown,
   stopReason: z.string().nullish(),
-  timestamp: z.unknown().optional(),
+  timestamp: unknown,
 });
-const textSchema = z.object({ content: textContentSchema });
-const resultSchema = textSchema.extend({ toolCallId: z.string(), isError: z.boolean().nullish() });
+const contentOnlySchema = z.object({ content: textContentSchema });
+const resultSchema = contentOnlySchema.extend({
+  toolCallId: z.string(),
+  usage: unknown,
+  isError: z.boolean().nullish(),
+});
 const shellSchema = z.object({
   command: z.string(),
   output: z.string().nullish(),
@@ -27,7 +38,7 @@ const summarySchema = z.object({
   summary: z.string(),
   firstKeptEntryId: z.string().nullish(),
   firstKeptEntryIndex: z.number().nullish(),
-  usage: usageSchema,
+  usage: unknown,
 });
 const roleSchema = z.object({ role: z.string() });
 
@@ -74,8 +85,16 @@ class PiReader implements Reader {
         return this.message(record, line);
       case "session":
       case "thinking_level_change":
-        if (typeof record.thinkingLevel !== "string") return undefined;
-        return { kind: "setting", name: "thinking level", value: record.thinkingLevel };
+        this.reading.changes.set("setting-changed", "thinking", record.thinkingLevel);
+        return undefined;
+      case "context_edit":
+        this.reading.changes.note("history-edited");
+        this.reading.unknown(record.type);
+        return undefined;
+      // A call beside the conversation, such as one that keeps the cache warm.
+      case "usage":
+        this.bill(record.usage, timeOf(record.timestamp), typeof record.model === "string" ? record.model : this.model);
+        return undefined;
       case "compaction":
         return this.compaction(record, line);
       case "branch_summary": {
@@ -84,7 +103,7 @@ class PiReader implements Reader {
         return this.reading.input("injected", line, summary);
       }
       case "custom_message":
-        return this.reading.input("injected", line, joinText(parseEntry(textSchema, record).content));
+        return this.reading.input("injected", line, joinText(parseEntry(contentOnlySchema, record).content));
       default:
         if (!BOOKKEEPING.has(record.type)) this.reading.unknown(record.type);
         return undefined;
@@ -101,21 +120,31 @@ class PiReader implements Reader {
         const at = timeOf(reply.timestamp) ?? timeOf(timestamp);
         const turn = this.reading.turn(line, assistantParts(reply.content), this.bill(reply.usage, at));
         turn.failed = reply.stopReason === "aborted" || reply.stopReason === "error";
+        this.reading.changes.set("setting-changed", "thinking", reply.thinkingLevel);
+        if (turn.request) turn.change = this.reading.changes.take();
+        if (reply.stopReason === "error") this.reading.changes.note("retry");
         return turn;
       }
       case "toolResult": {
-        const { toolCallId, content, isError } = parseEntry(resultSchema, message);
+        const { toolCallId, content, isError, usage } = parseEntry(resultSchema, message);
+        // What the tool itself asked of a model, as a sub-agent does. It does not say of which.
+        if (usage && this.bill(usage, timeOf(timestamp))) this.reading.changes.note("sub-agent");
         return this.reading.result(line, toolCallId, joinText(content), isError);
       }
       case "user":
       case "custom":
       case "hookMessage": {
-        const text = joinText(parseEntry(textSchema, message).content);
+        const text = joinText(parseEntry(contentOnlySchema, message).content);
         return this.reading.input(role === "user" ? "prompt" : "injected", line, text);
       }
       case "bashExecution": {
         const { command, output, excludeFromContext } = parseEntry(shellSchema, message);
         return excludeFromContext ? undefined : this.reading.input("injected", line, `$ ${command}\n${output ?? ""}`);
+      }
+      case "system": {
+        const { toolsAdded, toolsRemoved } = message as JsonObject;
+        this.reading.changes.note(toolsAdded || toolsRemoved ? "tools-changed" : "system-changed");
+        return undefined;
       }
       default:
         this.reading.unknown(`message/${role}`);
@@ -132,13 +161,16 @@ class PiReader implements Reader {
     return entry;
   }
 
-  private bill(logged: z.infer<typeof usageSchema>, at: number | undefined): Request | undefined {
-    if (!logged) return undefined;
+  private bill(value: unknown, at: number | undefined, model = this.model): Request | undefined {
+    if (value == null) return undefined;
+    const logged = parseUsage(value, this.reading);
     const usage = toUsage(logged);
-    if (promptTokens(usage) + usage.output === 0) return undefined;
+    if (totalOf(usage) === 0) return undefined;
+    checkTotal(this.reading, "totalTokens", logged.totalTokens, totalOf(usage));
     const cost = logged.cost?.input == null ? (logged.cost?.total ?? undefined) : toUsage(logged.cost);
+    if (typeof cost === "object") checkTotal(this.reading, "cost.total", logged.cost?.total, totalOf(cost));
     const request = {
-      model: this.model,
+      model,
       at,
       usage,
       longWrite: Math.min(usage.cacheWrite, logged.cacheWrite1h ?? 0),
