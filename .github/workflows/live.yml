@@ -36,11 +36,13 @@ jobs:
           MODELS: ${{ vars.MODELS }}
           # For the whole run: each shard may spend its share.
           BUDGET_USD: ${{ vars.BUDGET_USD || '5' }}
-          # cold-restart waits this long. It must be more than the provider's cache lifetime.
-          IDLE: ${{ vars.IDLE || '6m' }}
+          # cold-restart waits for each model's cache to lapse, and leaves out one that lasts an hour or more.
+          IDLE: ${{ vars.IDLE || 'auto' }}
           ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
           OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
           DEEPSEEK_API_KEY: ${{ secrets.DEEPSEEK_API_KEY }}
+          OPENROUTER_API_KEY: ${{ secrets.OPENROUTER_API_KEY }}
+          GEMINI_API_KEY: ${{ secrets.GEMINI_API_KEY }}
           SHARD: ${{ matrix.shard }}/${{ strategy.job-total }}
           # Named, since Vitest 4 and 5 have different defaults.
           BLOB: .vitest-reports/${{ matrix.shard }}.json

@@ -6,6 +6,12 @@ function reasoningBlocks(message: Message): number {
   return partsOf(message).filter((part) => part.type === "reasoning").length;
 }
 
+/** Anthropic's own summary stands for the turns that it replaced, so the unchanged turns after it stay valid. */
+function isSummaryAndTail(before: readonly Message[], [summary, ...tail]: readonly Message[]): boolean {
+  const native = summary && partsOf(summary).some(({ provider }) => provider?.block.type === "compaction");
+  return native === true && sharedPrefixLength(before.slice(before.length - tail.length), tail) === tail.length;
+}
+
 /** The newest models bind reasoning to all that precedes it, so whatever follows the first edit has to go. */
 export function dropInvalidatedReasoning(
   before: readonly Message[],
@@ -14,6 +20,7 @@ export function dropInvalidatedReasoning(
 ): readonly Message[] {
   if (profile.reasoningAfterEdit === "kept") return after;
   const firstEdit = sharedPrefixLength(before, after);
+  if (profile.summaryKeepsReasoning && isSummaryAndTail(before, after.slice(firstEdit))) return after;
   return after.flatMap((message, index): Message[] => {
     if (index < firstEdit || message.role !== "assistant" || reasoningBlocks(message) === 0) return [message];
     const content = message.content.filter((part) => part.type !== "reasoning");

@@ -58,7 +58,7 @@ function claude(name: string): ProfileOverrides {
     reasoningAfterEdit: binds ? "refused" : "kept",
     midSystem: version >= 4.8 && !(line === "sonnet" && version === 5) ? "after-user" : "nowhere",
     // Without it, the API does not say when it drops thinking.
-    ...(binds && { betas: ["thinking-binding-controls-2026-08-01"] }),
+    ...(binds && { summaryKeepsReasoning: true, betas: ["thinking-binding-controls-2026-08-01"] }),
     ...(version >= 5.5 && { nativeCompaction: true }),
   };
 }

@@ -61,6 +61,8 @@ export const profileSchema = z.strictObject({
   thinkingOnTop: z.boolean().optional(),
   /** The field of a Chat message that the server reads earlier reasoning from. */
   reasoningField: z.enum(["reasoning_content", "reasoning"]).optional(),
+  /** Whether reasoning stays valid in the turns after the provider's own summary. */
+  summaryKeepsReasoning: z.boolean().optional(),
   /** Anthropic's betas, for every request. */
   betas: z.array(z.string()).optional(),
   /** The known model behind this endpoint, as `provider/model`. */

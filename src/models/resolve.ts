@@ -8,8 +8,6 @@ import type { Prices } from "./prices.js";
 import { type Profile, type ProfileOverrides, profileSchema } from "./profile.js";
 import { COMPATIBLE, PROFILES_CHECKED, PROVIDERS, type Provider } from "./providers.js";
 
-export { type ModelConfig, modelConfigSchema } from "./config.js";
-
 export function providersOf(config: ModelConfig = {}): Record<string, Provider> {
   const providers = { ...PROVIDERS };
   for (const [name, { baseUrl, defaults }] of Object.entries(config.providers ?? {})) {

@@ -1,5 +1,5 @@
 import { AsyncLocalStorage } from "node:async_hooks";
-import type { ModelConfig } from "../models/resolve.js";
+import type { ModelConfig } from "../models/config.js";
 import type { Comparison } from "../results/schema.js";
 import { BUILT_IN_SCENARIOS } from "../scenarios/built-in.js";
 import type { ScenarioDefinition } from "../scenarios/define.js";

@@ -131,7 +131,7 @@ async function liveSession(worker: Worker, subject: Subject): Promise<Session> {
         (result) => result.scenario === "cold-restart" && "resumeAfter" in result && result.resumeAfter,
       );
       const fixture = mode.record && !onlySeeded ? source.fixture([...results]) : undefined;
-      if (fixture) await writeFixture(path, fixture);
+      if (fixture) await worker.save(() => writeFixture(path, fixture));
       return [];
     },
   };

@@ -40,10 +40,11 @@ function withLocalWindow(config: ModelConfig, window: number | undefined): Model
 
 export function createWorker(
   provided: Provided,
+  environment: NodeJS.ProcessEnv = process.env,
   importFile = (path: string): Promise<unknown> => import(pathToFileURL(path).href),
 ): Worker {
   checkEnvFile(provided.root);
-  const variables = readVariables(provided.root);
+  const variables = readVariables(provided.root, environment);
   const settings = runSettingsOf(variables);
   experimentOf(variables);
   const mode = modeOf(variables, provided.root);

@@ -26,6 +26,8 @@ export interface Settings {
   phase?: "seed" | "resume";
   /** `IDLE` */
   idleMs?: number;
+  /** `IDLE=auto` */
+  untilCold?: boolean;
   stateDir?: string;
   passRatio?: number;
   attempts?: number;

@@ -1,7 +1,8 @@
 import { InputError } from "../errors.js";
 import type { ScenarioGenerator } from "../generators/generator.js";
+import type { ModelConfig } from "../models/config.js";
 import type { Model } from "../models/model.js";
-import { isSimulated, type ModelConfig, resolveProfile } from "../models/resolve.js";
+import { isSimulated, resolveProfile } from "../models/resolve.js";
 import { scaleInput } from "../models/scale-input.js";
 import { simulatedModel } from "../simulator/model.js";
 import { uniqueLabels } from "./labels.js";

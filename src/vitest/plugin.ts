@@ -3,7 +3,7 @@ import { basename, resolve } from "node:path";
 import type { Plugin, TestProjectInlineConfiguration } from "vitest/config";
 import type { Vitest } from "vitest/node";
 import { parseInput } from "../errors.js";
-import { type ModelConfig, modelConfigSchema } from "../models/resolve.js";
+import { type ModelConfig, modelConfigSchema } from "../models/config.js";
 import { PROVIDED, type Provided } from "../run/channel.js";
 import { fromRoot } from "../run/paths.js";
 import { modeOf } from "../run/settings/mode.js";

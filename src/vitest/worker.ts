@@ -12,7 +12,7 @@ export function currentWorker(): Worker {
       "foldcheck's test() runs only in the project that its plugin adds. Add `plugins: [foldcheck()]` to the Vitest configuration, and name this file NAME.eval.ts.",
     );
   }
-  const worker = workers.get(provided) ?? createWorker(provided, (path) => vi.importActual(path));
+  const worker = workers.get(provided) ?? createWorker(provided, process.env, (path) => vi.importActual(path));
   workers.set(provided, worker);
   return worker;
 }

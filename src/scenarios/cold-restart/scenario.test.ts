@@ -68,3 +68,15 @@ test("a live run seeds, and each later resume counts its idle time from the last
   writeFileSync(join(folder, "control.jsonl"), "{");
   await expect(at(0, "resume")).rejects.toThrow(/control\.jsonl, line 1 is not JSON.*PHASE=seed/);
 });
+
+test("untilCold waits for each model's own lifetime, and sends nothing where that is hours", async () => {
+  expect(
+    (await coldRestart({ ...simulated("sim/openai"), scale: "medium", untilCold: true })).cold.control.idleSeconds,
+  ).toBe(1860);
+  const model = scriptedModel(() => expect.fail("It was called."));
+  const profile = { ...model.profile, dialect: "deepseek", cacheLifetimeSeconds: 86_400 };
+  expect(await coldRestart({ model: { ...model, profile }, untilCold: true })).toMatchObject({
+    verdict: "inconclusive",
+    spend: { calls: 0 },
+  });
+});

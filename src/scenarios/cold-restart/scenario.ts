@@ -31,6 +31,8 @@ export interface ColdRestartOptions extends ScenarioOptions {
   phase?: "seed" | "resume";
   /** Run both phases, this long apart. */
   idleMs?: number;
+  /** Run both phases, the model's cache lifetime apart. A model whose cache lasts an hour or more is sent nothing. */
+  untilCold?: boolean;
   /** Where the phases meet. Default `.foldcheck`. */
   stateDir?: string;
 }
@@ -39,6 +41,7 @@ const DEFAULT_WINDOW = 128_000;
 const COUNTDOWN_MS = 30_000;
 /** Lifetimes are documented as minimums, so a little is added. */
 const MARGIN_MS = 60_000;
+const LONGEST_WAIT_MS = 3_600_000;
 
 async function idle({ run, trial }: ArmSetup, ms: number): Promise<void> {
   const step = trial.model.evidence === "live" ? COUNTDOWN_MS : ms;
@@ -66,7 +69,7 @@ async function resumeWarm(setup: ArmSetup): Promise<Pair> {
 }
 
 async function measure(run: ScenarioRun, options: ColdRestartOptions): Promise<Measured<ColdRestartResult>> {
-  const { model, phase, idleMs } = options;
+  const { model, phase, untilCold } = options;
   const { profile } = model;
   const plan = withDefaults(options, {
     ...run.sizes.coldRestart,
@@ -87,9 +90,13 @@ async function measure(run: ScenarioRun, options: ColdRestartOptions): Promise<M
     plan,
   });
   const lifetimeMs = profile.dialect === "local" ? 0 : profile.cacheLifetimeSeconds * 1000 + MARGIN_MS;
-  const seedsOnly =
-    phase === "seed" ||
-    (phase === undefined && idleMs === undefined && (!run.simulated || run.host.trials.estimating === true));
+  const idleMs = options.idleMs ?? (untilCold ? lifetimeMs : undefined);
+  const paid = !run.simulated || run.host.trials.estimating === true;
+  if (paid && options.idleMs === undefined && untilCold && !phase && lifetimeMs > LONGEST_WAIT_MS) {
+    const reason = `The cache of ${model.id} lasts too long to wait for, so nothing was sent. Use PHASE=seed, and PHASE=resume later.`;
+    return { compactor: name, threshold, cold: null, warm: null, verdict: "inconclusive", reason };
+  }
+  const seedsOnly = phase === "seed" || (phase === undefined && idleMs === undefined && paid);
   const usesFolder = !run.simulated || (phase !== undefined && !run.host.trials.estimating);
 
   async function seedOrLoad(setup: ArmSetup): Promise<Seed> {
@@ -148,7 +155,7 @@ export const coldRestart: Scenario<ColdRestartOptions, ColdRestartResult> = defi
     threshold: shareOption,
     phase: z.enum(["seed", "resume"]).optional(),
   }),
-  variables: ["phase", "idleMs", "stateDir", "answerTokens"],
+  variables: ["phase", "idleMs", "untilCold", "stateDir", "answerTokens"],
   result: coldRestartResultSchema,
   run: measure,
   ...coldRestartView,
