@@ -30,11 +30,32 @@ const missed = (model?: string) => [
 ];
 
 test("shows a sample's bill, misses, compaction and what-if", async () => {
-  const { out, err } = await run("queue-migration", "--what-if");
+  const { out, err } = await run("queue-migration", "--what-if", "--details");
   expect(out).toContain("Bill: $0.2740. Cache hit rate: 91.8%. 2 cache misses cost $0.0448");
   expect(out).toMatch(/line 55 +idle.*\nline 108 +compaction/);
   expect(out).toMatch(/What if \(simulated\)[\s\S]*would have acted the same/);
   expect(err).toBe("");
+});
+
+test("leads with the total, the largest avoidable cost and the best change, and is short", async () => {
+  const lines = (await run("queue-migration")).out.trim().split("\n");
+  expect(lines.slice(1, 4)).toEqual([
+    expect.stringMatching(/^Bill: \$0\.2740/),
+    expect.stringMatching(/^Largest avoidable cost: \$0\.0\d+ .* 1 cache miss after a pause/),
+    expect.stringMatching(/^Best change: keep the cache for longer.*at most/),
+  ]);
+  expect(lines.length).toBeLessThan(15);
+});
+
+test("files with one name are told apart, and warnings that are alike are counted", async () => {
+  const paths = ["a", "b", "c", "d"].map((name) => {
+    mkdirSync(join(folder, name));
+    return save(`${jsonl(missed(name))}{`, `${name}/full.jsonl`);
+  });
+  const { out, err } = await run(...paths, "--details");
+  expect(out).toMatch(/^a\/full\.jsonl:4 .*\nb\/full\.jsonl:4 /m);
+  expect(err).toContain("d/full.jsonl: line 5");
+  expect((await run(...paths)).err).toMatch(/b\/full\.jsonl: line 5.*\n {2}and 2 more like it\n$/);
 });
 
 test("a bad file, a dead link and a loop of links do not stop a folder", async () => {
@@ -56,14 +77,14 @@ test("a bad file, a dead link and a loop of links do not stop a folder", async (
 
 test("a named path that cannot be read is bad input, after the others are shown", async () => {
   const { out, err, error } = await run("missing.jsonl", save(missed()));
-  expect(out).toMatch(/follow a user message: 1 of 1[\s\S]*foldcheck serve/);
+  expect(out).toMatch(/Unexplained: 1 of 1 \(100%\). Of those, after a user message: 1[\s\S]*foldcheck serve/);
   expect(err).toContain("missing.jsonl: no such file");
   expect(error).toBeInstanceOf(InputError);
 });
 
 test("a log's text stays text in the terminal and on the page", async () => {
   const page = join(folder, "out", "audit.html");
-  const { out } = await run(save([...missed("<img src=x>\x1b[2J"), { type: "<b>\x1b" }]), "--html", page);
+  const { out } = await run(save([...missed("<img src=x>\x1b[2J"), { type: "<b>\x1b" }]), "--html", page, "--details");
   expect(out).not.toContain("\x1b");
   const html = readFileSync(page, "utf8");
   expect(html).toContain("&lt;img src=x&gt;");

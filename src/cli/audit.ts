@@ -8,6 +8,7 @@ import { auditText, problemsOf } from "../report/audit/terminal.js";
 import { formatTokens, oneLine } from "../text/format.js";
 
 interface Flags {
+  details?: boolean;
   json?: boolean;
   html?: string;
   whatIf?: boolean;
@@ -43,7 +44,7 @@ async function writePage(path: string, page: string, { files, skipped }: AuditRe
   console.error(`Wrote ${oneLine(path)}`);
 }
 
-async function audit(paths: string[], { json, html, whatIf, losses }: Flags): Promise<void> {
+async function audit(paths: string[], { details, json, html, whatIf, losses }: Flags): Promise<void> {
   // `--html a.jsonl b.jsonl` would otherwise write over a transcript.
   if (html !== undefined && !/\.html?$/i.test(html)) {
     throw new InputError(`--html takes a file name that ends in .html, not "${oneLine(html)}".`);
@@ -53,8 +54,8 @@ async function audit(paths: string[], { json, html, whatIf, losses }: Flags): Pr
   if (process.stderr.isTTY) process.stderr.write(CLEAR_LINE);
   const found = report.files.length > 0;
   if (json) console.log(JSON.stringify(report, null, 2));
-  else if (found) console.log(auditText(report));
-  for (const problem of problemsOf(report)) console.error(problem);
+  else if (found) console.log(auditText(report, !details));
+  for (const problem of problemsOf(report, !details && !json)) console.error(problem);
   if (!found)
     throw new InputError(
       "No transcript could be read. Folders are searched for .jsonl, .ndjson, .json and .traj files, also as .gz or .zst.",
@@ -69,6 +70,7 @@ export function register(program: Command): void {
     .command("audit")
     .description("show where the money of an agent's transcripts went, offline")
     .argument("<path...>", "transcript files, folders of them, or a sample's name such as queue-migration")
+    .option("--details", "show every table and warning")
     .option("--losses", "also show what each compaction lost, and what the agent read again")
     .option("--what-if", "also price the same turns under other policies")
     .option("--json", "print JSON in place of tables")

@@ -1,49 +1,15 @@
-import { type ModelBill, mergeBills, totalUsage } from "../../audit/bill.js";
+import { type ModelBill, mergeBills } from "../../audit/bill.js";
 import { USAGE_PARTS } from "../../audit/pricing.js";
 import type { AuditedFile } from "../../audit/report.js";
-import { promptTokens } from "../../models/usage.js";
 import { formatPercent, formatTokens, formatUsd, plural } from "../../text/format.js";
 import { columns, costliest, type Section, sumOf } from "./section.js";
 
-function billsOf(files: readonly AuditedFile[]): ModelBill[] {
+export function billsIn(files: readonly AuditedFile[]): ModelBill[] {
   return mergeBills(files.flatMap((file) => file.models));
 }
 
-/** What is known of the bill: models without prices add nothing. */
-function knownUsd(files: readonly AuditedFile[]): number | null {
-  return sumOf(files, (file) => file.costUsd ?? (file.usage && sumOf(file.models, (bill) => bill.costUsd)));
-}
-
-export function headline(files: readonly AuditedFile[]): string[] {
-  const count = (key: "userMessages" | "assistantTurns" | "toolCalls" | "compactions", noun: string): string =>
-    plural(sumOf(files, (file) => file[key]) ?? 0, noun);
-  const [only] = files;
-  const subject = files.length === 1 && only ? `${only.path} (${only.format})` : plural(files.length, "transcript");
-  const counts = [
-    count("userMessages", "user message"),
-    count("assistantTurns", "turn"),
-    count("toolCalls", "tool call"),
-    count("compactions", "compaction"),
-  ];
-  const bill = knownUsd(files);
-  const atLeast = bill !== null && files.some((file) => file.costUsd === null) ? "at least " : "";
-  const findings = [`Bill: ${atLeast}${formatUsd(bill)}.`];
-  const cached = files.filter((file) => file.cacheHitRate !== null);
-  if (cached.length === 0)
-    findings.push(`No ${files.some((file) => file.usage) ? "cache figures are" : "usage is"} recorded.`);
-  else {
-    const usage = totalUsage(billsOf(cached));
-    const misses = files.flatMap((file) => file.cacheMisses);
-    const lost = sumOf(misses, (miss) => miss.lostUsd);
-    const cost = lost && bill ? ` cost ${formatUsd(lost)}, ${formatPercent(lost / bill)} of the bill` : "";
-    findings.push(`Cache hit rate: ${formatPercent(usage.cacheRead / Math.max(1, promptTokens(usage)))}.`);
-    findings.push(`${plural(misses.length, "cache miss", "cache misses")}${cost}.`);
-  }
-  return [`${subject}: ${counts.join(", ")}`, findings.join(" ")];
-}
-
 export function billSection(files: readonly AuditedFile[]): Section | undefined {
-  const bills = billsOf(files);
+  const bills = billsIn(files);
   if (bills.length === 0) return undefined;
   const rows = bills.flatMap(({ model, pricedBy, usage, costByPart, costUsd }) => [
     [model, "tokens", ...USAGE_PARTS.map((part) => formatTokens(usage[part])), ""],
@@ -54,11 +20,21 @@ export function billSection(files: readonly AuditedFile[]): Section | undefined 
       formatUsd(costUsd),
     ],
   ]);
+  const total = (key: "searches" | "searchesUsd" | "tiersUsd"): number => sumOf(bills, (bill) => bill[key]) ?? 0;
+  const [searches, searchesUsd, tiersUsd] = [total("searches"), total("searchesUsd"), total("tiersUsd")];
   const listed = bills.some((bill) => bill.pricedBy === "list" && bill.costUsd !== null);
   return {
     title: "Bill (recorded usage)",
     table: { columns: columns(2, "Model", "", "Uncached", "Cache read", "Cache write", "Output", "Total"), rows },
-    notes: listed ? ["List prices are the API's. A subscription or a discount pays something else."] : [],
+    notes: [
+      ...(listed ? ["List prices are the API's. A subscription or a discount pays something else."] : []),
+      ...(searchesUsd
+        ? [`The totals include ${formatUsd(searchesUsd)} for ${plural(searches, "search", "searches")}.`]
+        : []),
+      ...(tiersUsd
+        ? [`Against standard prices, speed and service tiers make a difference of ${formatUsd(tiersUsd)}.`]
+        : []),
+    ],
   };
 }
 

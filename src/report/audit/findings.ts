@@ -1,42 +1,48 @@
 import { byLoss } from "../../audit/audit.js";
 import type { CacheMiss } from "../../audit/misses.js";
 import type { AuditedFile } from "../../audit/report.js";
-import { formatSeconds, formatTokens, formatUsd } from "../../text/format.js";
+import { distinct } from "../../group.js";
+import { formatPercent, formatSeconds, formatTokens, formatUsd } from "../../text/format.js";
 import { columns, costliest, placeIn, type Section, sumOf } from "./section.js";
 
-function pattern(misses: readonly CacheMiss[]): string[] {
+function unexplainedNotes(misses: readonly CacheMiss[]): string[] {
   const unexplained = misses.filter((miss) => miss.cause === "unexplained");
   if (unexplained.length === 0) return [];
-  const afterUser = (some: readonly CacheMiss[]): string =>
-    `${some.filter((miss) => miss.afterUserMessage).length} of ${some.length}`;
+  const afterUser = unexplained.filter((miss) => miss.afterUserMessage).length;
   const full = unexplained.filter((miss) => miss.readTokens === 0).length;
   return [
-    `Misses that follow a user message: ${afterUser(misses)}, and ${afterUser(unexplained)} unexplained. ` +
-      `Unexplained misses that read nothing at all: ${full}.`,
+    `Unexplained: ${unexplained.length} of ${misses.length} (${formatPercent(unexplained.length / misses.length)}). ` +
+      `Of those, after a user message: ${afterUser}; reading nothing at all: ${full}.`,
     "A log does not hold the bytes sent. To see what changed, run the agent through `foldcheck serve --upstream URL`.",
   ];
 }
 
-export function causesSection(files: readonly AuditedFile[]): Section | undefined {
+/** Costliest first. */
+export function missesByCause(
+  files: readonly AuditedFile[],
+): (Pick<CacheMiss, "cause" | "lostTokens" | "lostUsd"> & { count: number })[] {
   const misses = files.flatMap((file) => file.cacheMisses);
-  if (misses.length === 0) return undefined;
-  const rows = [...new Set(misses.map((miss) => miss.cause))]
+  return distinct(misses.map((miss) => miss.cause))
     .map((cause) => {
       const group = misses.filter((miss) => miss.cause === cause);
       const lostTokens = sumOf(group, (miss) => miss.lostTokens) ?? 0;
       return { cause, count: group.length, lostTokens, lostUsd: sumOf(group, (miss) => miss.lostUsd) };
     })
-    .sort(byLoss)
-    .map(({ cause, count, lostTokens, lostUsd }) => [
-      cause,
-      formatTokens(count),
-      formatTokens(lostTokens),
-      formatUsd(lostUsd),
-    ]);
+    .sort(byLoss);
+}
+
+export function causesSection(files: readonly AuditedFile[]): Section | undefined {
+  const rows = missesByCause(files).map(({ cause, count, lostTokens, lostUsd }) => [
+    cause,
+    formatTokens(count),
+    formatTokens(lostTokens),
+    formatUsd(lostUsd),
+  ]);
+  if (rows.length === 0) return undefined;
   return {
     title: "Cache misses by cause",
     table: { columns: columns(1, "Cause", "Misses", "Lost tokens", "Lost"), rows },
-    notes: pattern(misses),
+    notes: unexplainedNotes(files.flatMap((file) => file.cacheMisses)),
   };
 }
 

@@ -3,7 +3,7 @@ import type { AuditReport, Timeline } from "../../audit/report.js";
 import { formatUsd, plural } from "../../text/format.js";
 import { folded, htmlTable, renderPage } from "../html/page.js";
 import { type Html, prose } from "../html/prose.js";
-import { headline } from "./bill.js";
+import { headline } from "./headline.js";
 import type { Section } from "./section.js";
 import { sectionsOf } from "./sections.js";
 import { problemsOf } from "./terminal.js";

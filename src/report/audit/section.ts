@@ -1,4 +1,4 @@
-import { basename } from "node:path";
+import { resolve, sep } from "node:path";
 import type { AuditedFile } from "../../audit/report.js";
 import type { Column, Table } from "../../text/format.js";
 
@@ -20,8 +20,20 @@ export function costliest<Row>(rows: readonly Row[], most: number): { shown: Row
   return { shown: rows.slice(0, most), notes };
 }
 
+/** The shortest end of a file's path that no other file has. */
+function labelOf(files: readonly AuditedFile[], file: AuditedFile): string {
+  const names = resolve(file.path).split(sep);
+  let others = files.filter((other) => other !== file).map(({ path }) => resolve(path));
+  for (let length = 1; length < names.length; length++) {
+    const label = names.slice(-length).join(sep);
+    others = others.filter((path) => path.endsWith(sep + label));
+    if (others.length === 0) return label;
+  }
+  return file.path;
+}
+
 export function placeIn(files: readonly AuditedFile[], file: AuditedFile, line: number): string {
-  return files.length > 1 ? `${basename(file.path)}:${line}` : `line ${line}`;
+  return files.length > 1 ? `${labelOf(files, file)}:${line}` : `line ${line}`;
 }
 
 /** The sum of the known figures, or null if none is known. */

@@ -4,8 +4,16 @@ import { distinct } from "../../group.js";
 import { formatTokens, formatUsd, plural } from "../../text/format.js";
 import { columns, type Section, sumOf } from "./section.js";
 
+interface PolicyTotal {
+  name: string;
+  costUsd: number;
+  savedUsd: number;
+  fits: boolean;
+  row: string[];
+}
+
 /** One policy over all files. Where a file's provider does not offer it, that file stays as recorded. */
-function combined(policy: string, results: readonly WhatIf[]): { costUsd: number; row: string[]; fits: boolean } {
+function combined(policy: string, results: readonly WhatIf[]): PolicyTotal {
   const costs = results.flatMap(
     ({ policies }) =>
       policies.find((cost) => cost.policy === policy) ?? policies.find((cost) => cost.savedUsd === 0) ?? [],
@@ -27,7 +35,14 @@ function combined(policy: string, results: readonly WhatIf[]): { costUsd: number
     formatUsd(total((cost) => cost.rereadsUsd)),
     rereads > 0 ? formatTokens(Math.ceil(rereads)) : "",
   ];
-  return { costUsd, row, fits };
+  return { name: policy, costUsd, savedUsd: saved, row, fits };
+}
+
+/** Each policy over all files, the cheapest first. */
+export function policyTotals(files: readonly AuditedFile[]): PolicyTotal[] {
+  const results = files.flatMap((file) => file.whatIf ?? []);
+  const names = new Set(results.flatMap(({ policies }) => policies.map((cost) => cost.policy)));
+  return [...names].map((name) => combined(name, results)).sort((a, b) => a.costUsd - b.costUsd);
 }
 
 function chargeNote({ source, compactions, tokens, requests }: WhatIf["rereadCharge"]): string {
@@ -52,8 +67,7 @@ export function whatIfSection(files: readonly AuditedFile[]): Section | undefine
   const results = files.flatMap((file) => file.whatIf ?? []);
   const [first] = results;
   if (!first) return undefined;
-  const names = new Set(results.flatMap(({ policies }) => policies.map((cost) => cost.policy)));
-  const policies = [...names].map((name) => combined(name, results)).sort((a, b) => a.costUsd - b.costUsd);
+  const policies = policyTotals(files);
   const titles = ["Policy", "Cost", "Saved", "Peak context", "Folds", "Summary calls", "Re-reads", "More to cancel"];
   const [replayed, billed] = [sumOf(results, (one) => one.replayedUsd), sumOf(results, (one) => one.billedUsd)];
   return {
