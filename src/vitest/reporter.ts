@@ -2,6 +2,7 @@ import { join } from "node:path";
 import type { Reporter, TestModule, TestProject, TestSpecification, Vitest } from "vitest/node";
 import { messageOf } from "../errors.js";
 import { writeWhole } from "../files.js";
+import type { ModelConfig } from "../models/config.js";
 import { layoutOf } from "../report/layout.js";
 import { renderTerminal } from "../report/terminal.js";
 import { writeReport } from "../report/write.js";
@@ -16,13 +17,20 @@ import { readVariables, type Variables } from "../run/settings/variables.js";
 import { unusedFixtures } from "../run/stored-fixtures.js";
 import { refusalOf } from "./budget-gate.js";
 
+const VITEST_SLOW_MS = 300;
+const SLOW_EVAL_MS = 60_000;
 const MACHINE_REPORTERS = ["json", "junit", "tap", "tap-flat"];
 
 function providedTo(project: TestProject): Provided | undefined {
   return (project.getProvidedContext() as Record<string, Provided | undefined>)[PROVIDED];
 }
 
-/** Writes the reports and prints their tables. Before a live run, it checks the estimate against the budget. */
+function addsPrices({ models = {}, providers = {} }: ModelConfig = {}): boolean {
+  const overrides = [...Object.values(models), ...Object.values(providers).map(({ defaults }) => defaults)];
+  return overrides.some((profile) => profile?.prices);
+}
+
+/** Writes the reports and prints their findings. Before a live run, it checks the estimate against the budget. */
 export class FoldcheckReporter implements Reporter {
   #vitest!: Vitest;
   #variables: Variables = {};
@@ -36,11 +44,15 @@ export class FoldcheckReporter implements Reporter {
 
   async onTestRunStart(specifications: readonly TestSpecification[]): Promise<void> {
     const evals = specifications.filter(({ project }) => providedTo(project));
+    // Nearly every eval is slow by Vitest's default, and a line for each would bury the findings.
+    const { config } = this.#vitest;
+    if (evals.length === specifications.length && config.slowTestThreshold === VITEST_SLOW_MS)
+      config.slowTestThreshold = SLOW_EVAL_MS;
     const projects = [...new Set(evals.map(({ project }) => project))];
     const settings = runSchema.safeParse(this.#variables).data;
     if (!this.#mode.live || this.#mode.resume || this.#vitest.config.mergeReports || evals.length === 0 || !settings)
       return;
-    const pricesAdded = projects.some((project) => JSON.stringify(providedTo(project)?.config).includes('"prices"'));
+    const pricesAdded = projects.some((project) => addsPrices(providedTo(project)?.config));
     const models = [...(settings.MODELS ?? ["all"]), this.#variables.SUMMARY_MODEL ?? []].flat();
     if (!pricesAdded && models.every((model) => /^(sim|local)\//.test(model))) return;
     process.stderr.write("Estimating the cost on the simulator…\n");

@@ -45,11 +45,18 @@ export function caveatLines(entries: readonly Entry[]): string[] {
   });
 }
 
+/** A test that only ran checks, and passed, has shown what its name says. */
+function standIn(entry: Entry): string {
+  if (!hasResult(entry) && entry.verdict === "pass") return oneLine(entry.test, LONGEST_REASON);
+  const [first = "", ...more] = entry.reason.trim().split("\n");
+  return oneLine(more.length > 0 ? `${first} …` : first, LONGEST_REASON);
+}
+
 /** The figures of a run that broke are partial, so its reason stands in for them. */
 function textOf(entry: Entry): string {
   const own = hasResult(entry) && entry.verdict !== "error" ? entry.presentation.finding : undefined;
   const caveats = describeCaveats([entry]);
-  const text = own ?? oneLine(entry.reason, LONGEST_REASON);
+  const text = own ?? standIn(entry);
   return caveats ? `${text} Note that ${caveats}.` : text;
 }
 
@@ -72,7 +79,7 @@ export function findingsOf(entries: readonly Entry[]): Finding[] {
       verdict: verdictLabel(entry),
       subject: hasResult(entry)
         ? labelOf(entry, results)
-        : `${oneLine(entry.test, 80)} · ${entry.model} · ${entry.evidence}`,
+        : [...(entry.verdict === "pass" ? [] : [oneLine(entry.test, 80)]), entry.model, entry.evidence].join(" · "),
       text: textOf(entry),
     }));
 }
