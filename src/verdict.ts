@@ -18,3 +18,11 @@ export function worstOf(first: Judgement, ...others: readonly Judgement[]): Judg
     first,
   );
 }
+
+/** The worst verdict, with every reason: the worst first. */
+export function allOf(first: Judgement, ...others: readonly (Judgement | undefined)[]): Judgement {
+  const all = [first, ...others.filter((other) => other !== undefined)];
+  const worst = worstOf(first, ...all);
+  const reasons = [worst, ...all.filter((one) => one !== worst)].map(({ reason }) => reason);
+  return { verdict: worst.verdict, reason: reasons.join("\n") };
+}

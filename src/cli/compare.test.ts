@@ -56,7 +56,7 @@ test("a loss of facts fails the gate, with the cost and the summary diff", async
   const [old, current] = [run("kkkk", {}, { summary: "Old." }), run("kkll", {}, { summary: "New.", costUsd: 0.06 })];
   const { output, code } = await compare(reportOf(old), reportOf(current));
   expect(code).toBe(1);
-  expect(output).toMatch(/^## foldcheck: worse\n\nResults: 1 worse. 1 cost rose, by up to 20%/);
+  expect(output).toMatch(/^## foldcheck: worse\n\nResults: 1 worse. The cost rose by 20%/);
   expect(output).toContain("| -50 points | fail |");
   expect(output).toContain("```diff\n-Old.\n+New.\n```");
   expect((await gateOf(reportOf(old), reportOf(current), "--margin", "0.6")).verdict).toBe("pass");
@@ -92,10 +92,10 @@ test.each([{ seed: 2 }, { scale: "full" }, { model: "acme/small" }])(
   },
 );
 
-test("Holm's correction spans the results that changed", async () => {
+test("results that change alike do not weaken one another", async () => {
   const both = (letters) => reportOf(...["a", "b"].map((name) => run(letters, { test: name }, {}, 5)));
   const { results } = await gateOf(both("kk"), both("ll"));
-  expect(results.map(({ change }) => change.survival.arms[0].pWorse)).toEqual([1 / 16, 1 / 16]);
+  expect(results.map(({ change }) => change.survival.arms[0].pWorse)).toEqual([1 / 32, 1 / 32]);
 });
 
 test("results that cannot be told apart are not paired by guessing", async () => {
@@ -108,6 +108,34 @@ test("a long comparison still fits a comment, with whole diffs", async () => {
   const { output } = await compare(wordy("old"), wordy("new"));
   expect(output.length).toBeLessThan(65_536);
   expect(output).toMatch(/```\n\n<\/details>\n\nShortened to fit/);
+});
+
+test("the table outlasts long diffs, and hundreds of results", async () => {
+  const many = (summary, count) =>
+    reportOf(
+      ...Array.from({ length: count }, (_, index) =>
+        run("k", { test: `test ${index}`, evidence: "simulated" }, { summary }, 1),
+      ),
+    );
+  const diffs = await compare(many("old\n".repeat(9), 2), many(`${"x".repeat(32_000)}\n`, 2));
+  expect(diffs.output.match(/Before and after/g)).toHaveLength(2);
+  const crowd = await compare(many("Old.", 300), many("New.", 300));
+  expect(crowd.output).toMatch(/What changed[\s\S]*\| test 0 \|[\s\S]*And \d+ more/);
+});
+
+test("the flags reach the gate", async () => {
+  const [old, lossy] = [reportOf(run("kkkk")), reportOf(run("kkkl"))];
+  expect((await compare(old, lossy, "--margin", "0.3")).code).toBe(0);
+  expect((await compare(old, lossy, "--margin", "0.3", "--critical", "user-constraint")).code).toBe(1);
+  await expect(compare(old, old, "--critical", "user-constraint,rules")).rejects.toThrow('Unknown probe class "rules"');
+  const dearer = reportOf(run("kkkk", {}, { costUsd: 0.06 }));
+  expect((await compare(old, dearer, "--max-cost-rise", "20%")).code).toBe(0);
+  expect((await compare(old, dearer, "--max-cost-rise", "0.1")).code).toBe(1);
+  await expect(compare(old, dearer, "--max-cost-rise", "20")).rejects.toThrow("0.2 or 20%");
+  const unpriced = reportOf(run("kkkk", {}, { costUsd: null }));
+  expect((await gateOf(old, unpriced, "--max-cost-rise", "0.1")).verdict).toBe("inconclusive");
+  expect((await compare(old, reportOf())).code).toBe(1);
+  expect(await gateOf(old, reportOf(), "--allow-removed")).toMatchObject({ verdict: "inconclusive" });
 });
 
 test("a byte-order mark and Windows line ends read like a clean file", async () => {

@@ -1,12 +1,23 @@
 import { type Command, InvalidArgumentError } from "commander";
 import { DEFAULT_MARGIN } from "../compare/compare.js";
-import { gateReports } from "../compare/gate.js";
+import { type GateOptions, gateReports } from "../compare/gate.js";
 import { renderComment } from "../report/comparison/comment.js";
 import { readReport } from "../results/read.js";
 
 function parseMargin(text: string): number {
   if (/^(0|0?\.\d+)$/.test(text)) return Number(text);
   throw new InvalidArgumentError("Give a share from 0 to below 1, such as 0.1 for ten points.");
+}
+
+function parseRise(text: string): number {
+  const [, amount, percent] = /^(\d*\.?\d+)(%?)$/.exec(text) ?? [];
+  const rise = Number(amount) / (percent ? 100 : 1);
+  if (rise < 10) return rise;
+  throw new InvalidArgumentError("Give a share below 10 or a percentage, such as 0.2 or 20%.");
+}
+
+function addClasses(text: string, earlier: string[] = []): string[] {
+  return [...earlier, ...text.split(",").map((name) => name.trim())];
 }
 
 export function register(program: Command): void {
@@ -16,10 +27,16 @@ export function register(program: Command): void {
     .argument("<OLD.json>", "the report.json from before the change")
     .argument("<NEW.json>", "the report.json from after it")
     .option("--margin <share>", "the loss of facts that is tolerated", parseMargin, DEFAULT_MARGIN)
+    .option("--critical <class>", "a probe class that gets no margin; repeat it, or use commas", addClasses)
+    .option("--max-cost-rise <share>", "the rise in a conversation's bill that is tolerated, such as 0.2", parseRise)
+    .option("--allow-removed", "do not fail for a test that only the old report has")
     .option("--json", "print JSON in place of Markdown")
-    .addHelpText("after", "\nExits 1 when survival fell by more than the margin, or a test newly fails or breaks.")
-    .action((oldPath: string, newPath: string, { margin, json }: { margin: number; json?: boolean }) => {
-      const gate = gateReports(readReport(oldPath), readReport(newPath), margin);
+    .addHelpText(
+      "after",
+      "\nExits 1 when facts were lost or the cost rose past a limit, or a test newly fails or was removed.",
+    )
+    .action((oldPath: string, newPath: string, { json, ...options }: GateOptions & { json?: boolean }) => {
+      const gate = gateReports(readReport(oldPath), readReport(newPath), options);
       process.stdout.write(json ? `${JSON.stringify(gate, null, 2)}\n` : renderComment(gate));
       if (gate.verdict === "fail") process.exitCode = 1;
     });

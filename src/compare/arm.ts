@@ -1,45 +1,29 @@
 import { isScored, type ProbeOutcome, shareOf } from "../probes/outcome.js";
 import type { ArmComparison } from "../results/schema.js";
-import type { ScoredArm } from "../scenarios/presentation.js";
-import { ALPHA, differenceOf, fewestTrials, type PairedTrial, trialsToSettle } from "../stats/margin.js";
+import { ALPHA, differenceOf, exceedsMargin, fewestTrials, pWithinMargin, trialsToSettle } from "../stats/margin.js";
 import { formatRate } from "../stats/rate.js";
 import { formatUsd, plural } from "../text/format.js";
 import type { Judgement } from "../verdict.js";
-import { changedFacts, isAnswered, isKept, type ProbePair } from "./pairing.js";
+import { changedFacts, isAnswered, isKept } from "./pairing.js";
+import { flatteredTrials, type PairedArm, type Part, type Side, trialsFavouring, trialsOf } from "./parts.js";
 
-type Side = keyof ProbePair;
-
-export interface PairedArm {
-  candidate: ScoredArm;
-  baseline: ScoredArm;
-  pairs: ProbePair[];
-  /** Classes that were asked for by name and have no paired probe. */
-  missing: string[];
-  /** One more trial of both runs. */
-  trialUsd: number | null;
-}
-
-export interface Tested {
-  margin: number;
-  /** How many arms are tested together. */
-  family: number;
-  pBetter: number;
-  pNoWorse: number;
+export interface TestedPart extends Part {
+  /** That its loss is real, corrected for every part of every result. */
   pWorse: number;
 }
 
-/**
- * Each trial's difference, with every unanswered probe counted in favour of one side. Leaving them out would flatter
- * a compactor whose hard probes go unanswered, and counting them as lost would blame it for the reader's silence.
- */
-export function trialsFavouring(pairs: readonly ProbePair[], favoured: Side): PairedTrial[] {
-  const trials = new Map<number, PairedTrial>();
-  for (const pair of pairs) {
-    const kept = (side: Side): number => Number(isScored(pair[side]) ? isKept(pair[side]) : side === favoured);
-    const { gain, total } = trials.get(pair.candidate.trial) ?? { gain: 0, total: 0 };
-    trials.set(pair.candidate.trial, { gain: gain + kept("candidate") - kept("baseline"), total: total + 1 });
-  }
-  return [...trials.values()];
+/** One arm, or all of a result's together. */
+export interface Tested {
+  name: string;
+  arms: readonly PairedArm[];
+  /** The first is all of their probes. */
+  parts: readonly TestedPart[];
+  /** Classes that must be scored for a pass. */
+  required: readonly string[];
+  margin: number;
+  comparisons: number;
+  /** One more trial of both runs. */
+  trialUsd: number | null;
 }
 
 export function formatPoints(share: number): string {
@@ -57,50 +41,65 @@ function undecided(reason: string, settle: Decision["settle"] = null): Decision 
   return { verdict: "inconclusive", reason, settle };
 }
 
-/** A side whose folds left the context as it was keeps its facts for free, so it cannot win. */
-function unearned(arm: PairedArm, side: Side): Decision | undefined {
-  const count = arm[side].trials.flatMap(({ folds }) => folds).filter(({ outcome }) => outcome !== "folded").length;
-  if (count === 0) return undefined;
-  return undecided(`${plural(count, "fold")} of the ${side} did not shrink the context, which flatters it.`);
+/** "chronology on the full arm fell by 60 points, where 50 points are tolerated". */
+function describeLoss({ class: name, arms, best }: Part, tested: Tested): string {
+  const place = arms.length < tested.arms.length ? ` on the ${arms[0]?.candidate.arm} arm` : "";
+  const limit = best.margin === 0 ? "with no margin" : `past the margin of ${formatPoints(best.margin)}`;
+  return `${name ?? "retention"}${place} fell by ${formatPoints(-differenceOf(best.trials))}, ${limit}`;
 }
 
-function whatWouldSettle({ pairs, candidate, baseline, trialUsd }: PairedArm, { margin, family }: Tested): Decision {
-  const worst = trialsFavouring(pairs, "baseline");
-  const best = trialsFavouring(pairs, "candidate");
-  if (differenceOf(worst) < -margin && differenceOf(best) > -margin)
-    return undecided("The unanswered probes could tip it either way, so more trials would not settle it.");
-  const tooFew = worst.length < fewestTrials(family) ? ` Fewer than ${fewestTrials(family)} trials never can.` : "";
-  const opening = `${plural(worst.length, "paired trial")} cannot tell whether the loss is within ${formatPoints(margin)}.${tooFew}`;
-  const scored = trialsToSettle(differenceOf(worst) < -margin ? best : worst, margin, family);
+function whatWouldSettle(tested: Tested): Decision {
+  const { arms, parts, margin, comparisons, trialUsd } = tested;
+  const suspect = parts.find(({ best }) => exceedsMargin(best));
+  if (!suspect && parts.some(({ worst }) => exceedsMargin(worst)))
+    return undecided(
+      "The unscored probes and failed folds could tip it either way, so more trials would not settle it.",
+    );
+  const evidence = (suspect?.best ?? parts[0]?.worst)?.trials.filter(({ total }) => total > 0) ?? [];
+  const fewest = fewestTrials(comparisons);
+  const question = suspect
+    ? `it is by chance that ${describeLoss(suspect, tested)}`
+    : `the loss is within ${formatPoints(margin)}`;
+  const tooFew = evidence.length < fewest ? ` Fewer than ${fewest} trials never can.` : "";
+  const opening = `${plural(evidence.length, "paired trial")} cannot tell whether ${question}.${tooFew}`;
+  const scored = trialsToSettle(evidence, suspect ? 0 : margin, comparisons);
   if (scored === null) return undecided(`${opening} The difference is too close to the margin for more to settle it.`);
   // Some trials yield no paired probe, and the same share of new ones will not.
-  const run = Math.max(worst.length, Math.min(candidate.trials.length, baseline.trials.length));
-  const trials = Math.ceil((scored * run) / worst.length);
+  const run = Math.max(...arms.map((arm) => Math.min(arm.candidate.trials.length, arm.baseline.trials.length)));
+  const trials = Math.ceil(scored * Math.max(1, run / evidence.length));
   const costUsd = trialUsd === null ? null : trialUsd * trials;
   const price = costUsd === null ? "an unknown cost" : `about ${formatUsd(costUsd)} for both runs`;
   return undecided(`${opening} About ${trials} trials would settle it, at ${price}.`, { trials, costUsd });
 }
 
-function decide(arm: PairedArm, tested: Tested): Decision {
-  const { pBetter, pNoWorse, pWorse } = tested;
-  const margin = formatPoints(tested.margin);
-  const decided = (verdict: "pass" | "fail", reason: string): Decision => ({ verdict, reason, settle: null });
-  if (arm.pairs.length === 0) return undecided("No probe was scored on both sides.");
-  if (pWorse <= ALPHA)
-    return unearned(arm, "baseline") ?? decided("fail", `Worse by more than ${margin} (${formatP(pWorse)}).`);
-  if (arm.missing.length > 0) return undecided(`No probe of ${arm.missing.join(", ")} was scored on both sides.`);
-  if (pNoWorse > ALPHA) return whatWouldSettle(arm, tested);
-  const claim =
-    pBetter <= ALPHA ? `Better (${formatP(pBetter)}).` : `No worse within ${margin} (${formatP(pNoWorse)}).`;
-  return unearned(arm, "candidate") ?? decided("pass", claim);
+function countFlattered({ arms }: Tested, side: Side): number {
+  return new Set(arms.flatMap((arm) => flatteredTrials(arm, side))).size;
+}
+
+function decide(tested: Tested, { pBetter, pNoWorse }: Pick<ArmComparison, "pBetter" | "pNoWorse">): Decision {
+  const { parts, required } = tested;
+  if (trialsOf(tested.arms).length === 0) return undecided("No probe was scored on both sides.");
+  const shown = parts.find(({ pWorse }) => pWorse <= ALPHA);
+  if (shown) {
+    const reason = `Worse: ${describeLoss(shown, tested)} (${formatP(shown.pWorse)}).`;
+    return { verdict: "fail", reason, settle: null };
+  }
+  const missing = required.filter((name) => !parts.some((part) => part.class === name));
+  if (missing.length > 0) return undecided(`No probe of ${missing.join(", ")} was scored on both sides.`);
+  if (pNoWorse > ALPHA || parts.some(({ worst, best }) => exceedsMargin(worst) || exceedsMargin(best)))
+    return whatWouldSettle(tested);
+  if (countFlattered(tested, "candidate") > 0) return undecided("It kept the facts, but cannot win by them.");
+  const within = `No worse within ${formatPoints(tested.margin)} (${formatP(pNoWorse)}).`;
+  return { verdict: "pass", reason: pBetter <= ALPHA ? `Better (${formatP(pBetter)}).` : within, settle: null };
 }
 
 function bySide<Value>(of: (side: Side) => Value): Record<Side, Value> {
   return { candidate: of("candidate"), baseline: of("baseline") };
 }
 
-export function judgeArm(arm: PairedArm, tested: Tested): ArmComparison {
-  const { pairs } = arm;
+export function judgeArms(tested: Tested): ArmComparison {
+  const pairs = tested.arms.flatMap((arm) => arm.pairs);
+  const trials = trialsOf(tested.arms);
   const answered = pairs.filter(isAnswered);
   const count = (is: (outcome: ProbeOutcome) => boolean): Record<Side, number> =>
     bySide((side) => pairs.filter((pair) => is(pair[side])).length);
@@ -110,18 +109,26 @@ export function judgeArm(arm: PairedArm, tested: Tested): ArmComparison {
       isKept,
     ),
   );
-  const { verdict, reason, settle } = decide(arm, tested);
+  const worst = trialsFavouring(pairs, "baseline", trials);
+  const pWithin = (margin: number): number => Math.min(1, pWithinMargin(worst, margin) * tested.comparisons);
+  const gains = { pBetter: pWithin(0), pNoWorse: pWithin(tested.margin) };
+  const { verdict, reason, settle } = decide(tested, gains);
   const figures = `The candidate kept ${formatRate(kept.candidate)} and the baseline ${formatRate(kept.baseline)}.`;
+  const shortfalls = Object.entries(bySide((side) => countFlattered(tested, side)))
+    .filter(([, flattered]) => flattered > 0)
+    .map(
+      ([side, flattered]) =>
+        `In ${plural(flattered, "trial")} a fold of the ${side} did not shrink the context enough, which flatters it.`,
+    );
   return {
-    arm: arm.candidate.arm,
+    arm: tested.name,
     verdict,
-    reason: answered.length > 0 ? `${reason} ${figures}` : reason,
-    trials: new Set(pairs.map(({ candidate }) => candidate.trial)).size,
+    reason: [reason, ...(answered.length > 0 ? [figures] : []), ...shortfalls].join(" "),
+    trials: trials.length,
     kept,
-    difference: answered.length > 0 ? differenceOf(trialsFavouring(answered, "candidate")) : null,
-    pBetter: tested.pBetter,
-    pNoWorse: tested.pNoWorse,
-    pWorse: tested.pWorse,
+    difference: answered.length > 0 ? differenceOf(trialsFavouring(answered, "candidate", trials)) : null,
+    ...gains,
+    pWorse: Math.min(1, ...tested.parts.map(({ pWorse }) => pWorse)),
     unanswered: count((outcome) => !isScored(outcome)),
     inTail: count(({ place }) => place === "tail"),
     ...changedFacts(pairs),

@@ -6,6 +6,7 @@ import type { Figure } from "../scenarios/presentation.js";
 import { armsOf, type Presented } from "../scenarios/view.js";
 import { lineDiff } from "../text/diff.js";
 import type { Rivals } from "./compare.js";
+import { costRise } from "./cost.js";
 import { changedFacts, pairProbes, whyUnpaired } from "./pairing.js";
 
 /** How one test's result differs between two runs. */
@@ -14,6 +15,8 @@ export interface Change {
   /** Why the two runs cannot be paired, in which case their figures only stand side by side. */
   unpaired: string | null;
   figures: { name: string; before: Figure | null; after: Figure | null }[];
+  /** The largest rise in cost, as a share. Null when it is not known, and absent when there is no cost to pair. */
+  costRise?: number | null;
   survival: Comparison | null;
   /** For compactors that stand side by side, whose one trial allows no test. */
   facts: { strategy: string; lost: Fact[]; gained: Fact[] }[];
@@ -63,6 +66,7 @@ export function changeOf(before: Presented, after: Presented, survival: Comparis
     evidence: { before: before.evidence, after: after.evidence },
     unpaired,
     figures: figureChanges(before, after),
+    costRise: unpaired ? undefined : costRise(before.presentation.figures, after.presentation.figures),
     survival,
     facts: unpaired ? [] : factChanges(before, after),
     summaries: unpaired ? [] : summaryChanges(before, after),

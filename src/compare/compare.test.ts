@@ -41,12 +41,12 @@ test("an inconclusive says how many trials and dollars would settle it", () => {
   expect(reason).toContain("About 41 trials would settle it, at about $8.20");
 });
 
-test("several comparisons, or two arms, need more trials", () => {
+test("several comparisons need more trials, and two arms do not", () => {
   expect(compareSurvival(run("kk"), run("kk"), { comparisons: 4 }).verdict).toBe("inconclusive");
   expect(compareSurvival(run("kk", 7), run("kk", 7), { comparisons: 4 }).verdict).toBe("pass");
   const one = run("kk", 5);
   const two = survival([], { arms: [...one.arms, { ...one.arms[0], arm: "full" }] });
-  expect(compareSurvival(two, two).verdict).toBe("inconclusive");
+  expect(compareSurvival(two, two)).toMatchObject({ verdict: "pass", together: { arm: "both arms" } });
 });
 
 test("a longer tail is scored on the same facts as its rival", () => {
@@ -98,13 +98,50 @@ test("classes narrow the comparison, and one without probes cannot pass", () => 
   const verdictOn = (...classes) => compareSurvival(withOrder("lost"), withOrder("retained"), { classes }).verdict;
   expect(verdictOn("user-constraint")).toBe("pass");
   expect(verdictOn("chronology")).toBe("fail");
-  expect(verdictOn("user-constraint", "objective")).toBe("inconclusive");
+  expect(() => verdictOn("chronolgy")).toThrow('Unknown probe class "chronolgy"');
+  const unscored = withOrder("control-missed");
+  expect(compareSurvival(unscored, unscored, { critical: ["chronology"] }).verdict).toBe("inconclusive");
+});
+
+/** Ten trials of twenty classes, of which the first is lost in `lostIn` trials. */
+const classy = (lostIn) =>
+  outcomesOf(Array.from({ length: 10 }, (_, trial) => (trial < lostIn ? "l" : "k") + "k".repeat(19))).map((asked) => ({
+    ...asked,
+    class: asked.probe,
+  }));
+
+test("a class may lose half of its facts, and a critical one none", () => {
+  const verdicts = (options) =>
+    [0, 2, 5, 6].map((lostIn) => compareSurvival(survival(classy(lostIn)), survival(classy(0)), options).verdict);
+  expect(verdicts({})).toEqual(["pass", "pass", "pass", "fail"]);
+  expect(verdicts({ critical: ["probe-0"] })).toEqual(["pass", "inconclusive", "fail", "fail"]);
+});
+
+test("a loss on one arm is not hidden by the other", () => {
+  const [full] = survival(classy(0)).arms;
+  const both = (lostIn) => survival([], { arms: [{ ...full, arm: "full" }, ...survival(classy(lostIn)).arms] });
+  expect(compareSurvival(both(8), both(0))).toMatchObject({
+    verdict: "fail",
+    reason: expect.stringContaining("probe-0 on the incremental arm fell by 80 points"),
+    arms: [{ verdict: "pass" }, { verdict: "fail" }],
+  });
+});
+
+test("one failed fold of the baseline costs its trial, not the verdict", () => {
+  const [arm] = run("kkkk").arms;
+  const trials = [run("kkkk", 1, {}, { outcome: "failed" }).arms[0].trials[0], ...arm.trials.slice(1)];
+  expect(compareSurvival(run("llll"), survival([], { arms: [{ ...arm, trials }] }))).toMatchObject({
+    verdict: "fail",
+    reason: expect.stringContaining("In 1 trial a fold of the baseline"),
+    arms: [{ pWorse: 1 / 32 }],
+  });
 });
 
 test.each([
   [{ seed: 2 }, "seed (1 against 2)"],
   [{ model: "acme/small" }, "model"],
   [{ scale: "full" }, "scale"],
+  [{ generator: 2 }, "generator (1 against 2)"],
   [{ conversation: "other" }, "conversations differ"],
   [{ arms: [] }, "share no arm"],
 ])("runs that differ in %j are not paired", (changes, why) => {

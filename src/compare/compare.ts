@@ -1,13 +1,16 @@
 import { z } from "zod";
 import { parseInput } from "../errors.js";
+import { distinct } from "../group.js";
 import { sumKnown } from "../models/prices.js";
+import { checkClasses } from "../probes/classes.js";
 import type { ArmComparison, Comparison } from "../results/schema.js";
-import { armsOf, type Presented } from "../scenarios/view.js";
-import { holm } from "../stats/holm.js";
-import { pBeyondMargin, pWithinMargin } from "../stats/margin.js";
-import { type Judgement, worstOf } from "../verdict.js";
-import { judgeArm, type PairedArm, trialsFavouring } from "./arm.js";
+import { armsOf, classesOf, type Presented } from "../scenarios/view.js";
+import { pRealLosses } from "../stats/margin.js";
+import { allOf, type Judgement } from "../verdict.js";
+import { judgeArms, type TestedPart } from "./arm.js";
+import { costRise, judgeCost } from "./cost.js";
 import { pairProbes, whyUnpaired } from "./pairing.js";
+import { type PairedArm, partsOf, trialsOf } from "./parts.js";
 
 export type { Comparison };
 
@@ -18,16 +21,33 @@ export interface CompareOptions {
   margin?: number;
   /** Only probes of these classes. */
   classes?: readonly string[];
+  /** Classes that get no margin. */
+  critical?: readonly string[];
+  /** The rise in the whole conversation's bill that is tolerated, as a share: 0.2 is a fifth. By default, any. */
+  maxCostRise?: number;
   /** How many comparisons are made in all, so that together they raise at most 5% false alarms. */
   comparisons?: number;
 }
 
 const MARGIN_RANGE = "must be a share from 0 to below 1, such as 0.1 for ten points";
+const RISE_RANGE = "must be a share from 0 to below 10, such as 0.2 for a rise of 20%";
 const optionsSchema = z.strictObject({
   margin: z.number(MARGIN_RANGE).min(0, MARGIN_RANGE).lt(1, MARGIN_RANGE).default(DEFAULT_MARGIN),
   classes: z.array(z.string()).min(1).optional(),
+  critical: z.array(z.string()).default([]),
+  maxCostRise: z.number(RISE_RANGE).min(0, RISE_RANGE).lt(10, RISE_RANGE).optional(),
   comparisons: z.int().min(1).default(1),
 });
+
+type CheckedOptions = z.output<typeof optionsSchema>;
+
+/** Refuses a bad option, and a class that none of `results` asks about. */
+export function checkCompareOptions(options: CompareOptions, results: readonly Presented[]): CheckedOptions {
+  const checked = parseInput(optionsSchema, options, "Cannot compare");
+  const { classes, critical } = checked;
+  checkClasses([...(classes ?? []), ...critical], distinct(results.flatMap(classesOf)));
+  return checked;
+}
 
 export interface Rivals {
   candidate: Presented;
@@ -52,60 +72,73 @@ function costPerTrial(result: Presented): number | null {
     : spend.costUsd / Math.max(1, ...armsOf(result).map(({ trials }) => trials.length));
 }
 
-function pairArms(rivals: Rivals, classes: readonly string[] | undefined): PairedArm[] {
+function pairArms(rivals: Rivals, { classes, critical }: CheckedOptions): PairedArm[] {
   if (obstacleTo(rivals)) return [];
-  const trialUsd = sumKnown([rivals.candidate, rivals.baseline].map(costPerTrial));
   return armsOf(rivals.candidate).flatMap((candidate) => {
     const baseline = armsOf(rivals.baseline).find(({ arm }) => arm === candidate.arm);
     if (!baseline) return [];
     const pairs = pairProbes(candidate.outcomes, baseline.outcomes).filter(
-      (pair) => classes?.includes(pair.candidate.class) ?? true,
+      ({ candidate: { class: name } }) => !classes || classes.includes(name) || critical.includes(name),
     );
-    const missing = (classes ?? []).filter((name) => !pairs.some((pair) => pair.candidate.class === name));
-    return [{ candidate, baseline, pairs, missing, trialUsd }];
+    return [{ candidate, baseline, pairs }];
   });
 }
 
-function summarise(arms: readonly ArmComparison[]): Judgement {
-  const [first, ...others] = arms;
-  if (!first) return { verdict: "inconclusive", reason: "The runs cannot be paired: they share no arm." };
-  const lines = arms.map(({ arm, verdict, reason, lost }) => {
-    const classes = [...new Set(lost.map((fact) => fact.class))].join(", ");
-    return `On the ${arm} arm: ${reason}${verdict === "fail" ? ` Facts were lost in ${classes}.` : ""}`;
-  });
-  return { verdict: worstOf(first, ...others).verdict, reason: lines.join("\n") };
+function summarise(whole: ArmComparison | undefined, arms: number): Judgement {
+  if (!whole) return { verdict: "inconclusive", reason: "The runs cannot be paired: they share no arm." };
+  const { arm, verdict, reason, lost } = whole;
+  const where = verdict === "fail" ? ` Facts were lost in ${distinct(lost.map((fact) => fact.class)).join(", ")}.` : "";
+  return { verdict, reason: `On ${arms > 1 ? arm : `the ${arm} arm`}: ${reason}${where}` };
 }
 
-/** Compares each pair of results, with Holm's correction across all their arms. */
-export function compareAll(all: readonly Rivals[], options: CompareOptions = {}): Comparison[] {
-  const { margin, classes, comparisons } = parseInput(optionsSchema, options, "Cannot compare");
-  const paired = all.map((rivals) => ({ rivals, arms: pairArms(rivals, classes) }));
-  const tested = paired.flatMap(({ arms }) => arms);
-  const family = Math.max(1, tested.filter(({ pairs }) => pairs.length > 0).length) * comparisons;
-  const corrected = (test: (arm: PairedArm) => number): ((arm: PairedArm) => number) => {
-    const pValues = holm(tested.map(test), family);
-    return (arm) => pValues[tested.indexOf(arm)] as number;
+function conclude(rivals: Rivals, arms: PairedArm[], parts: TestedPart[], options: CheckedOptions): Comparison {
+  const { candidate, baseline } = rivals;
+  const { margin, classes, critical, comparisons } = options;
+  const asked = [candidate, baseline].flatMap(classesOf);
+  const required = [...(classes ?? []), ...critical].filter((name) => asked.includes(name));
+  const common = { required, margin, comparisons, trialUsd: sumKnown([candidate, baseline].map(costPerTrial)) };
+  const judged = arms.map((arm) => {
+    const own = parts.filter((part) => part.arms.length === 1 && part.arms[0] === arm);
+    return judgeArms({ ...common, name: arm.candidate.arm, arms: [arm], parts: own });
+  });
+  const name = arms.length === 2 ? "both arms" : "all arms";
+  const together = arms.length > 1 ? judgeArms({ ...common, name, arms, parts }) : undefined;
+  return {
+    ...(obstacleTo(rivals) ?? summarise(together ?? judged[0], arms.length)),
+    compactor: { candidate: candidate.compactor, baseline: baseline.compactor },
+    evidence: { candidate: candidate.evidence, baseline: baseline.evidence },
+    margin,
+    ...(classes && { classes }),
+    ...(critical.length > 0 && { critical }),
+    ...(together && { together }),
+    arms: judged,
   };
-  const better = corrected(({ pairs }) => pWithinMargin(trialsFavouring(pairs, "baseline"), 0));
-  const noWorse = corrected(({ pairs }) => pWithinMargin(trialsFavouring(pairs, "baseline"), margin));
-  const worse = corrected(({ pairs }) => pBeyondMargin(trialsFavouring(pairs, "candidate"), margin));
+}
+
+/** Compares each pair of results on its facts. One test spans all their arms and classes. */
+export function compareAll(all: readonly Rivals[], options: CheckedOptions): Comparison[] {
+  const paired = all.map((rivals) => ({ rivals, arms: pairArms(rivals, options) }));
+  const trials = trialsOf(paired.flatMap(({ arms }) => arms));
+  const parts = paired.flatMap(({ arms }) =>
+    [...(arms.length > 1 ? [arms] : []), ...arms.map((arm) => [arm])].flatMap((some) => partsOf(some, trials, options)),
+  );
+  const pValues = pRealLosses(parts.map(({ best }) => best));
+  const tested = parts.map((part, at) => ({ ...part, pWorse: Math.min(1, (pValues[at] ?? 1) * options.comparisons) }));
   return paired.map(({ rivals, arms }) => {
-    const { candidate, baseline } = rivals;
-    const judged = arms.map((arm) =>
-      judgeArm(arm, { margin, family, pBetter: better(arm), pNoWorse: noWorse(arm), pWorse: worse(arm) }),
-    );
-    return {
-      ...(obstacleTo(rivals) ?? summarise(judged)),
-      compactor: { candidate: candidate.compactor, baseline: baseline.compactor },
-      evidence: { candidate: candidate.evidence, baseline: baseline.evidence },
-      margin,
-      ...(classes && { classes }),
-      arms: judged,
-    };
+    const own = tested.filter((part) => part.arms.every((arm) => arms.includes(arm)));
+    return conclude(rivals, arms, own, options);
   });
 }
 
 /** Whether `candidate` keeps facts no worse than `baseline`, within a margin, on the same trials. */
 export function compareSurvival(candidate: Presented, baseline: Presented, options: CompareOptions = {}): Comparison {
-  return compareAll([{ candidate, baseline }], options)[0] as Comparison;
+  return compareAll([{ candidate, baseline }], checkCompareOptions(options, [candidate, baseline]))[0] as Comparison;
+}
+
+/** The same, and whether its cost rose. */
+export function compareWithCost(candidate: Presented, baseline: Presented, options: CompareOptions = {}): Comparison {
+  const facts = compareSurvival(candidate, baseline, options);
+  if (facts.verdict === "error" || whyUnpaired(baseline, candidate)) return facts;
+  const cost = judgeCost(costRise(baseline.presentation.figures, candidate.presentation.figures), options.maxCostRise);
+  return { ...facts, ...allOf(facts, cost) };
 }

@@ -1,10 +1,12 @@
+import { distinct } from "../group.js";
 import { inStableOrder } from "../results/order.js";
 import { type Entry, hasResult, isRed, type Report } from "../results/schema.js";
 import { verdictLabel } from "../results/totals.js";
-import { formatPercent, plural } from "../text/format.js";
-import { type Judgement, VERDICTS, worstOf } from "../verdict.js";
+import { oneLine } from "../text/format.js";
+import { allOf, type Judgement, VERDICTS, worstOf } from "../verdict.js";
 import { type Change, changeOf, rivalsOf } from "./change.js";
-import { compareAll } from "./compare.js";
+import { type CompareOptions, checkCompareOptions, compareAll } from "./compare.js";
+import { describeRise, isRise, judgeCost } from "./cost.js";
 import { matchEntries, measureTheSame } from "./match.js";
 
 type Identity = Pick<Entry, "scenario" | "test" | "model" | "evidence">;
@@ -24,7 +26,16 @@ export interface Gate extends Judgement {
   results: GatedResult[];
   /** Results of the old report that the new one lacks. */
   removed: Identity[];
+  /** The largest rise in any result's cost, as a share. Null when none rose. */
+  costRise: number | null;
 }
+
+export interface GateOptions extends Pick<CompareOptions, "margin" | "critical" | "maxCostRise"> {
+  /** A removed test leaves the answer open, where it would fail the gate. */
+  allowRemoved?: boolean;
+}
+
+const REMOVED_NAMED = 5;
 
 function identityOf({ scenario, test, model, evidence }: Entry): Identity {
   return { scenario, test, model, evidence };
@@ -48,36 +59,57 @@ function judge(before: Entry | undefined, after: Entry, change: Change | null): 
     : open(change.survival.reason);
 }
 
-function costRemark(results: readonly GatedResult[]): string {
-  const rises = results
-    .flatMap(({ change }) => (change && !change.unpaired ? change.figures : []))
-    .flatMap(({ before, after }) =>
-      after?.unit === "usd" && after.value && before?.value ? [after.value / before.value - 1] : [],
-    )
-    .filter((rise) => rise >= 0.001);
-  if (rises.length === 0) return "";
-  return ` ${plural(rises.length, "cost")} rose, by up to ${formatPercent(Math.max(...rises))}; cost is not gated.`;
+function judgeRemoved(removed: readonly Identity[], verdict: Judgement["verdict"]): Judgement | undefined {
+  if (removed.length === 0) return undefined;
+  const names = distinct(removed.map(({ test, model }) => `"${oneLine(test, 100)}" on ${model}`));
+  const more = names.length > REMOVED_NAMED ? ` and ${names.length - REMOVED_NAMED} more` : "";
+  const cure = verdict === "fail" ? " If that is meant, pass --allow-removed." : "";
+  return { verdict, reason: `Only the old report has ${names.slice(0, REMOVED_NAMED).join(", ")}${more}.${cure}` };
 }
 
-function overall(results: readonly GatedResult[], removed: number): Judgement {
-  const { verdict } = worstOf({ verdict: "pass", reason: "" }, ...results);
+function overall(
+  results: readonly GatedResult[],
+  removed: readonly Identity[],
+  allowRemoved = false,
+): Omit<Gate, "version" | "results" | "removed"> {
   const count = (is: (result: GatedResult) => boolean): number => results.filter(is).length;
-  if (verdict !== "fail" && results.every(({ status }) => status === "added"))
-    return { verdict: "inconclusive", reason: "The reports have no test in common, so nothing can be paired." };
-  const counts = [
-    `${count((result) => result.verdict === "fail")} worse`,
-    `${count((result) => result.verdict === "inconclusive")} not yet known`,
-    `${count((result) => result.verdict === "pass" && result.status === "changed")} changed and no worse`,
-    `${count((result) => result.verdict === "pass" && result.status === "unchanged")} unchanged`,
-    `${count((result) => result.verdict === "pass" && result.status === "added")} new`,
-    `${removed} only in the old report`,
-  ].filter((text) => !text.startsWith("0 "));
-  return { verdict, reason: `Results: ${counts.join(", ")}.${costRemark(results)}` };
+  const counts = Object.entries({
+    worse: count((result) => result.verdict === "fail"),
+    "not yet known": count((result) => result.verdict === "inconclusive"),
+    "changed and no worse": count((result) => result.verdict === "pass" && result.status === "changed"),
+    unchanged: count((result) => result.verdict === "pass" && result.status === "unchanged"),
+    new: count((result) => result.verdict === "pass" && result.status === "added"),
+    removed: removed.length,
+  }).flatMap(([what, number]) => (number > 0 ? [`${number} ${what}`] : []));
+  const rises = results.map(({ change }) => change?.costRise).filter(isRise);
+  const costRise = rises.length > 0 ? Math.max(...rises) : null;
+  const cost =
+    costRise === null
+      ? ""
+      : ` The cost ${describeRise(costRise)}${rises.length > 1 ? ` at most, in ${rises.length} results` : ""}.`;
+  const { verdict } = worstOf({ verdict: "pass", reason: "" }, ...results);
+  const unrelated = results.every(({ status }) => status === "added") && (results.length > 0 || removed.length === 0);
+  // Several results of one test that cannot be told apart are still there, though unpaired.
+  const isAmbiguous = (old: Identity): boolean =>
+    results.some(
+      ({ status, scenario, test, model }) =>
+        status === "added" && scenario === old.scenario && test === old.test && model === old.model,
+    );
+  const judged = allOf(
+    { verdict, reason: `Results: ${counts.join(", ") || "none"}.${cost}` },
+    unrelated
+      ? { verdict: "inconclusive", reason: "The reports have no test in common, so nothing can be paired." }
+      : undefined,
+    judgeRemoved(removed, unrelated || removed.every(isAmbiguous) || allowRemoved ? "inconclusive" : "fail"),
+  );
+  return { ...judged, costRise };
 }
 
 /** Judges a new report against an old one. A replay of the same recording is unchanged, never a new sample. */
-export function gateReports(oldReport: Report, newReport: Report, margin: number): Gate {
+export function gateReports(oldReport: Report, newReport: Report, options: GateOptions = {}): Gate {
+  const { allowRemoved, ...limits } = options;
   const [old, current] = [inStableOrder(oldReport).results, inStableOrder(newReport).results];
+  const checked = checkCompareOptions(limits, [...old, ...current].filter(hasResult));
   const matches = matchEntries(old, current);
   const pairs = current.map((after) => {
     const before = matches.get(after);
@@ -86,13 +118,13 @@ export function gateReports(oldReport: Report, newReport: Report, margin: number
     return { before, after, same, measured, rivals: measured && rivalsOf(...measured) };
   });
   const tested = pairs.flatMap(({ rivals }) => rivals ?? []);
-  const comparisons = compareAll(tested, { margin });
+  const comparisons = compareAll(tested, checked);
   const results = pairs.map(({ before, after, same, measured, rivals }): GatedResult => {
     const change = measured ? changeOf(...measured, (rivals && comparisons[tested.indexOf(rivals)]) ?? null) : null;
     const status = same && before?.verdict === after.verdict ? "unchanged" : "changed";
     return {
       ...identityOf(after),
-      ...judge(before, after, change),
+      ...allOf(judge(before, after, change), judgeCost(change?.costRise, limits.maxCostRise)),
       status: before ? status : "added",
       before: before ? verdictLabel(before) : null,
       after: verdictLabel(after),
@@ -101,5 +133,5 @@ export function gateReports(oldReport: Report, newReport: Report, margin: number
   });
   const matched = new Set(matches.values());
   const removed = old.filter((entry) => !matched.has(entry)).map(identityOf);
-  return { version: 1, ...overall(results, removed.length), results, removed };
+  return { version: 1, ...overall(results, removed, allowRemoved), results, removed };
 }

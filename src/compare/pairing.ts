@@ -7,6 +7,8 @@ export function whyUnpaired(before: Presented, after: Presented): string | undef
   const differences = (["model", "scale", "seed"] as const)
     .filter((setting) => before[setting] !== after[setting])
     .map((setting) => `${setting} (${before[setting]} against ${after[setting]})`);
+  if (before.generator !== after.generator)
+    differences.push(`generator (${before.generator ?? 1} against ${after.generator ?? 1})`);
   if ((before.evidence === "simulated") !== (after.evidence === "simulated"))
     differences.push(`evidence (${before.evidence} against ${after.evidence})`);
   if (differences.length > 0) return `The runs cannot be paired: they differ in ${differences.join(" and ")}.`;

@@ -1,67 +1,87 @@
 import { expect, test } from "vitest";
-import { outcomesOf, survival } from "../report/results.testkit.js";
-import { trialsToSettle } from "../stats/margin.js";
+import { NEWEST_GENERATOR } from "../generators/generators.js";
+import { outcome, survival } from "../report/results.testkit.js";
 import { clusteredProbes, seeded } from "../stats/simulation.testkit.js";
-import { compareSurvival, DEFAULT_MARGIN } from "./compare.js";
+import { compareSurvival } from "./compare.js";
 
-// docs/statistics.md gives this model and the figures that the annotations print.
-const PROBES = 20;
-const BASELINE = 0.8;
-const RUNS = 1000;
-/** 5%, and two standard errors of the simulation. */
-const FALSE_ALARMS = 0.05 + 2 * Math.sqrt((0.05 * 0.95) / RUNS);
+// docs/statistics.md gives this model, and the figures that the annotations print with POWER_RUNS=2000.
+const { trials: DEFAULT_TRIALS } = NEWEST_GENERATOR.sizes.medium.survival;
+const CLASSES = 11;
+const EXCLUDED = 0.1;
+const RUNS = Number(process.env.POWER_RUNS ?? 150);
+/** Two standard errors of a simulated share. */
+const slack = (share) => 2 * Math.sqrt((share * (1 - share)) / RUNS);
 
-const [KEPT, LOST] = ["k", "l"].map((letter) => outcomesOf(Array(24).fill(letter.repeat(PROBES))));
-const TEMPLATE = survival(KEPT);
+const TEMPLATE = survival([]);
+const OUTCOMES = ["lost", "retained", "control-missed"].map((status) =>
+  Array.from({ length: 20 * CLASSES }, (_, index) => {
+    const name = `class-${index % CLASSES}`;
+    return outcome(status, { trial: Math.floor(index / CLASSES) + 1, probe: name, class: name });
+  }),
+);
 
-function resultOf(probes) {
-  const outcomes = probes.map((kept, index) => (kept ? KEPT : LOST)[index]);
-  return { ...TEMPLATE, arms: [{ ...TEMPLATE.arms[0], outcomes }] };
+function resultOf(arms, excluded) {
+  const scored = arms.map((kept, arm) => ({
+    arm: `arm-${arm}`,
+    trials: [],
+    outcomes: kept.map((one, index) => OUTCOMES[excluded[index] ? 2 : Number(one)][index]),
+  }));
+  return { ...TEMPLATE, presentation: { ...TEMPLATE.presentation, survival: { arms: scored } } };
 }
 
-function verdictShares({ trials, loss, correlation = 0.1, margin = DEFAULT_MARGIN }) {
+const dropClass = (kept) => kept.map((one, index) => one && index % CLASSES > 0);
+
+function verdictShares(
+  candidateOf,
+  { trials = DEFAULT_TRIALS, arms = 2, rate = 0.8, correlation = 0.1, options } = {},
+) {
   const random = seeded(trials);
-  const run = (rate) =>
-    resultOf(Array.from({ length: trials }, () => clusteredProbes(random, PROBES, rate, correlation)).flat());
-  const verdicts = Array.from(
-    { length: RUNS },
-    () => compareSurvival(run(BASELINE - loss), run(BASELINE), { margin }).verdict,
-  );
+  const draw = (loss = 0) =>
+    Array.from({ length: trials }, () => clusteredProbes(random, CLASSES, rate - loss, correlation)).flat();
+  const verdicts = Array.from({ length: RUNS }, () => {
+    const baseline = Array.from({ length: arms }, () => draw());
+    const excluded = baseline[0].map(() => random() < EXCLUDED);
+    const candidate = baseline.map((same, arm) => candidateOf({ draw, same, arm }));
+    return compareSurvival(resultOf(candidate, excluded), resultOf(baseline, excluded), options).verdict;
+  });
   const share = (wanted) => verdicts.filter((verdict) => verdict === wanted).length / RUNS;
   return { pass: share("pass"), fail: share("fail") };
 }
 
-test.for([6, 12, 24])("%i trials: false alarms are rare, and so are false passes", async (trials, { annotate }) => {
-  const equal = verdictShares({ trials, loss: 0 });
-  const atMargin = verdictShares({ trials, loss: DEFAULT_MARGIN });
-  await annotate(JSON.stringify({ equal, atMargin }));
-  expect(Math.max(equal.fail, atMargin.fail, atMargin.pass)).toBeLessThanOrEqual(FALSE_ALARMS);
-});
-
-test("with no margin and strong clustering, false alarms stay at 5%", async ({ annotate }) => {
-  const equal = verdictShares({ trials: 12, loss: 0, correlation: 0.5, margin: 0 });
-  await annotate(JSON.stringify(equal));
-  expect(equal.fail).toBeLessThanOrEqual(FALSE_ALARMS);
-});
+const CHANGES = {
+  "the same facts": ({ same }) => same,
+  "as many facts": ({ draw }) => draw(),
+  "one class lost, the rest the same": ({ same }) => dropClass(same),
+  "one class lost, as many of the rest": ({ draw }) => dropClass(draw()),
+  "5 points lost": ({ draw }) => draw(0.05),
+  "10 points lost": ({ draw }) => draw(0.1),
+  "30 points lost": ({ draw }) => draw(0.3),
+  "30 points lost on one arm": ({ draw, arm }) => draw(arm === 0 ? 0.3 : 0),
+};
 
 test.for([
-  [6, 0.1, 0.4],
-  [12, 0.1, 0.7],
-  [24, 0.1, 0.95],
-  [12, 0.3, 0.45],
-])("%i trials at correlation %f catch a 30-point loss", async ([trials, correlation, least], { annotate }) => {
-  const shares = verdictShares({ trials, loss: 0.3, correlation });
+  ["the same facts", {}, "pass", 1, 1],
+  ["as many facts", {}, "fail", 0, 0.05],
+  ["as many facts", { correlation: 0.5, options: { critical: ["class-0", "class-1"] } }, "fail", 0, 0.05],
+  ["one class lost, the rest the same", {}, "fail", 0.95, 1],
+  ["one class lost, as many of the rest", {}, "fail", 0.9, 1],
+  ["10 points lost", {}, "pass", 0, 0.05],
+  ["30 points lost", {}, "fail", 0.9, 1],
+])("%s, with %j", { timeout: 0 }, async ([change, settings, verdict, least, most], { annotate }) => {
+  const shares = verdictShares(CHANGES[change], settings);
   await annotate(JSON.stringify(shares));
-  expect(shares.fail).toBeGreaterThanOrEqual(least);
+  expect(shares[verdict]).toBeGreaterThanOrEqual(least - slack(least));
+  expect(shares[verdict]).toBeLessThanOrEqual(most + slack(most));
 });
 
-test("the estimate of trials is the number that has about 80% power", async ({ annotate }) => {
-  const random = seeded(1);
-  const kept = (rate) => clusteredProbes(random, PROBES, rate, 0.1).filter(Boolean).length;
-  const pilot = () => Array.from({ length: 6 }, () => ({ gain: kept(0.5) - kept(0.8), total: PROBES }));
-  const estimates = Array.from({ length: RUNS }, () => trialsToSettle(pilot(), DEFAULT_MARGIN, 1) ?? Infinity);
-  const median = estimates.sort((a, b) => a - b)[RUNS / 2];
-  const { fail } = verdictShares({ trials: median, loss: 0.3 });
-  await annotate(JSON.stringify({ median, fail }));
-  expect(fail).toBeCloseTo(0.8, 1);
-});
+const OTHER_SETTINGS = [{}, { rate: 0.95 }, { correlation: 0.3 }, { trials: 6, arms: 1 }];
+
+test.runIf(process.env.POWER_RUNS).for(OTHER_SETTINGS)(
+  "the table, with %j",
+  { timeout: 0 },
+  async (settings, { annotate }) => {
+    const shares = Object.entries(CHANGES).map(([name, change]) => [name, verdictShares(change, settings)]);
+    await annotate(shares.map(([name, { pass, fail }]) => `${name}: pass ${pass}, fail ${fail}`).join("\n"));
+    expect(Object.fromEntries(shares)["as many facts"].fail).toBeLessThanOrEqual(0.05);
+  },
+);

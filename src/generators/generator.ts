@@ -18,6 +18,8 @@ interface SummaryBudgets {
 /** A conversation that grows a generation at a time. */
 export interface GrowthSizes extends SummaryBudgets {
   gens: number;
+  /** In place of `gens` for a compactor that triggers itself: enough to pass the window, so that a fold falls due. */
+  selfTriggerGens?: number;
   rounds: number;
   resultBytes: number;
   probesPerClass: number;

@@ -23,11 +23,11 @@ const armComparisonSchema = judgementSchema.extend({
   kept: bothSides(rateSchema),
   /** Candidate minus baseline. */
   difference: z.number().nullable(),
-  /** One-sided, after Holm's correction: that the candidate keeps more, loses less than the margin, loses more. */
+  /** One-sided: that the candidate keeps more, loses less than the margin, and truly loses where it is past one. */
   pBetter: z.number(),
   pNoWorse: z.number(),
   pWorse: z.number(),
-  /** Paired probes that only this side left unanswered. */
+  /** Paired probes that only this side left unanswered or undecided. */
   unanswered: bothSides(z.number()),
   /** Paired probes that only this side still held in its verbatim tail. */
   inTail: bothSides(z.number()),
@@ -43,6 +43,9 @@ const comparisonSchema = judgementSchema.extend({
   evidence: bothSides(z.enum(EVIDENCE)),
   margin: z.number(),
   classes: z.array(z.string()).optional(),
+  critical: z.array(z.string()).optional(),
+  /** All the arms as one, if there are several. It gives the verdict on facts. */
+  together: armComparisonSchema.optional(),
   /** Empty when the two results cannot be paired. */
   arms: z.array(armComparisonSchema),
 });

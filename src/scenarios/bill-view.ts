@@ -1,24 +1,28 @@
 import { mean } from "../stats/sum.js";
 import { formatTokens, formatUsd, left, right } from "../text/format.js";
 import type { ConversationBill } from "./bill.js";
+import { fellShort } from "./judge-folds.js";
 import type { Figure, ResultTable } from "./presentation.js";
+import type { FoldRow } from "./result.js";
 
 interface BilledArm {
   arm: string;
-  trials: readonly { bill?: ConversationBill }[];
+  trials: readonly { folds: readonly FoldRow[]; bill?: ConversationBill }[];
 }
 
 function billsOf({ trials }: BilledArm): ConversationBill[] {
   return trials.flatMap(({ bill }) => bill ?? []);
 }
 
-/** A trial's mean. There is none once a conversation passes the window: stopping early is no saving. */
+/** A conversation that passes the window, or whose folds fell short, has put its cost off and saved nothing. */
+function settledBills({ trials }: BilledArm): ConversationBill[] {
+  return trials.flatMap(({ folds, bill }) => (bill && !bill.overWindow && !folds.some(fellShort) ? [bill] : []));
+}
+
+/** The mean over the trials that kept to their window and target. Null when none did. */
 export function meanBill(arm: BilledArm): { usd: number | null; tokens: number | null } {
-  const held = billsOf(arm).map((bill) => (bill.overWindow ? undefined : bill));
-  return {
-    usd: mean(held.map((bill) => bill?.totalUsd ?? null)),
-    tokens: mean(held.map((bill) => bill?.tokens ?? null)),
-  };
+  const bills = settledBills(arm);
+  return { usd: mean(bills.map(({ totalUsd }) => totalUsd)), tokens: mean(bills.map(({ tokens }) => tokens)) };
 }
 
 export function billFigures(arm: BilledArm): Figure[] {
@@ -36,7 +40,7 @@ export function describeBills(arms: readonly BilledArm[]): string {
     .filter((arm) => billsOf(arm).length > 0)
     .map((arm) => {
       const { usd, tokens } = meanBill(arm);
-      if (tokens === null) return `passes the window in the ${arm.arm} arm`;
+      if (tokens === null) return `has no total in the ${arm.arm} arm, which missed its target or window`;
       return `comes to ${usd === null ? `${formatTokens(tokens)} tokens` : formatUsd(usd)} in the ${arm.arm} arm`;
     });
   return bills.length === 0 ? "" : ` The whole conversation, its turns computed, ${bills.join(" and ")}.`;
@@ -47,22 +51,27 @@ export function billTable(arms: readonly BilledArm[]): ResultTable {
     .filter((arm) => billsOf(arm).length > 0)
     .map((arm) => {
       const bills = billsOf(arm);
-      const over = bills.find(({ overWindow }) => overWindow)?.overWindow;
+      const settled = settledBills(arm);
       const { usd, tokens } = meanBill(arm);
       return [
         arm.arm,
+        `${settled.length}/${bills.length}`,
         formatTokens(mean(bills.map(({ turns }) => turns))),
         formatTokens(Math.max(...bills.map(({ largestPrompt }) => largestPrompt))),
-        formatUsd(mean(bills.map(({ computedUsd }) => computedUsd))),
-        formatUsd(mean(bills.map(({ summariserUsd }) => summariserUsd))),
-        ...(over ? [`over the window at turn ${over.turn}`, "–"] : [formatUsd(usd), formatTokens(tokens)]),
+        formatUsd(mean(settled.map(({ computedUsd }) => computedUsd))),
+        formatUsd(mean(settled.map(({ summariserUsd }) => summariserUsd))),
+        formatUsd(usd),
+        formatTokens(tokens),
       ];
     });
   return {
     title: "The whole conversation's bill",
-    columns: [...left("Arm"), ...right("Turns", "Largest prompt", "Turns (computed)", "Summariser", "Total", "Tokens")],
+    columns: [
+      ...left("Arm"),
+      ...right("Trials billed", "Turns", "Largest prompt", "Turns (computed)", "Summariser", "Total", "Tokens"),
+    ],
     rows,
     legend:
-      "The turns and the cache rewrites are computed on a warm cache, not sent. A conversation that passes the window has no total.",
+      "The turns and the cache rewrites are computed on a warm cache, not sent. A trial that missed its target or passed the window is not billed: it only put its cost off.",
   };
 }

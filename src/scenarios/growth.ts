@@ -46,7 +46,15 @@ export function planGrowth(run: ScenarioRun, options: GrowthOptions): GrowthPlan
   // Handed the whole transcript, a compactor that triggers itself would fold on every turn.
   const arms = options.trigger === "self" ? (["incremental"] as const) : ARMS;
   const target = Math.min(sizes.target, Math.floor(window / 2));
-  const plan = withDefaults(options, { ...sizes, window, target, arms, compactor: DEFAULT_COMPACTOR }) as GrowthPlan;
+  const gens = (options.trigger === "self" && !options.transcript && sizes.selfTriggerGens) || sizes.gens;
+  const plan = withDefaults(options, {
+    ...sizes,
+    gens,
+    window,
+    target,
+    arms,
+    compactor: DEFAULT_COMPACTOR,
+  }) as GrowthPlan;
   return { ...plan, rounds: options.rounds ?? run.generator.roundsFor(plan) };
 }
 

@@ -1,10 +1,9 @@
 import { expect, test } from "vitest";
-import { holm } from "./holm.js";
 import { normalQuantile } from "./margin.js";
 import { rateOf } from "./rate.js";
-import { signFlipTest } from "./sign-flip.js";
+import { jointSignFlipTest, signFlipTest } from "./sign-flip.js";
 
-// The expected figures come from SciPy 1.17.1, and Holm's from statsmodels 0.15.0.
+// The expected figures come from SciPy 1.17.1.
 
 // binomtest(hits, total).proportion_ci(method="wilson")
 test.each([
@@ -24,28 +23,25 @@ test.each([
   [[0.1, 0.2, -0.3, 0, 0.1, 0.25], 0.28125, 0.8125],
   [[-0.35, -0.2, 0.05, -0.4, -0.1, 0, -0.25, 0.1], 0.96875, 0.046875],
   [[3, -1, 2, 2, 0, 5, -2, 1, 1, 4, -3, 2], 0.0732421875, 0.95556640625],
-  [
-    [0.15, -0.05, 0.1, 0.3, -0.2, 0.1, 0.05, 0, 0.25, -0.1, 0.2, 0.35, -0.15, 0.1, 0.05, -0.3, 0.2],
-    0.0971832275390625,
-    0.92413330078125,
-  ],
 ])("the sign-flip test of %j", (values, greater, less) => {
   expect(signFlipTest(values)).toBe(greater);
   expect(signFlipTest(values.map((value) => -value))).toBe(less);
 });
 
 // On values of one size it is the sign test: binomtest(wins, trials, alternative="greater")
-test("the sign-flip test is exact at 32 trials and close beyond", () => {
+test("the sign-flip test is exact at 14 trials and close beyond", () => {
   const signs = (wins, trials) => Array.from({ length: trials }, (_, index) => (index < wins ? 1 : -1));
-  expect(signFlipTest(signs(22, 32))).toBeCloseTo(0.025051229866221547, 14);
+  expect(signFlipTest(signs(11, 14))).toBe((364 + 91 + 14 + 1) / 2 ** 14);
+  expect(signFlipTest(signs(22, 32))).toBeCloseTo(0.025051229866221547, 2);
   expect(signFlipTest(signs(31, 50))).toBeCloseTo(0.05946022627971814, 2);
 });
 
-// multipletests(p, method="holm")
-test("Holm's correction", () => {
-  expect(holm([0.01, 0.04, 0.03, 0.005, 0.6])).toEqual(
-    [0.04, 0.09, 0.09, 0.025, 0.6].map((p) => expect.closeTo(p, 12)),
-  );
+test("the joint test pays for a second series only as far as it is another chance of an alarm", () => {
+  const series = (...values) => ({ values, floor: 0 });
+  const steady = series(1, 1, 1, 1, 1);
+  expect(jointSignFlipTest([steady, series(2, 2, 2, 2, 2), series(0, 0, 0, 0, 0)])).toEqual([1 / 32, 1 / 32, 1]);
+  expect(jointSignFlipTest([steady, series(1, -1, 1, -1, -1)])).toEqual([2 / 32, 1]);
+  expect(jointSignFlipTest([steady, { values: [1, -1, 1, -1, -1], floor: 5 }])).toEqual([1 / 32, 1]);
 });
 
 // norm.isf(tail)

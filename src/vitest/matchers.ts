@@ -1,7 +1,7 @@
 import { type ExpectStatic, expect as vitestExpect } from "vitest";
 import { z } from "zod";
 import { type CheckReport, judgeChecks } from "../checks/report.js";
-import { type CompareOptions, compareSurvival } from "../compare/compare.js";
+import { type CompareOptions, compareWithCost } from "../compare/compare.js";
 import { InputError, parseInput } from "../errors.js";
 import { checkClasses } from "../probes/classes.js";
 import { findingsOf, presentedIn, scopes } from "../run/scope.js";
@@ -20,7 +20,7 @@ export interface FoldcheckMatchers {
   toHaveVerdict(verdict: "pass" | "fail" | "inconclusive"): void;
   /** Every arm of a result that scores probes kept this share of its scored probes at the last fold. */
   toRetain(threshold: number, options?: { classes?: readonly string[] }): void;
-  /** A result that scores probes keeps facts no worse than `baseline` on the same seeds, within a margin. */
+  /** A result that scores probes keeps facts no worse than `baseline` on the same seeds, and costs no more than a limit. */
   toBeNoWorseThan(baseline: BaseResult, options?: CompareOptions): void;
   /** Replayed summaries equal those under `__snapshots__/`. Live and simulated ones are not compared. */
   toMatchSummarySnapshot(): Promise<void>;
@@ -107,7 +107,7 @@ vitestExpect.extend({
   },
   toBeNoWorseThan(received: unknown, other: unknown, options?: CompareOptions): Outcome {
     const [candidate, baseline] = [survivalOf(received, "toBeNoWorseThan"), survivalOf(other, "toBeNoWorseThan")];
-    const comparison = compareSurvival(candidate, baseline, options);
+    const comparison = compareWithCost(candidate, baseline, options);
     findingsOf(received)?.comparisons.push(comparison);
     Object.assign(findingsOf(other) ?? {}, { baseline: true });
     return conclude(

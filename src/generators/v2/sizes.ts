@@ -13,7 +13,15 @@ export const SIZES: Record<Scale, ScaleSizes> = {
   },
   medium: {
     ...FIRST.medium,
-    growth: { gens: 4, rounds: 2, resultBytes: 2000, probesPerClass: 1, window: 8000, target: 2100 },
+    growth: {
+      gens: 4,
+      selfTriggerGens: 7,
+      rounds: 2,
+      resultBytes: 2000,
+      probesPerClass: 1,
+      window: 8000,
+      target: 2100,
+    },
     survival: { trials: 10, reportAt: [4] },
   },
   small: {
@@ -21,6 +29,7 @@ export const SIZES: Record<Scale, ScaleSizes> = {
     answerTokens: 96,
     growth: {
       gens: 2,
+      selfTriggerGens: 8,
       rounds: 1,
       resultBytes: 1100,
       probesPerClass: 1,

@@ -50,18 +50,26 @@ function caveats({ arm, inTail, unanswered }: ArmComparison): string[] {
     candidate + baseline > 0 ? [`${arm}: ${what}: ${candidate} for the candidate, ${baseline} for the baseline.`] : [];
   return [
     ...sides(inTail, "facts that only one side held in its verbatim tail"),
-    ...sides(unanswered, "probes that only one side left unanswered"),
+    ...sides(unanswered, "probes that only one side left unanswered or undecided"),
   ];
 }
 
-export function comparisonBlocks({ verdict, reason, compactor, evidence, classes, arms }: Comparison): Block[] {
+export function comparisonBlocks({
+  verdict,
+  reason,
+  compactor,
+  evidence,
+  classes,
+  together,
+  arms,
+}: Comparison): Block[] {
   const sources = `${evidence.candidate} against ${evidence.baseline}`;
   const subject = `${compactor.candidate} against ${compactor.baseline}${classes ? ` on ${classes.join(", ")}` : ""}`;
   return [
     ...table(
       `Paired survival, ${subject} · ${sources}`,
       [...left("Arm"), ...right("Trials", "Baseline", "Candidate", "Difference"), ...left("Verdict")],
-      arms.map((arm) => [
+      [...arms, ...(together ? [together] : [])].map((arm) => [
         arm.arm,
         String(arm.trials),
         formatRate(arm.kept.baseline),
@@ -78,6 +86,12 @@ export function comparisonBlocks({ verdict, reason, compactor, evidence, classes
       sources,
     ),
   ];
+}
+
+export function diffBlocks(summaries: Change["summaries"], suffix = ""): Block[] {
+  return summaries.map(({ label, diff }, index) =>
+    details(`Summary diff: ${label}${suffix}`, [{ type: "code", language: "diff", text: diff }], index === 0),
+  );
 }
 
 export function changeBlocks({ evidence, unpaired, figures, survival, facts, summaries }: Change): Block[] {
@@ -99,8 +113,6 @@ export function changeBlocks({ evidence, unpaired, figures, survival, facts, sum
       facts.map(({ strategy, lost, gained }) => ({ name: strategy, lost, gained })),
       sources,
     ),
-    ...summaries.map(({ label, diff }, index) =>
-      details(`Summary diff: ${label}`, [{ type: "code", language: "diff", text: diff }], index === 0),
-    ),
+    ...diffBlocks(summaries),
   ];
 }

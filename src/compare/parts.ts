@@ -1,0 +1,73 @@
+import { distinct, groupBy } from "../group.js";
+import { isScored } from "../probes/outcome.js";
+import { fellShort } from "../scenarios/judge-folds.js";
+import type { ScoredArm } from "../scenarios/presentation.js";
+import type { PairedTrial, Tolerated } from "../stats/margin.js";
+import { isKept, type ProbePair } from "./pairing.js";
+
+export type Side = keyof ProbePair;
+
+export interface PairedArm extends Record<Side, ScoredArm> {
+  pairs: ProbePair[];
+}
+
+/** One class may lose this many margins: half of its facts, by default. */
+const CLASS_MARGINS = 5;
+
+/** Probes in which a loss is looked for: those of one arm or all, and of one class or all. */
+export interface Part {
+  arms: readonly PairedArm[];
+  class: string | undefined;
+  /** With everything in doubt counted against the candidate, and then for it. */
+  worst: Tolerated;
+  best: Tolerated;
+}
+
+/** The trials in which a fold of this side fell short, so that it kept facts for free. */
+export function flatteredTrials(arm: PairedArm, side: Side): number[] {
+  return arm[side].trials
+    .filter(({ folds, bill }) => folds.some(fellShort) || bill?.overWindow)
+    .map(({ trial }) => trial);
+}
+
+/**
+ * Each trial's difference, with every unscored probe counted in favour of one side. Leaving them out would flatter
+ * a compactor whose hard probes go unanswered, and counting them as lost would blame it for the reader's silence.
+ */
+export function trialsFavouring(pairs: readonly ProbePair[], favoured: Side, trials: readonly number[]): PairedTrial[] {
+  const byTrial = groupBy(pairs, ({ candidate }) => candidate.trial);
+  const kept = (pair: ProbePair, side: Side): number =>
+    Number(isScored(pair[side]) ? isKept(pair[side]) : side === favoured);
+  return trials.map((trial) => {
+    const own: readonly ProbePair[] = byTrial.get(trial) ?? [];
+    return {
+      gain: own.reduce((gain, pair) => gain + kept(pair, "candidate") - kept(pair, "baseline"), 0),
+      total: own.length,
+    };
+  });
+}
+
+export function trialsOf(arms: readonly PairedArm[]): number[] {
+  return distinct(arms.flatMap(({ pairs }) => pairs.map(({ candidate }) => candidate.trial))).sort((a, b) => a - b);
+}
+
+/** All of the arms' probes first, then each class. Every part has an entry for each of `trials`. */
+export function partsOf(
+  arms: readonly PairedArm[],
+  trials: readonly number[],
+  { margin, critical }: { margin: number; critical: readonly string[] },
+): Part[] {
+  const pairs = arms.flatMap((arm) => arm.pairs);
+  const earned = arms.flatMap((arm) => {
+    const flattered = flatteredTrials(arm, "baseline");
+    return arm.pairs.filter(({ baseline }) => !flattered.includes(baseline.trial));
+  });
+  return [undefined, ...distinct(pairs.map(({ candidate }) => candidate.class))].map((name) => {
+    const own = name === undefined ? margin : critical.includes(name) ? 0 : margin * CLASS_MARGINS;
+    const tolerated = (all: readonly ProbePair[], favoured: Side): Tolerated => {
+      const chosen = all.filter(({ candidate }) => name === undefined || candidate.class === name);
+      return { margin: own, trials: trialsFavouring(chosen, favoured, trials) };
+    };
+    return { arms, class: name, worst: tolerated(pairs, "baseline"), best: tolerated(earned, "candidate") };
+  });
+}
