@@ -1,6 +1,6 @@
 import { sumKnown } from "../models/prices.js";
 import { promptTokens, type Usage } from "../models/usage.js";
-import { isFold, type Log, type Turn } from "../transcripts/log.js";
+import { isFold, type Log, type LoggedTurn } from "../transcripts/log.js";
 import { billsOf, type ModelBill, mergeBills, totalUsage, unpricedCharges } from "./bill.js";
 import { type BilledTurn, billedTurns } from "./billed-turns.js";
 import { estimateTokens, FoldLedger, type LoggedFold } from "./folds.js";
@@ -41,7 +41,7 @@ export function byLoss(a: MissSize, b: MissSize): number {
 /** Some versions of Claude Code log the output figure from the start of the stream. */
 function outputWarning({ entries }: Log): string[] {
   const billed = entries.filter(
-    (entry): entry is Turn => entry.kind === "turn" && entry.request !== undefined && !entry.copy,
+    (entry): entry is LoggedTurn => entry.kind === "turn" && entry.request !== undefined && !entry.copy,
   );
   const logged = billed.reduce((sum, turn) => sum + (turn.request?.usage.output ?? 0), 0);
   const written = estimateTokens(billed);

@@ -1,13 +1,13 @@
 import { promptTokens } from "../models/usage.js";
 import {
   type Compaction,
-  type Entry,
   isFold,
   isSaid,
+  type LogEntry,
+  type LoggedTurn,
   type Prune,
   type Request,
   type Said,
-  type Turn,
 } from "../transcripts/log.js";
 import { loggedProfile } from "./logged-model.js";
 
@@ -15,7 +15,7 @@ import { loggedProfile } from "./logged-model.js";
 export interface BilledTurn {
   /** Counted from 1, among all the turns of the active branch. */
   turn: number;
-  entry: Turn;
+  entry: LoggedTurn;
   request: Request;
   prompt: number;
   /** The previous turn's reply and the messages after it. */
@@ -29,7 +29,7 @@ export interface BilledTurn {
 }
 
 /** The turns that are copies of another file's count as turns without usage, unless `withCopies`. */
-export function* billedTurns(entries: readonly Entry[], withCopies = false): Generator<BilledTurn> {
+export function* billedTurns(entries: readonly LogEntry[], withCopies = false): Generator<BilledTurn> {
   let previous: Request | undefined;
   let added: Said[] = [];
   let folds: BilledTurn["folds"] = [];

@@ -2,7 +2,7 @@ import { type ApiUsage, apiUsageSchema, type BilledPass, readPasses, reportedCos
 import { totalOf } from "../models/prices.js";
 import { promptTokens } from "../models/usage.js";
 import { hashOf } from "./id-index.js";
-import type { Request, Turn } from "./log.js";
+import type { LoggedTurn, Request } from "./log.js";
 import type { Reading } from "./reading.js";
 import { checkTotal, usageParser } from "./usage-fields.js";
 
@@ -21,7 +21,7 @@ const OTHER_ITERATIONS = new Set([...OWN_TURN, "advisor_message", "compaction"])
 const SHORTEST_UNIQUE_ID = 20;
 
 /** All that one response was billed for. */
-export interface BilledReply extends Pick<Turn, "request" | "firstPass"> {
+export interface BilledReply extends Pick<LoggedTurn, "request" | "firstPass"> {
   requests: Request[];
   /** Whether the provider summarised the context on the way. */
   compacted: boolean;
@@ -88,7 +88,7 @@ export function billReply(
   return reply;
 }
 
-export function attachReply(turn: Turn, { request, firstPass, compacted }: BilledReply): void {
+export function attachReply(turn: LoggedTurn, { request, firstPass, compacted }: BilledReply): void {
   turn.request = request;
   if (firstPass) turn.firstPass = firstPass;
   if (compacted) turn.change = "compaction";

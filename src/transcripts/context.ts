@@ -1,4 +1,4 @@
-import { type Entry, isSaid, type Said } from "./log.js";
+import { isSaid, type LogEntry, type Said } from "./log.js";
 
 const PRUNED = "[tool result cleared]";
 
@@ -8,7 +8,7 @@ export function pruned(entry: Said): Said {
 }
 
 /** What the model would be sent after these entries, with their compactions and prunes applied. */
-export function contextAfter(entries: readonly Entry[]): Said[] {
+export function contextAfter(entries: readonly LogEntry[]): Said[] {
   const start = entries.findLastIndex((entry) => entry.kind === "compaction");
   const compaction = entries[start];
   const later = entries.slice(start + 1);

@@ -5,7 +5,7 @@ import { InputError } from "../errors.js";
 import { promptTokens } from "../models/usage.js";
 import { PACKED_NAME } from "./bytes.js";
 import { contextAfter } from "./context.js";
-import { type Entry, isFold, isSaid, type Said } from "./log.js";
+import { isFold, isSaid, type LogEntry, type Said } from "./log.js";
 import { readLog } from "./read.js";
 import { repair } from "./repair.js";
 import { locate } from "./samples.js";
@@ -37,16 +37,16 @@ export function repaired(context: readonly Said[]): ReturnType<typeof repair> {
   );
 }
 
-function recordedTokens(entry: Entry | undefined): number {
+function recordedTokens(entry: LogEntry | undefined): number {
   return entry?.kind === "turn" && entry.request && !entry.copy ? promptTokens(entry.request.usage) : 0;
 }
 
-function sentAt(entries: readonly Entry[], turn: number): ReturnType<typeof repair> {
+function sentAt(entries: readonly LogEntry[], turn: number): ReturnType<typeof repair> {
   return repaired(contextAfter(entries.slice(0, turn)));
 }
 
 /** The index of the largest request, by the log's usage or, where it has none, by the length of its text. */
-function largestRequest(entries: readonly Entry[]): number {
+function largestRequest(entries: readonly LogEntry[]): number {
   let largest = { end: entries.length, tokens: 0, chars: 0 };
   let chars = 0;
   entries.forEach((entry, end) => {
@@ -63,7 +63,7 @@ function largestRequest(entries: readonly Entry[]): number {
 }
 
 /** The scale of what was added up to a turn since the last fold, in which a prefix that the log lacks cancels out. */
-function scaleOfGrowth(entries: readonly Entry[], turn: number, counted: number): number {
+function scaleOfGrowth(entries: readonly LogEntry[], turn: number, counted: number): number {
   const fold = entries.findLastIndex((entry, index) => index < turn && isFold(entry));
   const first = entries.findIndex((entry, index) => index > fold && recordedTokens(entry) > 0);
   const added = counted - countTokens(sentAt(entries, first).messages);

@@ -37,7 +37,7 @@ export interface Result extends Shown {
 }
 
 /** One response of the model. */
-export interface Turn extends Shown {
+export interface LoggedTurn extends Shown {
   kind: "turn";
   calls: number;
   /** The line of each part of `message`. */
@@ -56,7 +56,7 @@ export interface Turn extends Shown {
   copy?: boolean;
 }
 
-export type Said = Input | Result | Turn;
+export type Said = Input | Result | LoggedTurn;
 
 export interface Compaction {
   kind: "compaction";
@@ -76,7 +76,7 @@ export interface Prune {
   savedTokens: number | undefined;
 }
 
-export type Entry = Said | Compaction | Prune;
+export type LogEntry = Said | Compaction | Prune;
 
 /** The ids of the sub-agents that a file started, and of those whose own log it is. */
 export interface SubAgents {
@@ -88,7 +88,7 @@ export interface SubAgents {
 export interface History {
   format: string;
   /** The active branch in order, what came before a compaction included. */
-  entries: Entry[];
+  entries: LogEntry[];
   /** Every call that this file was billed for, those of sub-agents and abandoned branches included. */
   requests: Request[];
   /** The whole bill, where the log has one and no usage. */
@@ -104,10 +104,10 @@ export interface Log extends History {
   doubts: string[];
 }
 
-export function isSaid(entry: Entry): entry is Said {
+export function isSaid(entry: LogEntry): entry is Said {
   return "chars" in entry;
 }
 
-export function isFold(entry: Entry): entry is Compaction | Prune {
+export function isFold(entry: LogEntry): entry is Compaction | Prune {
   return entry.kind === "compaction" || entry.kind === "prune";
 }

@@ -6,7 +6,7 @@ import { FORMATS } from "./formats/index.js";
 import { refuseUnread } from "./formats/unread.js";
 import { LIMITS, overLimit } from "./limits.js";
 import type { Log } from "./log.js";
-import { type Reader, Reading } from "./reading.js";
+import { type FormatReader, Reading } from "./reading.js";
 import { eachRecord } from "./records.js";
 
 /** Claude Code can open a file with many lines of bookkeeping. */
@@ -32,7 +32,7 @@ async function readRecords(path: string, { keepText: wanted = false, onBytes }: 
   const limit = keepText ? LIMITS.conversationBytes : LIMITS.fileBytes;
   if (size > limit) throw new InputError(overLimit("the file", limit));
   const reading = new Reading(keepText);
-  let reader: Reader | undefined;
+  let reader: FormatReader | undefined;
   let unplaced = 0;
   const waiting: (() => void)[] = [];
   const giveUpIfLost = (): void => {

@@ -3,7 +3,7 @@ import { z } from "zod";
 import type { Json, JsonObject, Message, Part } from "../conversation/message.js";
 import { InputError, parseInput } from "../errors.js";
 import { Changes } from "./changes.js";
-import type { Entry, History, Input, Request, Result, Turn } from "./log.js";
+import type { History, Input, LogEntry, LoggedTurn, Request, Result } from "./log.js";
 
 /** A transcript format. To add one, write it in `formats/` and list it in `formats/index.ts`. */
 export interface Format {
@@ -11,10 +11,10 @@ export interface Format {
   title: string;
   /** Whether a record can only come from this format. */
   recognises(record: JsonObject): boolean;
-  open(reading: Reading): Reader;
+  open(reading: Reading): FormatReader;
 }
 
-export interface Reader {
+export interface FormatReader {
   /** Takes the file's records in order. An `InputError` reports the line as damaged, and reading goes on. */
   add(record: JsonObject, line: number): void;
   finish(): History;
@@ -75,15 +75,24 @@ export class Reading {
     return { kind: "result", line, chars: content.length, message, callId };
   }
 
-  turn(line: number, parts: readonly Part[], request?: Request): Turn {
+  turn(line: number, parts: readonly Part[], request?: Request): LoggedTurn {
     const message = this.kept({ role: "assistant", content: [] });
-    const turn: Turn = { kind: "turn", line, chars: 0, message, calls: 0, failed: false, request, change: undefined };
+    const turn: LoggedTurn = {
+      kind: "turn",
+      line,
+      chars: 0,
+      message,
+      calls: 0,
+      failed: false,
+      request,
+      change: undefined,
+    };
     if (message) turn.partLines = [];
     this.extend(turn, parts, line);
     return turn;
   }
 
-  extend(turn: Turn, parts: readonly Part[], line: number): void {
+  extend(turn: LoggedTurn, parts: readonly Part[], line: number): void {
     for (const part of parts) {
       if (part.type === "tool-call") turn.calls++;
       turn.chars += part.type === "tool-call" ? part.name.length + part.arguments.length : (part.text?.length ?? 0);
@@ -121,7 +130,11 @@ export class Reading {
   }
 
   /** Reads the list of a file that is one document. `entries` are those that the reader has so far. */
-  eachMessage(list: readonly Json[], entries: readonly Entry[], read: (message: Json, position: number) => void): void {
+  eachMessage(
+    list: readonly Json[],
+    entries: readonly LogEntry[],
+    read: (message: Json, position: number) => void,
+  ): void {
     if (entries.length > 0) throw new InputError("it is another conversation, and a file holds only one");
     for (const [index, message] of list.entries()) this.attempt("message", index + 1, () => read(message, index + 1));
   }

@@ -7,7 +7,7 @@ import { saidText } from "../../probes/mining/text.js";
 import { valuesIn } from "../../probes/mining/values.js";
 import { WordFinder } from "../../probes/mining/words.js";
 import { sum } from "../../stats/sum.js";
-import type { Turn } from "../../transcripts/log.js";
+import type { LoggedTurn } from "../../transcripts/log.js";
 import type { Pricing } from "../pricing.js";
 
 /** What re-reading cost within one horizon. */
@@ -43,7 +43,7 @@ interface PricedReread extends Reread {
 const MOSTLY = 0.5;
 
 export function priceRereads(rereads: readonly Reread[], horizon: readonly Item[], pricing: Pricing): PricedReread[] {
-  const turns = new Map<number, Turn>();
+  const turns = new Map<number, LoggedTurn>();
   for (const { entry, turn } of horizon) if (entry.kind === "turn" && !entry.unfinished) turns.set(turn, entry);
   const lastTurn = horizon.at(-1)?.turn ?? 0;
   const anyRequest = [...turns.values()].find((turn) => turn.request)?.request;

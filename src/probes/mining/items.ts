@@ -1,6 +1,6 @@
 import { partsOf } from "../../conversation/message.js";
 import { contextAfter } from "../../transcripts/context.js";
-import { type Compaction, type Entry, isSaid, type Said } from "../../transcripts/log.js";
+import { type Compaction, isSaid, type LogEntry, type Said } from "../../transcripts/log.js";
 import { type MinedCall, mineCall } from "./calls.js";
 
 /** A message in the order in which the model met it. What a compaction keeps comes again after it. */
@@ -26,7 +26,7 @@ export interface Stretch {
 }
 
 /** Lays out a log that was read with its text. */
-export function layOut(entries: readonly Entry[]): { items: Item[]; stretches: Stretch[] } {
+export function layOut(entries: readonly LogEntry[]): { items: Item[]; stretches: Stretch[] } {
   const items: Item[] = [];
   let stretch: Stretch = { opening: undefined, start: 0, resumed: 0, end: 0, turns: [] };
   const stretches = [stretch];

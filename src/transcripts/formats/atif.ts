@@ -4,13 +4,13 @@ import { promptTokens } from "../../models/usage.js";
 import { sum } from "../../stats/sum.js";
 import { attachReply, type BilledReply, billReply } from "../api-usage.js";
 import { joinText, textContentSchema } from "../blocks.js";
-import type { Compaction, Entry, History, Request } from "../log.js";
+import type { Compaction, History, LogEntry, Request } from "../log.js";
 import {
   argumentsText,
   type Format,
+  type FormatReader,
   fingerprint,
   parseEntry,
-  type Reader,
   type Reading,
   textSchema,
   timeOf,
@@ -62,8 +62,8 @@ function asUsage({ extra, cost_usd, prompt_token_ids, completion_token_ids, logp
 }
 
 /** The Agent Trajectory Interchange Format, which Harbor writes. */
-class AtifReader implements Reader {
-  private readonly entries: Entry[] = [];
+class AtifReader implements FormatReader {
+  private readonly entries: LogEntry[] = [];
   private readonly requests: Request[] = [];
   private costUsd: number | undefined;
   /** A compaction whose summary is the next user step. */

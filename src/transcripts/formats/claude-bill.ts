@@ -6,7 +6,7 @@ import { attachReply, billReply } from "../api-usage.js";
 import { type Content, contentSchema } from "../blocks.js";
 import type { ChangeBeforeTurn } from "../changes.js";
 import { hashOf, IdIndex } from "../id-index.js";
-import type { Request, Turn } from "../log.js";
+import type { LoggedTurn, Request } from "../log.js";
 import { parseEntry, type Reading, textSchema, timeOf, tokensSchema } from "../reading.js";
 
 const assistantSchema = z.object({
@@ -35,15 +35,15 @@ function tokensIn(requests: readonly Request[]): number {
 /** The responses of a Claude Code log, each once however many lines show it. */
 export class ClaudeBill {
   private readonly ids = new IdIndex();
-  private readonly turns: Turn[] = [];
+  private readonly turns: LoggedTurn[] = [];
   /** For a response that ran in several passes, all of them. */
-  private readonly passes = new Map<Turn, Request[]>();
+  private readonly passes = new Map<LoggedTurn, Request[]>();
   private readonly searches: Request[] = [];
 
   constructor(private readonly reading: Reading) {}
 
   /** The turn that a line is part of, and the line's content. Nothing for a local notice. */
-  reply(record: Json, line: number, at?: number): { turn: Turn; content: Content; isNew: boolean } | undefined {
+  reply(record: Json, line: number, at?: number): { turn: LoggedTurn; content: Content; isNew: boolean } | undefined {
     const { message, uuid, costUSD } = parseEntry(assistantSchema, record);
     if (message.model === "<synthetic>") return undefined;
     const id = message.id ?? (typeof uuid === "string" ? uuid : undefined);
@@ -83,7 +83,7 @@ export class ClaudeBill {
     return this.turns.flatMap((turn) => this.requestsOf(turn)).concat(this.searches);
   }
 
-  private requestsOf(turn: Turn): Request[] {
+  private requestsOf(turn: LoggedTurn): Request[] {
     return this.passes.get(turn) ?? (turn.request ? [turn.request] : []);
   }
 }

@@ -1,8 +1,16 @@
 import { z } from "zod";
 import { isObject, type JsonObject } from "../../conversation/message.js";
 import { assistantParts, contentSchema, joinText, textContentSchema, userContent } from "../blocks.js";
-import { type Compaction, type Entry, type History, isSaid, type Turn } from "../log.js";
-import { type Format, parseEntry, type Reader, type Reading, textSchema, timeOf, tokensSchema } from "../reading.js";
+import { type Compaction, type History, isSaid, type LogEntry, type LoggedTurn } from "../log.js";
+import {
+  type Format,
+  type FormatReader,
+  parseEntry,
+  type Reading,
+  textSchema,
+  timeOf,
+  tokensSchema,
+} from "../reading.js";
 import { ClaudeBill } from "./claude-bill.js";
 import { ClaudeThread, type LineEntries } from "./claude-thread.js";
 
@@ -26,14 +34,14 @@ const BOOKKEEPING = new Set<unknown>([
   ...["ai-title", "custom-title", "agent-name", "mode", "permission-mode", "pr-link"],
 ]);
 
-class ClaudeCodeReader implements Reader {
+class ClaudeCodeReader implements FormatReader {
   private readonly main = new ClaudeThread();
   private readonly side = new ClaudeThread();
   private readonly bill: ClaudeBill;
   private readonly subAgents = { started: new Set<string>(), logged: new Set<string>() };
   private compaction: Compaction | undefined;
   /** The first and last line of what a compaction kept. */
-  private readonly preserved = new Map<Entry, { head: number; tail: number }>();
+  private readonly preserved = new Map<LogEntry, { head: number; tail: number }>();
 
   constructor(private readonly reading: Reading) {
     this.bill = new ClaudeBill(reading);
@@ -109,7 +117,7 @@ class ClaudeCodeReader implements Reader {
     }
   }
 
-  private assistant(record: JsonObject, line: number, { inputAt, changes }: ClaudeThread): Turn | undefined {
+  private assistant(record: JsonObject, line: number, { inputAt, changes }: ClaudeThread): LoggedTurn | undefined {
     const reply = this.bill.reply(record, line, inputAt ?? timeOf(record.timestamp));
     if (!reply) {
       if (record.isApiErrorMessage) changes.note("retry");
@@ -145,7 +153,7 @@ class ClaudeCodeReader implements Reader {
     return [...results, this.reading.input(kind, line, text)];
   }
 
-  private boundary(record: JsonObject, line: number, thread: ClaudeThread): Entry | undefined {
+  private boundary(record: JsonObject, line: number, thread: ClaudeThread): LogEntry | undefined {
     if (record.subtype === "microcompact_boundary") {
       const pruned = parseEntry(pruneSchema, record.microcompactMetadata);
       const savedTokens = pruned?.tokensSaved ?? undefined;

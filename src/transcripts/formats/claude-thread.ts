@@ -1,14 +1,14 @@
 import { Changes } from "../changes.js";
-import { type Entry, isSaid, type Turn } from "../log.js";
+import { isSaid, type LogEntry, type LoggedTurn } from "../log.js";
 import { Tree } from "../tree.js";
 
 /** What a line adds to the history. The lines of one response all hold the same turn. */
-export type LineEntries = Entry | Entry[] | undefined;
+export type LineEntries = LogEntry | LogEntry[] | undefined;
 
 /** How many lines back the parent of a line that was written late is looked for. */
 const LATEST_NOTICE = 500;
 
-function entriesOf(line: LineEntries): Entry[] {
+function entriesOf(line: LineEntries): LogEntry[] {
   return Array.isArray(line) ? line : line ? [line] : [];
 }
 
@@ -25,10 +25,10 @@ export class ClaudeThread {
    * A notice can be written after the replies that followed it, and later lines then hang from the notice. This gives
    * the first of the replies that it would cut off. After a rewind there is a prompt among them, and they must go.
    */
-  repliedSince(parentId: string): Turn | undefined {
+  repliedSince(parentId: string): LoggedTurn | undefined {
     const parent = this.tree.find(parentId);
     if (parent === undefined) return undefined;
-    let first: Turn | undefined;
+    let first: LoggedTurn | undefined;
     for (let node: number | undefined = this.leaf; node !== undefined && this.leaf - node < LATEST_NOTICE; ) {
       if (node <= parent) return node === parent ? first : undefined;
       for (const entry of entriesOf(this.tree.values[node])) {
@@ -52,17 +52,17 @@ export class ClaudeThread {
   }
 
   /** Parallel calls fork the tree: each result hangs from the line of its own call, beside the branch. */
-  activeEntries(): Entry[] {
+  activeEntries(): LogEntry[] {
     const { tree } = this;
     const onBranch = new Uint8Array(tree.values.length);
     const besideCall = new Uint8Array(tree.values.length);
-    const listed = new Map<Entry, boolean>();
+    const listed = new Map<LogEntry, boolean>();
     for (const node of tree.branch(this.leaf)) {
       onBranch[node] = 1;
       const [first] = entriesOf(tree.values[node]);
       if (first?.kind === "turn") listed.set(first, false);
     }
-    const active: Entry[] = [];
+    const active: LogEntry[] = [];
     tree.values.forEach((line, node) => {
       const entries = entriesOf(line);
       const [first] = entries;

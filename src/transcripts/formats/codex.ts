@@ -2,12 +2,12 @@ import { z } from "zod";
 import { type JsonObject, jsonObjectSchema, type Part } from "../../conversation/message.js";
 import { tiersOf } from "../../models/api-usage.js";
 import { joinText, textContentSchema } from "../blocks.js";
-import type { Entry, History, Request, Said, Turn } from "../log.js";
+import type { History, LogEntry, LoggedTurn, Request, Said } from "../log.js";
 import {
   argumentsText,
   type Format,
+  type FormatReader,
   parseEntry,
-  type Reader,
   type Reading,
   textSchema as text,
   timeOf,
@@ -57,17 +57,17 @@ const NOT_TYPED =
 /** Items whose content only the provider can read. */
 const OPAQUE = new Set(["compaction", "compaction_summary", "ghost_snapshot"]);
 
-class CodexReader implements Reader {
-  private readonly entries: Entry[] = [];
+class CodexReader implements FormatReader {
+  private readonly entries: LogEntry[] = [];
   private readonly bill: CodexBill;
   /** When the session started, once that is known. */
   private startedAt: number | undefined;
   private replay: CodexReplay | undefined;
   private inputTime: unknown;
   /** The run of the model's items that is being read, and the latest run that still lacks its usage. */
-  private open: Turn | undefined;
-  private unbilled: Turn | undefined;
-  private readonly withoutCount = new Set<Turn>();
+  private open: LoggedTurn | undefined;
+  private unbilled: LoggedTurn | undefined;
+  private readonly withoutCount = new Set<LoggedTurn>();
   /** Some versions write the usage before the items, and a compaction's has none. */
   private earlyRequest: Request | undefined;
 
@@ -211,7 +211,7 @@ class CodexReader implements Reader {
     this.unbilled = undefined;
   }
 
-  private attach(turn: Turn, request: Request): void {
+  private attach(turn: LoggedTurn, request: Request): void {
     turn.request = request;
     turn.change = this.reading.changes.take();
     this.withoutCount.delete(turn);

@@ -2,13 +2,13 @@ import { z } from "zod";
 import type { Json, JsonObject, Part } from "../../conversation/message.js";
 import { attachReply, type BilledReply, billReply } from "../api-usage.js";
 import { assistantParts, contentSchema, joinText, textContentSchema, userContent } from "../blocks.js";
-import type { Entry, History, Request } from "../log.js";
+import type { History, LogEntry, Request } from "../log.js";
 import {
   argumentsText,
   type Format,
+  type FormatReader,
   fingerprint,
   parseEntry,
-  type Reader,
   type Reading,
   textSchema as text,
   timeOf,
@@ -68,8 +68,8 @@ function callsOf({ tool_calls, function_call }: z.infer<typeof messageSchema>): 
 }
 
 /** OpenAI's and Anthropic's messages share a reader, since a list may show which it is only at its first tool call. */
-class MessageListReader implements Reader {
-  private readonly entries: Entry[] = [];
+class MessageListReader implements FormatReader {
+  private readonly entries: LogEntry[] = [];
   private readonly requests: Request[] = [];
   private wrapper: z.infer<typeof wrapperSchema> | undefined;
   private anthropic = false;

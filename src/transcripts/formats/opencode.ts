@@ -1,12 +1,12 @@
 import { z } from "zod";
 import { isObject, type Json, type JsonObject, type Part } from "../../conversation/message.js";
 import { totalOf } from "../../models/prices.js";
-import { type Entry, type History, isSaid, type Request, type Result } from "../log.js";
+import { type History, isSaid, type LogEntry, type Request, type Result } from "../log.js";
 import {
   argumentsText,
   type Format,
+  type FormatReader,
   parseEntry,
-  type Reader,
   type Reading,
   textSchema,
   timeOf,
@@ -68,8 +68,8 @@ function isMessage(value: Json | undefined): boolean {
   return isObject(value) && isObject(value.info) && "role" in value.info && Array.isArray(value.parts);
 }
 
-class OpencodeReader implements Reader {
-  private readonly entries: Entry[] = [];
+class OpencodeReader implements FormatReader {
+  private readonly entries: LogEntry[] = [];
   private readonly requests: Request[] = [];
   private readonly subAgents = { started: new Set<string>(), logged: new Set<string>() };
   /** Where each message starts among the entries. */

@@ -3,8 +3,8 @@ import type { JsonObject } from "../../conversation/message.js";
 import { totalOf } from "../../models/prices.js";
 import type { Usage } from "../../models/usage.js";
 import { assistantParts, contentSchema, joinText, textContentSchema } from "../blocks.js";
-import { type Entry, type History, isSaid, type Request } from "../log.js";
-import { type Format, parseEntry, type Reader, type Reading, timeOf, tokensSchema } from "../reading.js";
+import { type History, isSaid, type LogEntry, type Request } from "../log.js";
+import { type Format, type FormatReader, parseEntry, type Reading, timeOf, tokensSchema } from "../reading.js";
 import { Tree } from "../tree.js";
 import { checkTotal, usageParser } from "../usage-fields.js";
 
@@ -49,10 +49,10 @@ function toUsage({ input, cacheRead, cacheWrite, output }: z.infer<typeof costSc
   return { uncachedInput: input ?? 0, cacheRead: cacheRead ?? 0, cacheWrite: cacheWrite ?? 0, output: output ?? 0 };
 }
 
-class PiReader implements Reader {
-  private readonly tree = new Tree<Entry>();
+class PiReader implements FormatReader {
+  private readonly tree = new Tree<LogEntry>();
   private readonly requests: Request[] = [];
-  private readonly firstKept = new Map<Entry, number | undefined>();
+  private readonly firstKept = new Map<LogEntry, number | undefined>();
   private model = "unknown";
 
   constructor(private readonly reading: Reading) {}
@@ -66,7 +66,7 @@ class PiReader implements Reader {
   }
 
   finish(): History {
-    const entries: Entry[] = [];
+    const entries: LogEntry[] = [];
     const positions = new Map([...this.firstKept.values()].map((node) => [node, Number.POSITIVE_INFINITY]));
     for (const node of this.tree.branch(this.tree.values.length - 1)) {
       const entry = this.tree.values[node];
@@ -79,7 +79,7 @@ class PiReader implements Reader {
     return { format: "pi", entries, requests: this.requests };
   }
 
-  private entry(record: JsonObject, line: number): Entry | undefined {
+  private entry(record: JsonObject, line: number): LogEntry | undefined {
     switch (record.type) {
       case "message":
         return this.message(record, line);
@@ -110,7 +110,7 @@ class PiReader implements Reader {
     }
   }
 
-  private message({ message, timestamp }: JsonObject, line: number): Entry | undefined {
+  private message({ message, timestamp }: JsonObject, line: number): LogEntry | undefined {
     const { role } = parseEntry(roleSchema, message);
     switch (role) {
       case "assistant": {
@@ -152,11 +152,11 @@ class PiReader implements Reader {
     }
   }
 
-  private compaction(record: JsonObject, line: number): Entry {
+  private compaction(record: JsonObject, line: number): LogEntry {
     const { summary, firstKeptEntryId, firstKeptEntryIndex, usage } = parseEntry(summarySchema, record);
     const request = this.bill(usage, timeOf(record.timestamp));
     const written = [this.reading.input("injected", line, summary)];
-    const entry: Entry = { kind: "compaction", line, summary: written, context: written, request };
+    const entry: LogEntry = { kind: "compaction", line, summary: written, context: written, request };
     this.firstKept.set(entry, firstKeptEntryId ? this.tree.find(firstKeptEntryId) : (firstKeptEntryIndex ?? undefined));
     return entry;
   }

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { isObject, type Json, type JsonObject, type Part } from "../../conversation/message.js";
-import type { Entry, History, Result } from "../log.js";
-import { argumentsText, type Format, parseEntry, type Reader, type Reading, textSchema } from "../reading.js";
+import type { History, LogEntry, Result } from "../log.js";
+import { argumentsText, type Format, type FormatReader, parseEntry, type Reading, textSchema } from "../reading.js";
 
 const unknown = z.unknown().optional();
 const callShape = { toolCallId: textSchema, toolName: textSchema, state: textSchema };
@@ -40,8 +40,8 @@ function outputOf({ state, output, errorText, toolInvocation }: UiPart): string 
 }
 
 /** The AI SDK's `UIMessage`. Its schema has no usage, and marks no compaction. */
-class UiMessagesReader implements Reader {
-  private readonly entries: Entry[] = [];
+class UiMessagesReader implements FormatReader {
+  private readonly entries: LogEntry[] = [];
 
   constructor(private readonly reading: Reading) {}
 
