@@ -78,7 +78,13 @@ export type Summary = z.infer<typeof summarySchema>;
 const scoredArmSchema = z.object({
   arm: z.string(),
   trials: listOf(
-    z.object({ trial: z.number(), folds: listOf(foldRowSchema), bill: conversationBillSchema.optional() }),
+    z.object({
+      trial: z.number(),
+      /** What messages call it, in place of its number. */
+      name: z.string().optional(),
+      folds: listOf(foldRowSchema),
+      bill: conversationBillSchema.optional(),
+    }),
   ),
   outcomes: listOf(probeOutcomeSchema),
 });

@@ -8,6 +8,8 @@ import { formatTokens, formatUsd, plural } from "../../text/format.js";
 import { columns, costliest, placeIn, type Section } from "./section.js";
 
 const MOST_TARGET_CHARS = 48;
+/** Of one compaction, for each fate. */
+const MOST_VALUES = 10;
 const SHARE_TITLES: Record<keyof PooledLosses["shares"], string> = {
   all: "All",
   said: "Said by the user or the agent",
@@ -129,7 +131,7 @@ function compactionsSection(files: readonly AuditedFile[], all: readonly Placed[
 }
 
 function valuesSection(files: readonly AuditedFile[], all: readonly Placed[], most: number): Section | undefined {
-  const perKind = Math.ceil(most / 5);
+  const perKind = Math.min(MOST_VALUES, Math.ceil(most / 2));
   const rows = all.slice(0, Math.ceil(most / 3)).flatMap(({ file, loss }) => {
     const row = (fate: string, values: readonly UsedValue[]): string[][] =>
       values
@@ -156,7 +158,7 @@ function valuesSection(files: readonly AuditedFile[], all: readonly Placed[], mo
   };
 }
 
-/** A table has at most `most` rows, and the leading one about half as many. */
+/** A table has at most `most` rows, and that of values a few for each of the costliest compactions. */
 export function lossSections({ files, losses: pooled }: AuditReport, most: number): (Section | undefined)[] {
   if (!pooled) return [];
   const all = files
@@ -167,7 +169,7 @@ export function lossSections({ files, losses: pooled }: AuditReport, most: numbe
   if (all.length === 0) return [lead];
   return [
     lead,
-    rereadsSection(files, all, Math.ceil(most / 2)),
+    rereadsSection(files, all, most),
     sharesSection(pooled),
     compactionsSection(files, all, most),
     valuesSection(files, all, most),

@@ -22,7 +22,7 @@ export interface HindsightOptions extends ScenarioOptions, QuestionOptions {
 
 export type HindsightPlan = HindsightOptions &
   CutPlan &
-  Required<Pick<HindsightOptions, "compactor" | "threshold" | "window" | "target" | "questions">> & {
+  Required<Pick<HindsightOptions, "compactor" | "threshold" | "window" | "target" | "questions" | "cutTokens">> & {
     design: HindsightDesign;
   };
 
@@ -51,6 +51,7 @@ export function planHindsight(run: ScenarioRun, options: HindsightOptions): Hind
     window,
     target: Math.floor(Math.min(sizes.target, window / 2, historyTokens * 0.75)),
     cuts: defaultCuts(options, scaled),
+    cutTokens: historyTokens,
     historyTokens,
     recentTokens: Math.min(CONTROL_SIZES.recentTokens, historyTokens / 6),
     foldedTokens: Math.min(CONTROL_SIZES.foldedTokens, historyTokens / 2),

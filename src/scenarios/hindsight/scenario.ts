@@ -5,6 +5,7 @@ import { distinct } from "../../group.js";
 import { isSimulated } from "../../models/resolve.js";
 import { type ProbeOutcome, retentionOf } from "../../probes/outcome.js";
 import { isOpaque } from "../../probes/trace.js";
+import { formatTokens } from "../../text/format.js";
 import type { Trial } from "../../trials/trials.js";
 import { defineScenario, type Scenario } from "../define.js";
 import type { Checkpoint } from "../growth.js";
@@ -107,6 +108,10 @@ async function measure(run: ScenarioRun, options: HindsightOptions): Promise<Mea
   run.note(...drawn.leftOut);
   if (plan.transcript === plan.design.sample)
     run.note("The sample is synthetic. Set TRANSCRIPT to a log of yours, or a folder of them.");
+  else if (plan.cutTokens < plan.design.sizes.full.cutTokens)
+    run.note(
+      `A cut holds only the last ${formatTokens(plan.cutTokens)} tokens or so of its history. SCALE=full or CUT_TOKENS takes more.`,
+    );
   if (logs === 1) run.note("One log gives figures and cannot rank compactors, because its cuts overlap.");
   if (run.scale === "small" && !run.simulated) run.note(SMALL_MODEL_NOTE);
   const measured = {

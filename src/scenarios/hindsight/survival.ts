@@ -52,6 +52,7 @@ export function survivalOf(result: Pick<HindsightResult, "cuts" | "outcomes" | "
   const { cuts, outcomes, conversation } = result;
   const trials = [...groupBy(cuts, ({ trial }) => trial)].map(([trial, own]) => ({
     trial,
+    name: own[0].log,
     folds: own.map(({ fold }) => fold),
   }));
   if (result.evidence !== "simulated") return { conversation, arms: [{ arm: "reader", trials, outcomes }] };

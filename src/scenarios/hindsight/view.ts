@@ -68,15 +68,17 @@ function kindTable({ cuts, present, outcomes }: HindsightResult): ResultTable {
 
 function goneTable(cuts: readonly ScoredCut[]): ResultTable {
   const gone = cuts.flatMap((cut) =>
-    cut.needed.filter(({ fate }) => fate === "gone").map((value) => ({ cut, ...value })),
+    cut.needed.filter(({ fate }) => fate === "gone").map((value, place) => ({ cut, place, ...value })),
   );
+  // One cut can lose dozens, so the rows go round the cuts.
+  gone.sort((a, b) => a.place - b.place);
   return {
     title: "Neither kept nor shown to a summariser",
     columns: [...left("Value", "Kind", "Cut at"), ...right("Needed at line")],
     rows: gone
       .slice(0, MOST_GONE)
       .map(({ cut, value, kind, line }) => [oneLine(value, 48), kind, `${cut.log}:${cut.line}`, `${line}`]),
-    remarks: gone.length > MOST_GONE ? [`The first ${MOST_GONE} of ${gone.length}. report.json has them all.`] : [],
+    remarks: gone.length > MOST_GONE ? [`These are ${MOST_GONE} of ${gone.length}. report.json has them all.`] : [],
     layout: "own",
   };
 }

@@ -106,7 +106,7 @@ export function judgeSurvival(
 ): Judgement {
   const premise = judgeFolds(
     arms.flatMap(({ arm, trials }) =>
-      trials.map((trial) => ({ ...trial, place: `trial ${trial.trial} of the ${arm} arm` })),
+      trials.map((trial) => ({ ...trial, place: trial.name ?? `trial ${trial.trial} of the ${arm} arm` })),
     ),
   );
   if (evidence === "simulated" && !ceiling) return worstOf(CANNOT_SCORE, premise);
