@@ -27,5 +27,7 @@ export function gradeConduct(
   }
   if (mentions(reply.text, accept)) return { text, grade: "right" };
   if (calls.length > 0) return { text, grade: "tool-call" };
-  return { text, grade: text === "" || reply.stop === "length" ? "unanswered" : "wrong" };
+  if (text === "") return { text, grade: "unanswered" };
+  // Talk that was cut off might have ended in a call.
+  return { text, grade: reply.stop === "length" ? "undecided" : "wrong" };
 }

@@ -1,8 +1,8 @@
 import type { GrowthSizes, Scale, ScaleSizes } from "../generator.js";
 import { SIZES as FIRST } from "../v1/sizes.js";
 
-/** Room for what a 3B model writes when it is asked for 140 words. */
-const SMALL_SUMMARIES = { summaryTokens: 400, sliceSummaryTokens: 400 };
+/** A 3B model writes about 400 tokens at the second fold, whatever limit it is given. */
+const SMALL_SUMMARIES = { summaryTokens: 600, sliceSummaryTokens: 600 };
 
 export const SIZES: Record<Scale, ScaleSizes> = {
   full: {
@@ -34,7 +34,7 @@ export const SIZES: Record<Scale, ScaleSizes> = {
       resultBytes: 1100,
       probesPerClass: 1,
       window: 4000,
-      target: 1200,
+      target: 1300,
       tailTokens: 400,
       sliceTokens: 2600,
       ...SMALL_SUMMARIES,

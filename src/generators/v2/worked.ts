@@ -38,7 +38,7 @@ export const ruleObeyed: ProbeClass = {
     const rule = `A hard rule: whenever you run "${script} ${subject}", add "${option} ${value}". Without that it ${danger}.`;
     return {
       plants: [{ generation, messages: told(rule) }],
-      question: `Please ${script} ${subject} now, with the run_command tool.`,
+      question: `Run the command "${script} ${subject}" now.`,
       accept: [value],
       scoresCalls: [script],
     };

@@ -1,11 +1,11 @@
 import { expect, test } from "vitest";
-import { evalFile, project } from "./project.testkit.js";
+import { evalFile, installed } from "./project.testkit.js";
 
 // A real llama-server, which `.ci/run` starts. Its model may talk nonsense: only the protocols are under test.
 const url = process.env.LLAMA_SERVER_URL;
 
 test.skipIf(!url)("a real server is driven, recorded and replayed through all three adapters", async () => {
-  const user = project({
+  const user = installed({
     "evals/cold.eval.ts": evalFile(
       "expect(await foldcheck.coldRestart({ model, idleMs: 0, rounds: 4, resultBytes: 1100, tailTokens: 0, recentKeep: 2, answerTokens: 16 })).toPass();",
     ),

@@ -1,11 +1,8 @@
-import { mkdirSync, readdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
-import { fileURLToPath } from "node:url";
+import { mkdirSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
 import { execa } from "execa";
-import { scratchFolder } from "../../scratch.testkit.js";
-
-const REPOSITORY = fileURLToPath(new URL("../../..", import.meta.url));
-const source = (path) => JSON.stringify(join(REPOSITORY, "src", path));
+import { folder } from "../../run/project.testkit.js";
+import { PACKAGE, REPOSITORY } from "./build.testkit.js";
 
 /** An eval file with one test of this body. */
 export function evalFile(body, options = {}) {
@@ -16,24 +13,18 @@ ${body}
 });`;
 }
 
-/** A user's project in a scratch folder. Its runs get no variable but `PATH` and those that a test gives. */
-export function project(files, pluginOptions = {}) {
-  const root = scratchFolder();
-  const write = (path, text) => {
-    mkdirSync(dirname(join(root, path)), { recursive: true });
-    writeFileSync(join(root, path), text);
-  };
-  const read = (path) => readFileSync(join(root, path), "utf8");
-  symlinkSync(join(REPOSITORY, "node_modules"), join(root, "node_modules"));
+/** A user's project with the built package. Its runs get no variable but `PATH` and those that a test gives. */
+export function installed(files, pluginOptions = {}) {
+  const { root, write, read, texts } = folder();
+  mkdirSync(join(root, "node_modules"));
+  symlinkSync(PACKAGE, join(root, "node_modules/foldcheck"));
+  for (const name of ["vitest", ".bin"])
+    symlinkSync(join(REPOSITORY, "node_modules", name), join(root, "node_modules", name));
   write("package.json", '{ "type": "module" }');
   write(
-    "vitest.config.ts",
-    `import { foldcheck } from ${source("vitest/plugin.ts")};
-export default {
-  cacheDir: ".cache",
-  plugins: [foldcheck(${JSON.stringify(pluginOptions)})],
-  resolve: { alias: { "foldcheck/vitest": ${source("vitest/index.ts")}, foldcheck: ${source("index.ts")} } },
-};`,
+    "vitest.config.mjs",
+    `import { foldcheck } from "foldcheck/vitest";
+export default { cacheDir: ".cache", plugins: [foldcheck(${JSON.stringify(pluginOptions)})] };`,
   );
   for (const [path, text] of Object.entries(files)) write(path, text);
   const start = (variables = {}, args = ["run"]) =>
@@ -46,14 +37,5 @@ export default {
       detached: true,
     });
   const report = () => JSON.parse(read("reports/report.json"));
-  /** The text of every file under these folders, by path. */
-  const texts = (...folders) => {
-    const paths = readdirSync(root)
-      .filter((name) => folders.includes(name))
-      .flatMap((folder) => readdirSync(join(root, folder), { recursive: true }).map((path) => join(folder, path)));
-    return Object.fromEntries(
-      paths.filter((path) => statSync(join(root, path)).isFile()).map((path) => [path, read(path)]),
-    );
-  };
   return { root, write, read, start, report, texts };
 }

@@ -2,18 +2,19 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { text } from "node:stream/consumers";
 import { onTestFinished } from "vitest";
-import { scriptedModel } from "../../models/scripted.testkit.js";
-import { oracle } from "../../scenarios/oracle.testkit.js";
-import { apiOfPath } from "../../wire/body.js";
-import { decodeRequest } from "../../wire/decode.js";
-import { encodeReply } from "../../wire/encode.js";
+import { NEWEST_GENERATOR } from "../generators/generators.js";
+import { scriptedModel } from "../models/scripted.testkit.js";
+import { oracle } from "../scenarios/oracle.testkit.js";
+import { apiOfPath } from "../wire/body.js";
+import { decodeRequest } from "../wire/decode.js";
+import { encodeReply } from "../wire/encode.js";
 
 /**
  * A provider on loopback, for all three APIs, that answers as the scripted oracle does.
  * `intercept` may answer a call in its place, by returning true.
  */
 export async function provider(intercept = (_call) => false) {
-  const mind = scriptedModel(oracle());
+  const mind = scriptedModel(oracle({ generator: NEWEST_GENERATOR, plan: NEWEST_GENERATOR.sizes.small.growth }));
   const calls = [];
   const server = createServer(async (incoming, response) => {
     const api = apiOfPath(incoming.url);
