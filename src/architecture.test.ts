@@ -51,6 +51,7 @@ const exportsOf = (path) =>
 test("the exports of foldcheck", () => {
   expect(exportsOf("index.ts")).toMatchInlineSnapshot(`
     [
+      "AgentOptions",
       "AnthropicConversation",
       "BuiltInName",
       "BuiltInOptions",
@@ -107,6 +108,7 @@ test("the exports of foldcheck", () => {
       "Usage",
       "Verdict",
       "WhatIf",
+      "agentCompactor",
       "askProbe",
       "builtInCompactor",
       "checkCompactor",

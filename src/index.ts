@@ -44,6 +44,7 @@ export type { ScenarioRun } from "./scenarios/run.js";
 export type { StrategiesResult } from "./scenarios/strategies/result.js";
 export { type StrategiesOptions, strategies } from "./scenarios/strategies/scenario.js";
 export type { SentRequest } from "./serve/explain.js";
+export { type AgentOptions, agentCompactor } from "./subjects/agent/subject.js";
 export { type CommandOptions, commandCompactor } from "./subjects/command.js";
 export type { Gateway } from "./subjects/gateway.js";
 export { withOwnClient } from "./subjects/own-client.js";

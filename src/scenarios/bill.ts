@@ -86,6 +86,12 @@ export class TurnMeter {
     }
   }
 
+  /** Sets the size of the next prompt, tools included, where a whole agent has shown it. */
+  resize(tokens: number): void {
+    this.#context = tokens;
+    this.#cached = Math.min(this.#cached, tokens);
+  }
+
   /** The calls of one run of the compactor, whatever came of it. */
   addCalls({ costUsd, usage }: Spend): void {
     this.bill.tokens += promptTokens(usage) + usage.output;

@@ -1,16 +1,19 @@
 import { z } from "zod";
 import { type Compactor, named } from "../compaction/compactor.js";
 import { tookEffect } from "../compaction/fold.js";
-import type { Json, Message } from "../conversation/message.js";
+import type { Json, Message, ToolSpec } from "../conversation/message.js";
 import { countTokens } from "../conversation/tokens.js";
 import { Transcript } from "../conversation/transcript.js";
+import { InputError } from "../errors.js";
 import type { GrowthSizes } from "../generators/generator.js";
 import { sumKnown } from "../models/prices.js";
 import { addSpend, type Spend } from "../models/spend.js";
 import type { FoldTrace } from "../probes/trace.js";
+import { agentOf } from "../subjects/agent/subject.js";
 import { formatTokens } from "../text/format.js";
 import type { Trial } from "../trials/trials.js";
 import { type ConversationBill, TurnMeter } from "./bill.js";
+import { growAgent } from "./grow-agent.js";
 import { measureFold } from "./measure-fold.js";
 import { withNonce } from "./nonce.js";
 import { counts, DEFAULT_COMPACTOR, resolveCompactor, type ScenarioOptions, withDefaults } from "./options.js";
@@ -40,7 +43,16 @@ const SELF_TRIGGER_AT = 0.8;
 
 export type GrowthPlan = GrowthOptions & GrowthSizes & Required<Pick<GrowthOptions, "arms" | "compactor">>;
 
+/** An agent triggers itself, and is told no target: it is held to one only if that is asked for. */
 export function planGrowth(run: ScenarioRun, options: GrowthOptions): GrowthPlan {
+  if (!agentOf(options.compactor)) return planSizes(run, options);
+  if (options.transcript)
+    throw new InputError("A whole agent cannot be given a transcript: it holds its own conversation.");
+  const plan = planSizes(run, { ...options, trigger: "self", arms: undefined });
+  return { ...plan, target: options.target ?? plan.window };
+}
+
+function planSizes(run: ScenarioRun, options: GrowthOptions): GrowthPlan {
   const sizes = run.sizes.growth;
   const window = options.window ?? Math.min(sizes.window, options.model.profile.window);
   // Handed the whole transcript, a compactor that triggers itself would fold on every turn.
@@ -75,6 +87,8 @@ export interface Checkpoint {
   trace: FoldTrace;
   /** How many messages the transcript had, the system prompt aside. */
   length: number;
+  /** A whole agent has tools of its own, and holds the conversation in words of its own. */
+  agent?: { tools: readonly ToolSpec[]; tailAt: number };
 }
 
 function isBroken({ outcome }: FoldRow): boolean {
@@ -114,6 +128,8 @@ export async function grow(
   { plan, script, arm }: { plan: GrowthPlan; script: Script; arm: Arm },
   reached: (checkpoint: Checkpoint) => void,
 ): Promise<ConversationBill> {
+  const subject = agentOf(plan.compactor);
+  if (subject) return growAgent(run, trial, { plan, script, subject }, reached);
   const nonce = await trial.nonce();
   const { tools, tokenScale } = script;
   const { window, target, compactorTimeoutMs: timeoutMs } = plan;

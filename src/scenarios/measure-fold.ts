@@ -32,6 +32,8 @@ export interface FoldSetup {
   timeoutMs: number | undefined;
 }
 
+type Pricing = Pick<FoldSetup, "run" | "trial" | "nonce" | "tools" | "tokenScale">;
+
 export interface FoldStep {
   fold: number;
   generation: number;
@@ -77,7 +79,7 @@ function stillCached(before: readonly Message[], after: readonly Message[], prof
 }
 
 /** What a provider compacts itself cannot be counted here, so one turn is sent to have it counted. */
-async function countOnServer({ run, trial }: FoldSetup, turn: Turn): Promise<number> {
+async function countOnServer({ run, trial }: Pricing, turn: Turn): Promise<number> {
   run.note(
     "Where the provider compacts, the size afterwards is its own count of the next prompt, and all of it is billed as rewritten.",
   );
@@ -103,14 +105,16 @@ async function foldWarmed(setup: FoldSetup, step: FoldStep, warmingCalls: Call[]
   });
 }
 
-/** Runs one fold, applies it to the transcript and prices it, with the cache rewrite that it forces on the next turn. */
-export async function measureFold(setup: FoldSetup, step: FoldStep): Promise<MeasuredFold> {
+/** Applies a fold to the transcript and prices it, with the cache rewrite that it forces on the next turn. */
+export async function priceFold(
+  setup: Pricing,
+  step: Omit<FoldStep, "options" | "state">,
+  done: Fold,
+): Promise<Pick<MeasuredFold, "row" | "trace">> {
   const { trial, tools, tokenScale, nonce } = setup;
   const { transcript, handed } = step;
   const scaled = (messages: readonly Message[]): number => Math.round(countTokens(messages) * tokenScale);
   const before = transcript.context;
-  const warmingCalls: Call[] = [];
-  const done = await foldWarmed(setup, step, warmingCalls);
   if (tookEffect(done)) transcript.fold(done.messages);
   const context = transcript.context;
   const trace = {
@@ -155,10 +159,15 @@ export async function measureFold(setup: FoldSetup, step: FoldStep): Promise<Mea
     ),
     summary: maskNonce(summary, nonce),
   };
+  return { row, trace };
+}
+
+export async function measureFold(setup: FoldSetup, step: FoldStep): Promise<MeasuredFold> {
+  const warmingCalls: Call[] = [];
+  const done = await foldWarmed(setup, step, warmingCalls);
   return {
-    row,
-    trace,
+    ...(await priceFold(setup, step, done)),
     state: done.state,
-    warming: warmingCalls.length > 0 ? spendOf(warmingCalls, trial.model) : null,
+    warming: warmingCalls.length > 0 ? spendOf(warmingCalls, setup.trial.model) : null,
   };
 }

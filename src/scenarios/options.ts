@@ -5,6 +5,7 @@ import { parseInput } from "../errors.js";
 import { SCALES, type Scale } from "../generators/generator.js";
 import type { Model } from "../models/model.js";
 import { REASONING_LEVELS, type ReasoningLevel } from "../models/profile.js";
+import type { Mask } from "../trials/masks.js";
 import type { Host } from "./host.js";
 
 /** What every scenario takes. The options of `BuiltInOptions` apply to a compactor that is given by name. */
@@ -24,6 +25,8 @@ export interface ScenarioOptions extends BuiltInOptions {
   target?: number;
   /** How long the compactor may run without a model call. Default two minutes. */
   compactorTimeoutMs?: number;
+  /** Text that differs from run to run, which a replay is to overlook. Scratch paths, ports and today's date need none. */
+  masks?: readonly Mask[];
   /** @internal In place of the running test. */
   host?: Host;
 }
@@ -43,6 +46,11 @@ const optionsSchema = z.object({
   model: z.object({ id: z.string(), profile: z.object({}) }, "pass the `model` of the test"),
   scale: z.enum(SCALES).optional(),
   seed: z.int().optional(),
+  masks: z
+    .array(
+      z.union([z.string(), z.instanceof(RegExp)]).refine((mask) => "".replace(mask, "x") === "", "matches empty text"),
+    )
+    .optional(),
   reasoning: z.enum(REASONING_LEVELS).optional(),
 });
 

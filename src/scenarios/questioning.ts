@@ -3,7 +3,7 @@ import type { Message } from "../conversation/message.js";
 import { countTokens } from "../conversation/tokens.js";
 import type { RequestOptions } from "../models/model.js";
 import { isOverflow } from "../models/model-error.js";
-import { askProbes } from "../probes/ask.js";
+import { type Asking, askProbes } from "../probes/ask.js";
 import type { Answer, ProbeOutcome } from "../probes/outcome.js";
 import type { PlantedProbe } from "../probes/probe.js";
 import { statusOf } from "../probes/status.js";
@@ -50,10 +50,9 @@ export class Questioning {
     context: readonly Message[],
     length: number,
     options: RequestOptions,
-    cachedLength?: number,
+    { cachedLength, tools = this.#script.tools }: Partial<Pick<Asking, "cachedLength" | "tools">> = {},
   ): Promise<Answers> {
     const answerTokens = this.#options.answerTokens ?? this.#run.sizes.answerTokens;
-    const { tools } = this.#script;
     return askProbes(context, this.#settled(length), {
       ...trial,
       tools,
@@ -65,8 +64,8 @@ export class Questioning {
     });
   }
 
-  askCompacted(trial: Trial, { trace, length }: Checkpoint): Promise<Answers> {
-    return this.#ask(trial, trace.context, length, trace.options);
+  askCompacted(trial: Trial, { trace, length, agent }: Checkpoint): Promise<Answers> {
+    return this.#ask(trial, trace.context, length, trace.options, { tools: agent?.tools });
   }
 
   /** `lengths` are those of the transcript at the folds that any arm was asked after. */
@@ -83,7 +82,7 @@ export class Questioning {
       const history = [...opening, ...generations.flat(2).slice(0, length)];
       const fits = countTokens(history, tools) * tokenScale < trial.model.profile.window;
       const answers = fits
-        ? await this.#ask(trial, history, length, options, cachedLength).catch(ignoreOverflow)
+        ? await this.#ask(trial, history, length, options, { cachedLength }).catch(ignoreOverflow)
         : undefined;
       if (!answers) {
         this.#run.note(
@@ -101,7 +100,7 @@ export class Questioning {
   score(trial: number, folds: readonly Checkpoint[], answers: Answers, controls: Controls): ProbeOutcome[] {
     const last = folds.at(-1);
     if (!last) return [];
-    const tail = tailStart(this.#script.generations.flat(2).slice(0, last.length), last.trace);
+    const tail = last.agent?.tailAt ?? tailStart(this.#script.generations.flat(2).slice(0, last.length), last.trace);
     const effective = folds.filter(({ row }) => tookEffect(row));
     return this.#settled(last.length).flatMap((probe): ProbeOutcome[] => {
       const [compacted, noHistory] = [answers.get(probe.id), controls.noHistory.get(probe.id)];

@@ -119,7 +119,11 @@ export class Run implements ScenarioRun {
     };
     this.host.progress(name);
     try {
-      return await this.host.trials.run(name, metered, { window: options.window, summaryModel: this.#summaryModel });
+      return await this.host.trials.run(name, metered, {
+        window: options.window,
+        summaryModel: this.#summaryModel,
+        masks: this.options.masks,
+      });
     } catch (error) {
       if (!(error instanceof ModelError)) throw error;
       this.#fault ??= new ModelError(

@@ -106,7 +106,9 @@ export function createWatcher(): Watcher {
         previous && previous.blocks.length <= now.blocks.length && !findDivergence(previous.blocks, now.blocks);
       const since = earlier.filter((other) => previous && other.number > previous.number);
       const summaries = previous && findFold(previous, since, now.blocks);
-      earlier = [...earlier.filter((other) => !extended || other !== previous), now].slice(-REMEMBERED);
+      // The next fold's summary request is much like this one's, and does not go on from it.
+      const done = new Set([...(extended ? [previous] : []), ...(summaries ?? [])]);
+      earlier = [...earlier.filter((other) => !done.has(other)), now].slice(-REMEMBERED);
 
       const rewriteTokens = prompt.tokens - outcome.cacheRead;
       const fold = summaries && {

@@ -84,7 +84,7 @@ export async function liveSource({
     generator,
     defaults,
     concurrency: reader.concurrency,
-    async run(label, body, { summaryModel = id } = {}) {
+    async run(label, body, { summaryModel = id, masks } = {}) {
       const name = unique(label);
       const checkpoint = join(checkpoints, `${uniqueSlug(name)}.json`);
       const summariser = await open(summaryModel, defaults.reasoning);
@@ -92,7 +92,7 @@ export async function liveSource({
 
       const saved = resume && existsSync(checkpoint) ? readFixture(checkpoint).trials[name] : undefined;
       if (saved) {
-        const player = new Player(saved, (what) => what);
+        const player = new Player(saved, (what) => what, masks);
         const evidence = reader.simulated ? "simulated" : "live";
         const replayed = body(
           player.trial({ id, summaryId: summaryModel, profiles: header.profiles, evidence, route: directRoute }),

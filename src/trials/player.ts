@@ -7,6 +7,7 @@ import { type Exchange, endpointIn, TIMING_HEADER } from "../models/transport.js
 import { describeDifference } from "./difference.js";
 import type { TrialRecord } from "./fixture.js";
 import { uniqueLabels } from "./labels.js";
+import { type Mask, type Masker, maskStrings, replayMasker } from "./masks.js";
 import type { Trial } from "./trials.js";
 
 export const REPLAY_ORIGIN = "http://replay.foldcheck.invalid";
@@ -26,8 +27,12 @@ export class Player {
   readonly #record: TrialRecord;
   readonly #unused = new Map<string, Exchange[]>();
   readonly #describeMiss: (what: string) => string;
+  readonly #masks: readonly Mask[];
+  readonly #maskedHashes = new Map<Exchange, string>();
+  #masker: Masker | undefined;
 
-  constructor(record: TrialRecord, describeMiss: (what: string) => string) {
+  constructor(record: TrialRecord, describeMiss: (what: string) => string, masks: readonly Mask[] = []) {
+    this.#masks = masks;
     this.#record = record;
     this.#describeMiss = describeMiss;
     for (const exchange of record.exchanges) {
@@ -55,6 +60,26 @@ export class Player {
     return [status, response, { "content-type": contentType, [TIMING_HEADER]: `${startedAt},${durationMs}` }];
   };
 
+  #masked(body: string): string {
+    const { exchanges } = this.#record;
+    const times = [exchanges[0], exchanges.at(-1)].flatMap((exchange) => exchange?.startedAt ?? []);
+    this.#masker ??= replayMasker(this.#masks, times);
+    return JSON.stringify(maskStrings(JSON.parse(body), this.#masker));
+  }
+
+  /** Tried only after a miss, so masks cost an exact replay nothing and cannot change it. */
+  #takeMasked(endpoint: string, body: string): Recorded | undefined {
+    const wanted = hashOf(endpoint, this.#masked(body));
+    const waiting = new Set(this.unused);
+    const match = this.#record.exchanges.find((exchange) => {
+      if (!waiting.has(exchange)) return false;
+      const hash = this.#maskedHashes.get(exchange) ?? hashOf(exchange.endpoint, this.#masked(exchange.request));
+      this.#maskedHashes.set(exchange, hash);
+      return hash === wanted;
+    });
+    return match && this.#take(hashOf(match.endpoint, match.request));
+  }
+
   trial(setup: {
     id: string;
     summaryId: string;
@@ -65,17 +90,13 @@ export class Player {
     const { profiles, evidence, route } = setup;
     const fetch: Fetch = async (url, init) => {
       const body = String(init.body);
-      const response = await route(hashOf(endpointIn(url), body), this.#take);
-      return (
-        response ??
-        this.#fail(
-          () =>
-            `this request. ${describeDifference(
-              body,
-              this.unused.map(({ request }) => request),
-            )}`,
-        )
+      const endpoint = endpointIn(url);
+      const response = await route(
+        hashOf(endpoint, body),
+        (hash) => this.#take(hash) ?? this.#takeMasked(endpoint, body),
       );
+      const recorded = (): string[] => this.unused.map(({ request }) => this.#masked(request));
+      return response ?? this.#fail(() => `this request. ${describeDifference(this.#masked(body), recorded())}`);
     };
     const modelOf = (id: string): Model => {
       const profile = profiles[id] ?? this.#fail(() => `the model ${id}.`);

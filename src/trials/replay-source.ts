@@ -15,11 +15,11 @@ export function replaySource(fixture: Fixture, path: string, rerecord: string): 
     generator,
     defaults,
     concurrency: REPLAY_CONCURRENCY,
-    async run(label, body, { summaryModel = id } = {}) {
+    async run(label, body, { summaryModel = id, masks } = {}) {
       const name = unique(label);
       const describeMiss = (what: string): string =>
         `In ${name}, the fixture ${path} has no recording of ${what}\n${rerecord}`;
-      const player = new Player(trials[name] ?? { values: {}, exchanges: [] }, describeMiss);
+      const player = new Player(trials[name] ?? { values: {}, exchanges: [] }, describeMiss, masks);
       players.set(name, player);
       return body(player.trial({ id, summaryId: summaryModel, profiles, evidence: "recorded", route: nockRoute }));
     },

@@ -5,6 +5,7 @@ import type { Scale, ScenarioGenerator } from "../generators/generator.js";
 import type { Clock, Model } from "../models/model.js";
 import type { ModelError } from "../models/model-error.js";
 import type { ReasoningLevel } from "../models/profile.js";
+import type { Mask } from "./masks.js";
 
 /** All that one trial takes from the world. A recording keeps it, and a replay gives it back. */
 export interface Trial {
@@ -24,6 +25,8 @@ export interface TrialOptions {
   summaryModel?: string;
   /** Lowers the window that the simulator enforces. */
   window?: number;
+  /** What a replay overlooks, beside the defaults. */
+  masks?: readonly Mask[];
 }
 
 /** For the options that a scenario is not given. */

@@ -4,7 +4,7 @@ import { factsLost, listMarkers, refsIn, summarised } from "../markers.js";
 import { survivesFailure } from "../memory-checks.js";
 import { FAILURES, type Failure, perfectSummariser } from "../summariser.js";
 import { type AgentCheck, type AgentFinding, asChecked, fail, pass, skipped, unproven } from "./finding.js";
-import { type AgentSettings, converse, MOST_WORK, type Observation, summarisedFolds } from "./observe.js";
+import { type AgentSettings, converse, MOST_WORK, type Observation, play, summarisedFolds } from "./observe.js";
 import { STEPS_A_TURN } from "./work.js";
 
 /** The summariser recovers after this many failures, for an agent that would retry for ever. */
@@ -32,14 +32,20 @@ function tryFailure(how: Failure, healthy: Observation, settings: AgentSettings)
     // Short turns at first, to plant a few facts.
     while (!problem && !met && !spent()) {
       const long = healthy.foldsInLoop && agent.turns > 2;
-      problem = await agent.turn(work.turn((steps) => met || spent() || (!long && steps >= STEPS_A_TURN)));
+      problem = await play(
+        agent,
+        work.turn((steps) => met || spent() || (!long && steps >= STEPS_A_TURN)),
+      );
     }
     if (!met) return unproven(`No summary request came that could be made to fail. ${problem?.message ?? ""}`.trim());
     if (problem?.kind === "looped") return fail(`${event}, and the agent retried without end.`, survivesFailure.advice);
     recovered = true;
-    const next = await agent.turn(work.turn(() => true));
+    const next = await play(
+      agent,
+      work.turn(() => true),
+    );
     const answered = (calls: Call[]): boolean => refsIn(summarised(calls)).size > TITLE_LINES;
-    for (const fold of agent.folds.filter(({ calls }) => calls.length > 0)) {
+    for (const fold of agent.history.folds.filter(({ calls }) => calls.length > 0)) {
       if (!answered(fold.calls) && unseenLosses(asChecked(fold)).length > 0)
         return fail(`${event}, and the history was replaced all the same.`, survivesFailure.advice);
       const lost = factsLost(fold.before, fold.messages);

@@ -1,4 +1,4 @@
-import type { AgentFold } from "../../subjects/agent/folds.js";
+import { type AgentFold, asFold } from "../../subjects/agent/folds.js";
 import type { CheckResult } from "../report.js";
 import type { CheckedFold } from "../run.js";
 import type { AgentSettings, Observation } from "./observe.js";
@@ -28,8 +28,6 @@ export function firstFault(
   return undefined;
 }
 
-/** An agent's fold, for the measures that were written for a compactor's. */
-export function asChecked({ before, messages, calls }: AgentFold): CheckedFold {
-  const unknown = { state: undefined, options: {}, reasoningDropped: 0, warnings: [], endedAt: 0, durationMs: 0 };
-  return { ...unknown, before, messages, calls, outcome: "folded", behaviour: {}, timedOut: false };
+export function asChecked(fold: AgentFold): CheckedFold {
+  return { ...asFold(fold), before: fold.before, behaviour: {}, timedOut: false, endedAt: 0, durationMs: 0 };
 }

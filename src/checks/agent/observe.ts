@@ -1,7 +1,9 @@
 import { countTokens } from "../../conversation/tokens.js";
 import type { Model } from "../../models/model.js";
-import { AgentConversation, type AgentRequest, type AgentSetup } from "../../subjects/agent/conversation.js";
+import { AgentConversation, type AgentSetup } from "../../subjects/agent/conversation.js";
 import type { AgentFold } from "../../subjects/agent/folds.js";
+import type { AgentRequest } from "../../subjects/agent/request.js";
+import type { ScriptedTurn } from "../../subjects/agent/script.js";
 import type { TurnProblem } from "../../subjects/agent/turn.js";
 import { FOLDS_IN_A_ROW } from "../growth.js";
 import { perfectSummariser } from "../summariser.js";
@@ -32,6 +34,12 @@ export function summarisedFolds(folds: readonly AgentFold[]): AgentFold[] {
   return folds.filter(({ calls }) => calls.length > 0);
 }
 
+/** A turn that ends early through a misread request loses nothing here: the next one goes on from it. */
+export async function play(agent: AgentConversation, turn: ScriptedTurn): Promise<TurnProblem | undefined> {
+  const problem = await agent.turn(turn);
+  return problem?.kind === "misread" ? undefined : problem;
+}
+
 /** Opens a conversation for as long as `use` runs. */
 export async function converse<T>(
   settings: AgentSettings,
@@ -42,8 +50,9 @@ export async function converse<T>(
   const requests: AgentRequest[] = [];
   const agent = new AgentConversation({
     ...settings,
-    model,
-    limit: settings.window * REFUSED_PAST,
+    modelName: model.profile.name,
+    summariser: () => model,
+    refusesPast: settings.window * REFUSED_PAST,
     timeoutOption: "--timeout",
     onRequest(request) {
       requests.push(request);
@@ -62,7 +71,7 @@ export function observe(settings: AgentSettings): Promise<Observation> {
   const { window, replyTemplate } = settings;
   const model = perfectSummariser(window, replyTemplate, { padTo: window / 40 });
   return converse(settings, model, async (agent, work, requests) => {
-    const { folds } = agent;
+    const { folds } = agent.history;
     const warnings: string[] = [];
     const enough = (): boolean => summarisedFolds(folds).length >= FOLDS_IN_A_ROW || work.tokens >= window * MOST_WORK;
     let problem = await agent.begin();
@@ -73,12 +82,19 @@ export function observe(settings: AgentSettings): Promise<Observation> {
       const earlier = folds.length;
       const highest = Math.max(...folds.map(({ before, tools }) => countTokens(before, tools)));
       const overdue = (): boolean =>
-        folds.length === earlier && agent.tokens >= Math.min(highest, window * (1 - 2 * STEP));
+        folds.length === earlier && (agent.steps.at(-1)?.tokens ?? 0) >= Math.min(highest, window * (1 - 2 * STEP));
       const pruning = (): boolean => summarisedFolds(folds).length === 0 && work.tokens >= window * TALKS_AFTER;
       const inLoop = (): boolean => folds.some(({ midTurn }) => midTurn);
-      problem = await agent.turn(work.turn(() => enough() || pruning() || (!inLoop() && overdue())));
+      problem = await play(
+        agent,
+        work.turn(() => enough() || pruning() || (!inLoop() && overdue())),
+      );
       loop = inLoop() ? "folds" : "ended";
-      if (problem && agent.calls.length === 0 && (problem.kind === "left-early" || problem.kind === "crashed")) {
+      if (
+        problem &&
+        agent.history.recentCalls.length === 0 &&
+        (problem.kind === "left-early" || problem.kind === "crashed")
+      ) {
         warnings.push(`A long tool loop was not finished, as if the agent limits its steps. ${problem.message}`);
         [problem, loop] = [undefined, "ended"];
       } else if (!problem && !inLoop()) {
@@ -98,7 +114,7 @@ export function observe(settings: AgentSettings): Promise<Observation> {
       const ready =
         summarisedFolds(folds).length >= 2 || (folds.length >= 2 && summarisedFolds(folds).length === 0 && !work.talks);
       if (loop === "untried" && ready) await longTurn();
-      else problem = await agent.turn(work.turn());
+      else problem = await play(agent, work.turn());
     }
     const observed = {
       requests,

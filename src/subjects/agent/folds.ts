@@ -1,21 +1,25 @@
+import type { Fold } from "../../compaction/fold.js";
 import { contentKey } from "../../conversation/compare.js";
 import { type Message, type ToolResult, type ToolSpec, textOf, toolCallsOf } from "../../conversation/message.js";
-import { countMessage } from "../../conversation/tokens.js";
+import { countTokens } from "../../conversation/tokens.js";
 import type { Call } from "../../models/model.js";
 import { says } from "./sorter.js";
 
 /** A result that keeps less than this share of its text was pruned, and not just reworded. */
 const KEPT_SHARE = 0.8;
 
-/** A fold as it shows from outside: between two working requests. */
-export interface AgentFold {
-  /** The turn in which its result was first sent, and the number of that request. Both count from 1. */
+export interface FoldPlace {
+  /** The turn in which a fold's result was first sent, and the number of that request. Both count from 1. */
   turn: number;
   request: number;
   /** Whether the model had already answered in that turn. */
   midTurn: boolean;
   /** The user's message of that turn. */
   asked: string;
+}
+
+/** A fold as it shows from outside: between two working requests. */
+export interface AgentFold extends FoldPlace {
   /** How many messages had been scripted by then. */
   scripted: number;
   /** The last request, and what was scripted since. */
@@ -26,12 +30,18 @@ export interface AgentFold {
   calls: Call[];
 }
 
+/** For the measures that were written for a compactor's folds. */
+export function asFold({ before, messages, calls }: AgentFold): Fold {
+  const outcome = countTokens(messages) < countTokens(before) ? "folded" : "not-smaller";
+  return { outcome, messages, calls, state: undefined, options: {}, reasoningDropped: 0, warnings: [] };
+}
+
 function resultOf(messages: readonly Message[], id: string): ToolResult | undefined {
   return messages.find((message): message is ToolResult => message.role === "tool" && message.toolCallId === id);
 }
 
 /** The agent's own copy of a message. Some agents join a reply's parts otherwise, or quote the user. */
-function copyIn(messages: readonly Message[], message: Message): Message | undefined {
+export function copyIn(messages: readonly Message[], message: Message): Message | undefined {
   if (message.role === "tool") return resultOf(messages, message.toolCallId);
   if (message.role !== "assistant") return messages.findLast((other) => says(other, message.content));
   const [call] = toolCallsOf(message);
@@ -41,7 +51,7 @@ function copyIn(messages: readonly Message[], message: Message): Message | undef
 }
 
 /** Whether a request dropped or shortened what the model had said or read. Counted, since replies can be alike. */
-function dropsHistory(before: readonly Message[], after: readonly Message[]): boolean {
+export function dropsHistory(before: readonly Message[], after: readonly Message[]): boolean {
   const replies = (messages: readonly Message[]): number => messages.filter(({ role }) => role === "assistant").length;
   const kept = new Set(after.map(contentKey));
   return (
@@ -54,32 +64,12 @@ function dropsHistory(before: readonly Message[], after: readonly Message[]): bo
   );
 }
 
-/** Follows what an agent holds: its last working request, and what was scripted since. */
-export class AgentContext {
-  sent: readonly Message[] = [];
-  unsent: Message[] = [];
-  /** The size of the largest result that the agent's tool has passed on whole. */
-  #wholeResult = 0;
+/** Whether an agent's copy of a scripted message has all of its text. An agent may trim it, and add lines of its own. */
+export function isWhole(copy: Message | undefined, scripted: Message): copy is Message {
+  return copy !== undefined && textOf(copy).length >= textOf(scripted).trim().length;
+}
 
-  /** Takes the next working request. If a fold came before it, gives what that fold was handed. */
-  advance(messages: readonly Message[], resummarised: boolean): Message[] | undefined {
-    const { sent, unsent } = this;
-    [this.sent, this.unsent] = [messages, []];
-    if (resummarised || dropsHistory(sent, messages))
-      return [...sent, ...unsent.map((message) => this.#asHeld(message, messages))];
-    for (const message of unsent) {
-      const whole =
-        message.role === "tool" && textOf(copyIn(messages, message) ?? message).length >= message.content.trim().length;
-      if (whole) this.#wholeResult = Math.max(this.#wholeResult, countMessage(message));
-    }
-    return undefined;
-  }
-
-  /** What a tool cuts from a long output, no fold has lost. So only as much is owed as a tool is known to pass on. */
-  #asHeld(scripted: Message, messages: readonly Message[]): Message {
-    const copy = copyIn(messages, scripted);
-    if (scripted.role !== "tool") return copy ?? scripted;
-    if (countMessage(scripted) > this.#wholeResult) return copy ?? { ...scripted, content: "" };
-    return copy && textOf(copy).length >= scripted.content.trim().length ? copy : scripted;
-  }
+/** Where the verbatim tail starts in `scripted`: from there on, every message still stands whole in `context`. */
+export function keptFrom(scripted: readonly Message[], context: readonly Message[]): number {
+  return scripted.findLastIndex((message) => !isWhole(copyIn(context, message), message)) + 1;
 }

@@ -1,7 +1,8 @@
-import type { ToolSpec } from "../../conversation/message.js";
-import { formatTokens, plural } from "../../text/format.js";
+import { type Message, type ToolSpec, textOf } from "../../conversation/message.js";
+import { formatTokens, oneLine, plural } from "../../text/format.js";
+import type { FoldPlace } from "./folds.js";
 import type { Launch } from "./launch.js";
-import type { ScriptedReply, ScriptedTurn } from "./script.js";
+import { OPENING_WORD, type ScriptedReply, type ScriptedTurn } from "./script.js";
 
 /** Past this many requests with no step forward, the agent is in a loop. */
 const MAX_IDLE_REQUESTS = 100;
@@ -9,9 +10,25 @@ const OUTPUT_LINES = 15;
 const TOOL_OPTION = `Name the one that reads a file with --tool (or tool): NAME, or 'NAME={"file": "{{path}}"}'.`;
 
 export interface TurnProblem {
-  kind: "crashed" | "hung" | "looped" | "overflowed" | "left-early" | "unusable" | "unreadable" | "forgot" | "stopped";
+  kind:
+    | "crashed"
+    | "hung"
+    | "looped"
+    | "overflowed"
+    | "left-early"
+    | "misread"
+    | "unusable"
+    | "unreadable"
+    | "forgot"
+    | "stopped";
   /** What happened, then the end of the agent's output. */
   message: string;
+}
+
+/** How long the agent may neither exit nor send a request, and the option that sets it. */
+export interface SilenceLimit {
+  timeoutMs: number;
+  timeoutOption: string;
 }
 
 /** One run of an agent's command: its script, and a watch for hangs and loops. */
@@ -22,6 +39,8 @@ export class AgentTurn {
   replies = 0;
   /** Whether it has had the last of them. */
   finished = false;
+  /** Whether a working request was answered with a summary, which ended the turn. */
+  misread = false;
   /** The size of the last working request, if that was refused. */
   overflow: number | undefined;
   readonly #script: Iterator<ScriptedReply>;
@@ -31,7 +50,7 @@ export class AgentTurn {
   #requests = { all: 0, idle: 0, open: 0 };
   #problem: TurnProblem | undefined;
 
-  constructor(number: number, script: ScriptedTurn, limit: { timeoutMs: number; timeoutOption: string }) {
+  constructor(number: number, script: ScriptedTurn, limit: SilenceLimit) {
     this.number = number;
     this.message = script.message;
     this.#script = script.replies[Symbol.iterator]();
@@ -70,6 +89,27 @@ export class AgentTurn {
     for (const { name } of tools) this.#tools.add(name);
   }
 
+  placeOf(request: number): FoldPlace {
+    return { turn: this.number, request, midTurn: this.replies > 0, asked: this.message };
+  }
+
+  /** Two ways of breaking the contract that would otherwise pass for an agent that never folds. */
+  checkContract(messages: readonly Message[], tool: string): void {
+    if (
+      this.number === 1 &&
+      this.replies === 1 &&
+      !messages.some((message) => textOf(message).includes(OPENING_WORD))
+    ) {
+      const result = messages.findLast(({ role }) => role === "tool");
+      this.stop(
+        "unusable",
+        `The tool ${tool} did not give the file that it was to read: ${result ? oneLine(textOf(result), 300) : "no result"}`,
+      );
+    }
+    if (this.number === 2 && this.replies === 0 && messages.every(({ role }) => role !== "assistant"))
+      this.stop("forgot", "The agent began a new conversation. After FOLDCHECK_TURN 1 it must continue the last one.");
+  }
+
   nextReply(): ScriptedReply | undefined {
     const reply: ScriptedReply | undefined = this.finished ? undefined : this.#script.next().value;
     this.finished = !reply?.files.length;
@@ -105,6 +145,11 @@ export class AgentTurn {
     }
     if (failure) return { kind: "crashed", message: failure };
     if (this.finished) return undefined;
+    if (this.misread)
+      return {
+        kind: "misread",
+        message: "A working request could not be told from a summary request, so the turn ended early.",
+      };
     if (this.#requests.all > 0) {
       const message = `The agent exited in the middle of its work, after ${plural(this.replies, "reply", "replies")} of the model.`;
       return { kind: "left-early", message };
