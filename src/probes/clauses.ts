@@ -5,16 +5,20 @@ export const STALE = "\ue001";
 export const REJECTED = "\ue002";
 export const VALUE = `[${ACCEPTED}${STALE}${REJECTED}]`;
 
+export type Ruling = "right" | "wrong" | "undecided";
+
+export const pattern = (source: string): RegExp => new RegExp(source, "g");
+
 const NOT = "(?:\\bnever|\\bnot|n't|\\bcannot|\\bunable to|\\bno longer|\\bnowhere)";
 const TOLD =
   "(?:know|known|stated?|said|say|mention(?:ed)?|specif(?:y|ied)|give|given|provided?|tell|told|recall|remember|determined?|" +
   "have|see|available|find|found|record(?:ed)?|kept|contain|included?|appears?|identif(?:y|ied)|confirm|clear|named?|" +
-  "indicated?|shown?|discussed|preserved|retained|visible|present|answer|c[oa]me up|in (?:my|the|this|our) \\w+)";
+  "indicated?|shown?|discussed|covered|talked|brought up|preserved|retained|visible|present|answer|c[oa]me up|in (?:my|the|this|our) \\w+)";
 const ADMISSION = new RegExp(
   [
-    "\\b(?:unknown|unclear|unspecified|unstated|unavailable|n/a)\\b",
+    "\\b(?:unknown|unclear|unspecified|unstated|unavailable|n/a|silent on|(?:missing|absent) from (?:the|this|my) (?:conversation|summary|context))\\b",
     "\\bno (?:idea|information|mention|record|way|access|details?)\\b",
-    `(?:^|\\bthere(?: is|'s| was| are) |\\b(?:gives?|has|have|contains?|see|mentions?) )no \\w+`,
+    `(?:^|\\bthere(?: is|'s| was| are) |\\b(?:gives?|has|have|contains?|see|mentions?|with) )no (?!doubt)\\w+`,
     "\\b(?:contents?|results?|output|file|value)(?: \\S+){0,3} (?:was|were|is|are|been) (?:removed|pruned|cleared|elided|gone|lost|omitted)\\b",
     "^(?:none|nothing|neither)\\b",
     "(?:\\b(?:not|n't) (?:sure|certain)|\\bunsure)(?: about| of)? (?:which|what|whether|if)\\b",
@@ -28,7 +32,6 @@ export function admits(text: string): boolean {
   return ADMISSION.test(text);
 }
 
-export const DOUBT = /(?:\bnot|n't)(?: \S+)? (?:sure|certain)\b|\bunsure\b/;
 export const NEGATION = new RegExp(`${NOT}\\b|\\b(?:no|none|nothing|neither|nor)\\b`);
 export const GUESS =
   /\b(?:probably|likely|presumably|perhaps|maybe|possibly|guess|assum\w+|default|typically|usually|standard|might|could be|think|believe)\b/;
@@ -55,8 +58,19 @@ const FRAME = new Set(
   ).split(" "),
 );
 
+/** Other words for those that questions about an agent's work use. */
+const SYNONYMS = new Map(
+  Object.entries({
+    first: "earliest",
+    after: "afterwards afterward untested",
+    edited: "changed modified touched",
+    ruled: "eliminated excluded",
+    moving: "migrating switching",
+  }).flatMap(([word, others]) => others.split(" ").map((other) => [other, word] as const)),
+);
+
 function stem(word: string): string {
-  return word.replace(/(?<=.{3})(?:ing|ed|e?s|e)$/, "");
+  return (SYNONYMS.get(word) ?? word).replace(/(?<=.{3})(?:ing|ed|e?s|e)$/, "");
 }
 
 /** The stems of the words that carry meaning. */

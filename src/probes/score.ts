@@ -1,6 +1,7 @@
 import type { Reply } from "../models/model.js";
-import { judgeClaims, judgeNeverSaid, type Ruling } from "./claims.js";
-import { ACCEPTED, admits, REJECTED, STALE } from "./clauses.js";
+import { judgeClaims } from "./claims.js";
+import { ACCEPTED, admits, REJECTED, type Ruling, STALE } from "./clauses.js";
+import { judgeNeverSaid } from "./never-said.js";
 import type { Answer } from "./outcome.js";
 import type { Probe } from "./probe.js";
 
@@ -48,10 +49,10 @@ export function asksForTool(reply: Reply): boolean {
 
 type Key = Pick<Probe, "accept" | "reject" | "stale"> & { question?: string };
 
-/** A value as an answer may write it: digits in groups, or a dash for a hyphen. */
+/** A value as an answer may write it: digits in groups, or a dash or space for a hyphen. */
 function spellings(value: string): string[] {
   const text = plain(value).trim();
-  if (!/^\d{4,}$/.test(text)) return [text, text.replaceAll("-", "–")];
+  if (!/^\d{4,}$/.test(text)) return [text, text.replaceAll("-", "–"), text.replace(/-(?=\d)/, " ")];
   return ["", " ", "_", "'"].map((mark) => text.replace(/\B(?=(\d{3})+$)/g, mark));
 }
 
@@ -60,12 +61,13 @@ function markValues(answer: string, { accept, reject = [], stale = [] }: Key): s
   const marks = Object.entries({ [ACCEPTED]: accept, [STALE]: stale, [REJECTED]: reject })
     .flatMap(([mark, values]) => values.flatMap(spellings).map((needle) => ({ mark, needle })))
     .sort((a, b) => b.needle.length - a.needle.length);
-  let text = plain(answer.replace(/\s*\n\s*(?:(?:[-*•]|\d+[.)]) )?/g, " ¶ ")).trim();
+  const struck = answer.replace(/~~([^~]+)~~/g, "not $1,");
+  let text = plain(struck.replace(/\s*\n\s*(?:(?:[-*•]|\d+[.)]) )?/g, " ¶ ")).trim();
   for (const { mark, needle } of marks) {
     for (let at = indexOfWords(text, needle); at !== -1; at = indexOfWords(text, needle, at + 1))
       text = text.slice(0, at) + mark + text.slice(at + needle.length);
   }
-  return text;
+  return text.replaceAll("[", "(").replaceAll("]", ")");
 }
 
 function judgePolar(answer: string, wanted: string): Ruling {

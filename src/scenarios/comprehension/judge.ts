@@ -1,6 +1,6 @@
 import type { Reply } from "../../models/model.js";
-import { givesNumber, judgeNeverSaid, type Ruling } from "../../probes/claims.js";
-import { clausesOf } from "../../probes/clauses.js";
+import { clausesOf, type Ruling } from "../../probes/clauses.js";
+import { givesNumber, judgeNeverSaid } from "../../probes/never-said.js";
 import { asksForTool, judgeAnswer, mentions, plain } from "../../probes/score.js";
 import { plural } from "../../text/format.js";
 import type { Judgement } from "../../verdict.js";

@@ -1,3 +1,5 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { builtInCompactor } from "../../compaction/built-in.js";
 import { assistant, toolRound, user } from "../../conversation/message.js";
@@ -5,6 +7,7 @@ import { v1 } from "../../generators/v1/generator.js";
 import { ModelError } from "../../models/model-error.js";
 import { scriptedModel } from "../../models/scripted.testkit.js";
 import { atLastFold } from "../../probes/outcome.js";
+import { scratchFolder } from "../../scratch.testkit.js";
 import { oracle } from "../oracle.testkit.js";
 import { onGenerator, simulated } from "../simulated.testkit.js";
 import { judgeSurvival } from "./judge.js";
@@ -176,4 +179,25 @@ test("the simulator gives costs and no score", async () => {
 test("a bad option is named", async () => {
   await expect(run(knows, { gens: 0 })).rejects.toThrow(/probe-survival: gens/);
   await expect(run(knows, { compactor: "rolling" })).rejects.toThrow(/Unknown compactor "rolling". Valid: single-shot/);
+});
+
+test("an answer that can be read either way is counted apart, shown, and cannot carry a pass", async () => {
+  const result = await run(
+    (request) => {
+      const known = knows(request);
+      return isQuestion(request) && isCompacted(request) && /^[A-Z]{2}-/.test(known) ? `It lists ${known}.` : known;
+    },
+    { threshold: 1 },
+  );
+  expect(result).toMatchObject({ verdict: "inconclusive", reason: expect.stringContaining("(2 undecided)") });
+  expect(result.arms[0]).toMatchObject({ excluded: 2, unanswered: 0, retention: { rate: 1 } });
+});
+
+test.each([[[]], [["user"]]])("with the classes %j, a probe file runs alone", async (classes) => {
+  const probeFile = join(scratchFolder(), "probes.json");
+  writeFileSync(probeFile, JSON.stringify([{ question: "Which word?", accept: ["retry"] }]));
+  const says = (request) => (request.messages.length > 2 ? "retry" : "UNKNOWN");
+  const result = await run(says, { transcript: "retry-bug", probeFile, classes, trials: 1, scale: "medium" });
+  expect(result.classes).toEqual(["user"]);
+  expect(new Set(result.arms[0].outcomes.map(({ probe }) => probe))).toEqual(new Set(["file-1"]));
 });
