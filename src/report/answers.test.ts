@@ -142,10 +142,12 @@ describe("facts against the bill", () => {
     const idle = billed("idle", "kk", { totalUsd: 0.1, overWindow });
     const failing = billed("failing", "kk", { totalUsd: 0.2 }, { outcome: "failed" });
     expect(pointsOf(idle, failing, billed("sound", "kl", { totalUsd: 2 }))).toEqual([
-      ["failing", 0.2, false],
       ["sound", 2, true],
       ["idle", null, false],
+      ["failing", null, false],
     ]);
+    expect(renderHtml(laidOut(idle, failing)).includes("nothing to plot")).toBe(true);
+    expect(pointsOf(strategies({}, { outcome: "failed" })).map(([, , best]) => best)).toEqual([false, false, false]);
   });
 
   test("is in tokens for a model without prices", () => {

@@ -21,7 +21,7 @@ export interface TradeOff extends Contender {
   outcomes: ProbeOutcome[];
   retention: Rate;
   failedFolds: Count;
-  /** Null for a conversation that passed the window, since stopping early is no saving. */
+  /** Null when every trial missed its target or passed the window, since putting a cost off is no saving. */
   cost: number | null;
   /** Nothing else kept as much for less. */
   best: boolean;
@@ -54,7 +54,8 @@ function measureOf(arms: readonly ScoredArm[]): Field["cost"] & { of(arm: Scored
     const partial = "This is the cost of the folds alone: later turns pay for the context that they leave.";
     return { title: `${title} of folding`, unit, caveat: `${partial} ${caveat}`, of: (arm) => perTrial(arm, of) };
   }
-  const whole = "The bill is that of a whole conversation: its folds, and its turns as computed on a warm cache.";
+  const whole =
+    "The bill is that of a whole conversation: its folds, and its turns as computed on a warm cache. Trials that missed their target or passed the window have none.";
   if (bills.every((bill) => bill?.totalUsd !== null))
     return { title: "Whole bill", unit: "usd", caveat: whole, of: (arm) => meanBill(arm).usd };
   const caveat = `${whole} The model has no prices, so it is given in tokens, cached or not.`;

@@ -36,14 +36,15 @@ export function billFigures(arm: BilledArm): Figure[] {
 
 /** "$0.31 in the full arm and 52,000 tokens in the incremental arm", as a sentence. */
 export function describeBills(arms: readonly BilledArm[]): string {
-  const bills = arms
-    .filter((arm) => billsOf(arm).length > 0)
-    .map((arm) => {
-      const { usd, tokens } = meanBill(arm);
-      if (tokens === null) return `has no total in the ${arm.arm} arm, which missed its target or window`;
-      return `comes to ${usd === null ? `${formatTokens(tokens)} tokens` : formatUsd(usd)} in the ${arm.arm} arm`;
-    });
-  return bills.length === 0 ? "" : ` The whole conversation, its turns computed, ${bills.join(" and ")}.`;
+  const billed = arms.filter((arm) => billsOf(arm).length > 0).map((arm) => ({ name: arm.arm, ...meanBill(arm) }));
+  if (billed.length === 0) return "";
+  if (billed.every(({ tokens }) => tokens === null))
+    return " There is no whole bill: a target or the window was missed.";
+  const bills = billed.map(({ name, usd, tokens }) => {
+    if (tokens === null) return `has no total in the ${name} arm (target or window missed)`;
+    return `comes to ${usd === null ? `${formatTokens(tokens)} tokens` : formatUsd(usd)} in the ${name} arm`;
+  });
+  return ` The whole conversation, its turns computed, ${bills.join(" and ")}.`;
 }
 
 export function billTable(arms: readonly BilledArm[]): ResultTable {

@@ -41,7 +41,7 @@ export function auditPage(report: AuditReport, timelines: readonly Timeline[]): 
   const answers = [...findings, ...((report.losses && sections.shift()?.notes) ?? [])];
   const body = html`<header><h1>foldcheck audit</h1><p class="muted">${prose(subject)}</p></header>
 <section class="card" id="findings"><h2>Findings</h2><ul class="findings">${answers.map((text) => html`<li>${prose(text)}</li>`)}</ul>
-${problems.length > 0 && html`<details><summary>Not all could be read: see the warnings</summary><ul>${problems}</ul></details>`}</section>
+${problems.length > 0 && html`<details><summary>Warnings and skipped files</summary><ul>${problems}</ul></details>`}</section>
 ${timelinesHtml(report, timelines)}
 ${sections.map(sectionHtml)}`;
   return renderPage({ title: "foldcheck audit", body });

@@ -49,6 +49,7 @@ td.right { white-space: nowrap; }
 .stacked thead, .stacked td:empty { display: none; }
 .stacked table, .stacked tbody { display: block; }
 .stacked tr { display: flex; flex-wrap: wrap; gap: 4px 18px; padding: 8px 0; border-top: 1px solid var(--line); }
+.stacked tr:has(> td:first-child:empty) { border-top: 0; padding-top: 0; }
 .stacked tr td[data-title] { border: 0; padding: 0; min-width: 0; text-align: left; white-space: normal; }
 .stacked td:first-child { flex-basis: 100%; font-weight: 600; }
 .stacked td::before { content: attr(data-title); display: block; color: var(--muted); font-size: 12px; font-weight: 400; }

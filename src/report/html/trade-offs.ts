@@ -36,14 +36,18 @@ function fieldHtml({ caption, cost: measure, points }: Field, drills: Drills): H
     rows: marked.map(({ name, arm, tag, colour, retention, outcomes, cost, failedFolds, hollow }) => [
       html`${swatch({ colour, mark: hollow ? "○" : "●" })} <b>${tag}</b> ${oneLine(name)}`,
       drills.button({ text: formatRate(retention), title: `${name} · ${caption}`, trials: arm.trials, outcomes }),
-      cost === null ? "over the window" : FORMATS[measure.unit](cost),
+      cost === null ? "no total" : FORMATS[measure.unit](cost),
       formatTokens(finalContext(arm)),
       `${failedFolds.hits}/${failedFolds.total}`,
     ]),
   });
   const scales = { x: axis(measure.title, measure.unit, { grace: "8%" }), y: axis("Facts kept", "share") };
   const options = { scales, layout: { padding: { top: 22 } } };
-  return html`<div class="charts">${plot(caption, { type: "scatterWithErrorBars", data: { datasets }, options })}
+  const picture =
+    datasets.length > 0
+      ? plot(caption, { type: "scatterWithErrorBars", data: { datasets }, options })
+      : html`<figure><figcaption>${oneLine(caption)}</figcaption><p class="muted">No compactor has both a score and a bill, so there is nothing to plot.</p></figure>`;
+  return html`<div class="charts">${picture}
 <div>${figures}<p class="muted">${prose(measure.caveat)}</p></div></div>`;
 }
 
