@@ -1,10 +1,10 @@
 import { createServer } from "node:http";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { user } from "../conversation/message.js";
 import { connect, hello, KEY, sse } from "./client.testkit.js";
 import { modelConfigSchema } from "./config.js";
 import { endpointOf } from "./endpoint.js";
-import { networkFetch } from "./network.js";
+import { openNetwork } from "./network.js";
 import { resolveProfile } from "./resolve.js";
 
 const SONNET = "anthropic/claude-sonnet-5-5";
@@ -133,13 +133,21 @@ describe("the network", () => {
     const [origin, HTTP_PROXY] = [await listen("origin"), await listen("proxy")];
     const baseUrl = `${origin}/v1`;
     const get = async (variables, local) =>
-      (await (await networkFetch(variables, { baseUrl, local }))(baseUrl, {})).text();
+      (await (await openNetwork(variables, { baseUrl, local })).send(baseUrl, { method: "POST" })).text();
     expect(await get({ HTTP_PROXY }, false)).toBe(`proxy ${baseUrl}`);
     expect(await get({ HTTP_PROXY, NO_PROXY: "127.0.0.1" }, false)).toBe("origin /v1");
     expect(await get({ HTTP_PROXY }, true)).toBe("origin /v1");
     await expect(get({ HTTPS_PROXY: "socks5://a:secret@127.0.0.1" }, false)).rejects.toThrow(
       /^HTTPS_PROXY must be an http/,
     );
+  });
+
+  test("a fetch that a test has put in place gets the calls", async () => {
+    const baseUrl = await listen("origin");
+    const { send } = await openNetwork({}, { baseUrl, local: false });
+    vi.stubGlobal("fetch", async () => new Response("stub"));
+    onTestFinished(() => void vi.unstubAllGlobals());
+    expect(await (await send(baseUrl, { method: "POST" })).text()).toBe("stub");
   });
 
   test("outwaits the dispatcher's own timeout", async () => {
@@ -153,8 +161,12 @@ describe("the network", () => {
       server.close().closeAllConnections();
     });
     const baseUrl = `http://127.0.0.1:${server.address().port}/`;
-    const ours = await networkFetch({}, { baseUrl, local: false });
-    const outcomes = await Promise.allSettled([fetch(baseUrl), ours(baseUrl, {})]);
-    expect(outcomes.map(({ status }) => status)).toEqual(["rejected", "fulfilled"]);
+    const ours = await openNetwork({}, { baseUrl, local: false });
+    const outcomes = await Promise.allSettled([
+      fetch(baseUrl),
+      ours.fetch(baseUrl, {}),
+      ours.send(baseUrl, { method: "POST" }),
+    ]);
+    expect(outcomes.map(({ status }) => status)).toEqual(["rejected", "fulfilled", "fulfilled"]);
   });
 });

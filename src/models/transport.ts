@@ -3,7 +3,6 @@ import type { SdkOptions } from "./adapters/adapter.js";
 import type { Budget, Reservation } from "./budget.js";
 import { ProviderError } from "./classify.js";
 import type { Endpoint } from "./endpoint.js";
-import type { Fetch } from "./model.js";
 import { ModelError } from "./model-error.js";
 import type { Profile } from "./profile.js";
 import type { Redactor } from "./redact.js";
@@ -20,9 +19,28 @@ export interface Exchange {
   durationMs: number;
 }
 
+/** As much of a `Response` as a call reads. */
+interface Answer {
+  status: number;
+  headers: { get(name: string): string | null };
+  text(): Promise<string>;
+}
+
+/** `fetch` is one. */
+export type Send = (
+  url: string,
+  init: {
+    method: "POST";
+    body: string;
+    headers: Record<string, string>;
+    signal?: AbortSignal | null;
+    redirect: "manual";
+  },
+) => Promise<Answer>;
+
 export interface Connection extends Endpoint {
   /** May throw a `ModelError`, which ends the call with no retry. */
-  fetch: Fetch;
+  fetch: Send;
   now(): number;
   sleep?(ms: number, signal: AbortSignal | undefined): Promise<void>;
   /** For one attempt, up to the last byte of its response. */
@@ -58,8 +76,8 @@ export interface Attempt {
 }
 
 /** Anthropic's spend cap is a 429 like any other, except that it gives no time to retry. */
-function isSpendCap({ status, headers }: Response, { provider }: Profile): boolean {
-  return provider === "anthropic" && status === 429 && !RETRY_HEADERS.some((name) => headers.has(name));
+function isSpendCap({ status, headers }: Answer, { provider }: Profile): boolean {
+  return provider === "anthropic" && status === 429 && !RETRY_HEADERS.some((name) => headers.get(name));
 }
 
 /** After each event the SDKs copy the rest of the piece that it came in, so a long stream in one piece is quadratic. */
@@ -105,11 +123,12 @@ export function transportFor(
       signal: init.signal,
       redirect: "manual",
     });
-    if (!response.ok) reservation?.release();
+    const { status } = response;
+    const ok = status < 300;
+    if (!ok) reservation?.release();
     const text = await response.text();
     const [startedAt = sentAt, durationMs = connection.now() - sentAt] =
       response.headers.get(TIMING_HEADER)?.split(",").map(Number) ?? [];
-    const { status } = response;
     const contentType = response.headers.get("content-type") ?? "application/json";
     const endpoint = endpointIn(url);
     attempt.exchange = {
@@ -117,14 +136,16 @@ export function transportFor(
       request: body,
       status,
       contentType,
-      response: response.ok ? redactor.reply(text) : redactor.error(text),
+      response: ok ? redactor.reply(text) : redactor.error(text),
       startedAt,
       durationMs,
     };
     const passed = new Headers({ "content-type": contentType });
-    for (const name of RETRY_HEADERS)
-      if (response.headers.has(name)) passed.set(name, response.headers.get(name) ?? "");
-    if (!response.ok) {
+    if (!ok) {
+      for (const name of RETRY_HEADERS) {
+        const value = response.headers.get(name);
+        if (value) passed.set(name, value);
+      }
       const failure = new ProviderError(
         status,
         attempt.exchange.response,

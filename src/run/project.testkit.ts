@@ -5,6 +5,7 @@ import { vi } from "vitest";
 import { messageOf } from "../errors.js";
 import { scratchFolder } from "../scratch.testkit.js";
 import { execute, subjectsOf } from "./execute.js";
+import { spendingOf } from "./run-folder.js";
 import { createWorker } from "./worker.js";
 
 /** A user's files in a scratch folder. */
@@ -27,22 +28,12 @@ export function folder() {
   return { root, write, read, texts };
 }
 
-function workerWith(variables, provided) {
-  const { env } = process;
-  process.env = variables;
-  try {
-    return createWorker(provided);
-  } finally {
-    process.env = env;
-  }
-}
-
 /** A user's project whose tests run in this process, with no variables but those that a run is given. */
 export function project(config = {}) {
   const files = folder();
   /** `states` are Vitest's, and `errors` the messages of the tests that failed. */
   async function run(variables, body, { name = "it works", file = "evals/mine.eval.ts", ...options } = {}) {
-    const worker = workerWith(variables, { root: files.root, runId: randomUUID(), config, updateSnapshots: false });
+    const worker = createWorker({ root: files.root, runId: randomUUID(), config, updateSnapshots: false }, variables);
     const progress = vi.spyOn(process.stderr, "write").mockReturnValue(true);
     const subjects = subjectsOf(worker, { file, name, options });
     const done = await Promise.all(subjects.map((subject) => execute(worker, subject, body)));
@@ -51,6 +42,7 @@ export function project(config = {}) {
       // As they travel in Vitest's metadata.
       results: JSON.parse(JSON.stringify(done.flatMap(({ meta }) => meta.entries))),
       notes: done.flatMap(({ meta }) => meta.notes),
+      spending: spendingOf(done.flatMap(({ meta }) => meta.ledger ?? [])),
       states: done.map(({ status }) => status.state),
       errors: done.flatMap(({ status }) => (status.state === "failed" ? [messageOf(status.error)] : [])).join("\n"),
     };

@@ -98,7 +98,9 @@ test("a wrapper around the test's model is called, and a rebuilt model's result 
 
 test("a compactor that closes over the test's model is billed for its calls", async () => {
   const closing = ({ model }) =>
-    costOf(model, async ({ messages, tools }) => [user((await model.complete({ messages: [...messages, user("Summarise.")], tools, maxOutputTokens: 99 })).text)]);
+    costOf(model, async ({ messages, tools }) => [
+      user((await model.complete({ messages: [...messages, user("Summarise.")], tools, maxOutputTokens: 99 })).text),
+    ]);
   const { results } = await project().run({}, closing);
   expect(results).toHaveLength(1);
   expect(results[0].arms[0].folds.map(({ summariser }) => summariser.costUsd > 0)).toEqual([true, true]);

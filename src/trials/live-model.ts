@@ -6,7 +6,7 @@ import type { ModelConfig } from "../models/config.js";
 import { type Credentials, endpointOf } from "../models/endpoint.js";
 import { identifyLocalServer } from "../models/local-server.js";
 import { type Clock, type Fetch, type Model, wrapModel } from "../models/model.js";
-import { networkFetch } from "../models/network.js";
+import { type Network, openNetwork } from "../models/network.js";
 import { preflight } from "../models/preflight.js";
 import { type Profile, type ReasoningLevel, supportedLevel } from "../models/profile.js";
 import { isSimulated, resolveProfile } from "../models/resolve.js";
@@ -42,8 +42,8 @@ export interface LiveModel {
 
 export type OpenModel = (id: string, reasoning: ReasoningLevel) => Promise<LiveModel>;
 
-async function fetchFor({ provider, dialect }: Profile, baseUrl: string, setup: LiveSetup): Promise<Fetch> {
-  const network = await networkFetch(setup.credentials, { baseUrl, local: dialect === "local" });
+async function networkFor({ provider, dialect }: Profile, baseUrl: string, setup: LiveSetup): Promise<Network> {
+  const network = await openNetwork(setup.credentials, { baseUrl, local: dialect === "local" });
   const path = setup.config.providers?.[provider]?.fetch;
   if (!path) return network;
   const option = `providers.${provider}.fetch`;
@@ -52,7 +52,8 @@ async function fetchFor({ provider, dialect }: Profile, baseUrl: string, setup: 
   });
   const own = (module as { default?: unknown }).default;
   if (typeof own !== "function") throw new InputError(`${option}: the default export of ${path} must be a function.`);
-  return async (url, init) => own(url, init, network);
+  const fetch: Fetch = async (url, init) => own(url, init, network.fetch);
+  return { fetch, send: fetch };
 }
 
 /** Opens each model of a run once. All that share a provider share its bound on concurrent calls. */
@@ -68,7 +69,7 @@ export function liveModels(setup: LiveSetup): OpenModel {
       );
     const profile = resolveProfile(id, config);
     const endpoint = endpointOf(profile, credentials, config);
-    const fetch = await fetchFor(profile, endpoint.baseUrl, setup);
+    const { fetch, send } = await networkFor(profile, endpoint.baseUrl, setup);
     const local = profile.dialect === "local" ? await identifyLocalServer(endpoint, fetch) : undefined;
     if (!local && !profile.prices && limits.tokens === undefined) {
       throw new InputError(
@@ -83,10 +84,10 @@ export function liveModels(setup: LiveSetup): OpenModel {
     const headers = { ...local?.headers, ...endpoint.headers };
     const metered: Budget = simulated ? { reserve: (call) => budget.reserve({ ...call, simulated }) } : budget;
     const connect: LiveModel["connect"] = (onExchange) => {
-      const connection = { ...endpoint, headers, fetch, now: clock.now, timeoutMs, budget: metered, onExchange };
+      const connection = { ...endpoint, headers, fetch: send, now: clock.now, timeoutMs, budget: metered, onExchange };
       return wrapModel(
         createModel({ id, profile, evidence: simulated ? "simulated" : "live", connection }),
-        (request, send) => gate(send, request),
+        (request, call) => gate(call, request),
       );
     };
     if (!local) await preflight(connect(), supportedLevel(profile, reasoning));
