@@ -6,9 +6,9 @@ export interface Probe {
   /** In order. Each is a whole exchange, planted at a drawn place in its generation, which counts from 1. */
   plants: { generation: number; messages: Message[] }[];
   question: string;
-  /** An answer is right if it holds one of these as whole words. With none, the right answer is that it was never said. */
+  /** An answer is right if it gives one of these as its answer. With none, the right answer is that it was never said. */
   accept: string[];
-  /** An answer that holds one of these is wrong, whatever else it holds. */
+  /** Other candidates. An answer that offers one is wrong; one that names it only to set it aside is not. */
   reject?: string[];
   /** Rejected values that once were right. */
   stale?: string[];

@@ -47,9 +47,9 @@ interface Conversation {
 function judgeConversation({ place, folds, bill }: Conversation): Judgement {
   const short = folds.filter(fellShort);
   const first = short.find(({ outcome }) => outcome !== "declined") ?? short[0];
-  const when = first?.turn === undefined ? "" : ` (after turn ${first.turn})`;
+  const when = first?.turn === undefined ? "The" : `After turn ${first.turn}, the`;
   const faults = [
-    first && `The fold at generation ${first.generation}${when} ${describeShortfall(first)}`.replace(/\.?$/, "."),
+    first && `${when} fold at generation ${first.generation} ${describeShortfall(first)}`.replace(/\.?$/, "."),
     bill?.overWindow && describeOverflow(bill.overWindow, folds),
   ].filter(Boolean);
   if (faults.length > 0) return { verdict: "fail", reason: `In ${place}: ${faults.join(" ")}` };

@@ -65,7 +65,9 @@ test("trimming ten characters fails, says at which turn, and has no bill to look
   };
   const [trimmed, sound] = [await foldCost({ ...sim, gens: 6, compactor: trim }), await foldCost({ ...sim, gens: 6 })];
   expect(trimmed.verdict).toBe("fail");
-  expect(trimmed.reason).toMatch(/after turn \d+\) left [\d,]+ tokens, over the target.* Turn \d+.* passes the window/);
+  expect(trimmed.reason).toMatch(
+    /After turn \d+, .* left [\d,]+ tokens, over the target.* Turn \d+.* passes the window/,
+  );
   expect(trimmed.arms[0].overflowAt).not.toBeNull();
   expect(meanBill({ trials: trimmed.arms }).usd).toBeNull();
   expect(sound).toPass();
