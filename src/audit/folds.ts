@@ -1,5 +1,6 @@
 import { totalOf } from "../models/prices.js";
 import type { Usage } from "../models/usage.js";
+import { CHARS_PER_TOKEN } from "../probes/mining/cuts.js";
 import type { Compaction, Prune, Said } from "../transcripts/log.js";
 import type { BilledTurn } from "./billed-turns.js";
 import type { Pricing } from "./pricing.js";
@@ -21,7 +22,6 @@ export interface LoggedFold {
   summaryLogged: boolean;
 }
 
-const CHARS_PER_TOKEN = 4;
 /** For a summary that the log holds only in encrypted form, and for the what-if policies. */
 export const ASSUMED_SUMMARY_TOKENS = 4000;
 

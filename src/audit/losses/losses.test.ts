@@ -65,9 +65,10 @@ test("an encrypted summary gives re-reads and no share", async () => {
     codex.item({ type: "function_call_output", call_id: "c", output: SOURCE.join("\n") }),
   ];
   const compacted = codex.line("compacted", { message: "", replacement_history: [{ type: "compaction" }] });
-  const report = await audit([save([...read, compacted, ...Array(30).fill(read).flat()])]);
+  const report = await audit([save([...read, compacted, ...Array(30).fill(read).flat(), compacted])]);
+  expect(report.files[0]?.losses?.compactions[1]).toMatchObject({ rereadTokens: 0, rereadUsd: null });
   expect(report.losses).toMatchObject({ compactions: 1, used: 1, inSummary: null, rereadTokens: 100, rereadUsd: null });
-  expect(auditText(report)).toContain("unknown for 1 compaction: it is encrypted");
+  expect(auditText(report)).toContain("unknown for 2 compactions: it is encrypted");
 });
 
 test("logs with no compaction, a short horizon or damage are explained, and the rest are scored", async () => {

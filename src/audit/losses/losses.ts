@@ -84,6 +84,9 @@ export function lossesOf(log: Log, seen = new Set<string>()): FileLosses | strin
   const turnAfter = ({ at }: Cut): number => (items[at - 1]?.turn ?? 0) + 1;
   const rereadsAt = (cut: Cut): ReturnType<typeof priceRereads> =>
     priceRereads(lines.rereads(cut), items.slice(cut.at, cut.end), pricing);
+  // Otherwise the points without a re-read would be the only ones with a cost, and their $0 the median.
+  const priced = log.entries.some((entry) => entry.kind === "turn" && entry.request && pricing.rates(entry.request));
+  const costOf: typeof rereadCost = (rereads) => ({ ...rereadCost(rereads), ...(!priced && { rereadUsd: null }) });
 
   const identities: string[] = [];
   const compactions = cuts.map(({ compaction, ...cut }): CompactionLoss => {
@@ -108,7 +111,7 @@ export function lossesOf(log: Log, seen = new Set<string>()): FileLosses | strin
       used: values.length,
       inSummary: readable ? values.filter((value) => value.inSummary).length : null,
       fetchedAgain: values.filter(wasFetchedAgain).length,
-      ...rereadCost(rereads),
+      ...costOf(rereads),
       values,
       rereads: rereadsByTarget(rereads, readable ? textOf(summary) : null, horizon),
     };
@@ -116,7 +119,7 @@ export function lossesOf(log: Log, seen = new Set<string>()): FileLosses | strin
   for (const identity of identities) seen.add(identity);
   const controls = controlCuts(items, stretches, CONTROL_SIZES).map((cut) => ({
     turn: turnAfter(cut),
-    ...rereadCost(rereadsAt(cut)),
+    ...costOf(rereadsAt(cut)),
   }));
   return { evidence: "logged", compactions, controls };
 }

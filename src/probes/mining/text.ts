@@ -26,7 +26,7 @@ export function stringsOf(value: Json | undefined): string {
   return Object.values(value).map(stringsOf).filter(Boolean).join("\n");
 }
 
-export function argumentStrings(call: ToolCall): string {
+function argumentStrings(call: ToolCall): string {
   return stringsOf(parsed(call.arguments));
 }
 

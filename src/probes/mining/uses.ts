@@ -57,7 +57,7 @@ export class ValueIndex {
   }
 
   /** The items from `from` up to `to` that hold a value. */
-  holders(value: string, from: number, to: number): Item[] {
+  #holders(value: string, from: number, to: number): Item[] {
     const places = this.#places.get(value)?.all ?? [];
     return places.slice(firstFrom(places, from), firstFrom(places, to)).map((place) => this.#items[place] as Item);
   }
@@ -71,11 +71,11 @@ export class ValueIndex {
       for (const [value, kind] of values()) {
         if (seen.has(value)) continue;
         seen.add(value);
-        const kept = this.holders(value, keptFrom, at);
+        const kept = this.#holders(value, keptFrom, at);
         if (kept.some(({ entry }) => !summary.includes(entry)) || !this.#wasFolded(value, from, keptFrom, at)) continue;
         const said = this.#places.get(value)?.said ?? [];
         const origin = (said[firstFrom(said, from)] ?? keptFrom) < keptFrom ? "said" : "tool";
-        const [first] = this.holders(value, at, end);
+        const [first] = this.#holders(value, at, end);
         const givenBy = first?.entry.kind === "turn" ? undefined : first;
         uses.push({ value, kind, origin, inSummary: kept.length > 0, turn, line, givenBy });
       }
