@@ -74,7 +74,7 @@ async function calls() {
       seconds(ours.seconds),
       `the bare SDK in Vitest: ${seconds(sdk.seconds)}`,
       times(ours.seconds, sdk.seconds),
-      "1.15×",
+      "1.25×",
     ],
     [
       "The same, the calls alone",

@@ -32,7 +32,7 @@ export class ProviderError extends ModelError {
     const code = status ?? innerStatus(body);
     this.unknownModel = kind === "unavailable" && (code === 404 || UNKNOWN_MODEL.test(body));
     this.transient = kind === "unavailable" && !this.unknownModel;
-    this.mayBeBilled = this.transient && code !== 429;
+    this.mayBeBilled = (this.transient && code !== 429) || (kind === "refused" && status === undefined);
     const parts = WAIT.exec(body)?.[1]?.match(/[\d.]+ ?[a-z]+/gi);
     this.waitMs = parts?.reduce((sum, part) => sum + ms(part as StringValue), 0) || undefined;
   }

@@ -51,7 +51,7 @@ function costOfReply(usage: ApiUsage, passes: BilledPass[], at: number, profile:
   const { prices, dialect } = profile;
   const reported = reportedCost(usage);
   // A gateway says 0 of a model whose price it does not know. OpenRouter has free ones.
-  if (reported || (reported === 0 && (dialect === "openrouter" || !prices))) return reported;
+  if (reported || (reported === 0 && dialect === "openrouter")) return reported;
   if (!prices) return null;
   const priced = passes.some((pass) => pass.tiers || pass.searches) ? withTiers(makersName(profile), prices) : prices;
   return passes.reduce((sum, pass) => sum + costOf(priced, pass.usage, { at, ...pass }), 0);

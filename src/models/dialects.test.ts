@@ -134,6 +134,10 @@ describe("cost", () => {
     expect(reply.costUsd).toBeCloseTo(costUsd, 8);
   });
 
+  test("without prices, a gateway's 0 leaves the cost unknown", async () => {
+    expect((await answer("local/m", chat([{ content: "a" }], { ...usage, cost: 0 }))).costUsd).toBeNull();
+  });
+
   test("a tier that the reply names is priced", async () => {
     const costAt = async (service_tier) => {
       const response = { output: [], service_tier, usage: { input_tokens: 1000, output_tokens: 0 } };

@@ -2,7 +2,7 @@
 const SHORTEST_SECRET = 8;
 /** A value this long is not in a model's reply by chance. */
 const UNMISTAKABLE = 20;
-const CREDENTIAL = /auth|key|token|secret|cookie|password|credential|sig/i;
+const CREDENTIAL = /auth|key|token|secret|cookie|password|credential|signature|^sig$/i;
 const PUBLIC = /^(anthropic-(version|beta)|api-version|content-type|connection)$/;
 const IDENTIFIERS = /\b(?:sk-[\w*.-]{8,}|(?:org|proj|user|acct|wrkspc)[-_][A-Za-z0-9]{12,})/g;
 const UUID = /\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b/g;
