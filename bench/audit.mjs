@@ -51,14 +51,14 @@ const piRound = ({ id, parent, at, text, output, read }) => [
   },
 ];
 
-function claudeCodeRound({ id, parent, at, text, output, read }) {
+function claudeCodeRound({ file, id, parent, at, text, output, read }) {
   const uuid = (kind, number) => `0000000${kind}-0000-4000-8000-${String(number).padStart(12, "0")}`;
   const line = (kind, parentUuid, type, message) => ({
     ...{ parentUuid, isSidechain: false, userType: "external", cwd: "/home/dev/project", sessionId: uuid(0, 0) },
     ...{ version: "2.1.14", gitBranch: "main", type, message, uuid: uuid(kind, id), timestamp: new Date(at) },
   });
   const reply = (block) => ({
-    ...{ id: `msg_${id}`, role: "assistant", model: "claude-sonnet-4-5-20250929", content: [block] },
+    ...{ id: `msg_${file}_${id}`, role: "assistant", model: "claude-sonnet-4-5-20250929", content: [block] },
     usage: {
       input_tokens: 3,
       output_tokens: 150,
@@ -79,8 +79,8 @@ function claudeCodeRound({ id, parent, at, text, output, read }) {
   ];
 }
 
-const codexHeader = () => [
-  { type: "session_meta", payload: { id: "bench" } },
+const codexHeader = (file) => [
+  { type: "session_meta", payload: { id: `bench-${file}` } },
   { type: "turn_context", payload: { model: "gpt-5.4" } },
 ];
 function codexRound({ id, at, text, output, read }) {
@@ -120,10 +120,35 @@ function compactingRound(round) {
   ];
 }
 
-const FORMATS = {
+const chatRound = ({ file, id, text, output, read }) => [
+  {
+    ...{ id: `chatcmpl-${file}-${id}`, role: "assistant", content: text, model: "gpt-5.4" },
+    tool_calls: [
+      { id: `call_${id}`, type: "function", function: { name: "read", arguments: `{"path":"src/${id}.ts"}` } },
+    ],
+    usage: { prompt_tokens: 60_000, completion_tokens: 150, prompt_tokens_details: { cached_tokens: read } },
+  },
+  { role: "tool", tool_call_id: `call_${id}`, content: output },
+];
+
+function uiRound({ id, text, output }) {
+  const call = {
+    type: "tool-read",
+    toolCallId: `call_${id}`,
+    state: "output-available",
+    input: { path: `src/${id}.ts` },
+    output,
+  };
+  return [{ id: `${id}`, role: "assistant", parts: [{ type: "step-start" }, { type: "text", text }, call] }];
+}
+
+/** Those that are written as lines. */
+export const FORMATS = {
   "claude-code": [() => [], claudeCodeRound],
   pi: [piHeader, piRound],
   codex: [codexHeader, codexRound],
+  "openai-messages": [() => [], chatRound],
+  "ai-sdk-ui-messages": [() => [], uiRound],
 };
 
 /** Files in each format by turns, with the sample's tool output, and a cache miss on every 25th turn. */
@@ -143,12 +168,12 @@ function generate(folder, megabytes, files, formats) {
     const [header, round] = pick(formats, file);
     const descriptor = openSync(join(folder, `${file}.jsonl`), "w");
     const write = (records) => writeSync(descriptor, records.map((record) => `${JSON.stringify(record)}\n`).join(""));
-    for (let id = 1, bytes = write(header()); bytes < (megabytes * 1e6) / files; id++, turns++) {
+    for (let id = 1, bytes = write(header(file)); bytes < (megabytes * 1e6) / files; id++, turns++) {
       // Two of the sample's results at a time bring the mean line to that of real logs, about 2 KB.
       const output = pick(outputs, id) + pick(outputs, id + 7);
-      const at = Date.UTC(2026, 5, 1 + (file % 100)) + id * 10_000;
+      const at = Date.UTC(2026, 5, 1 + (file % 100)) + id * 10_000 + file;
       bytes += write(
-        round({ id, parent: id - 1 || null, at, text: pick(texts, id), output, read: id % 25 ? 59_000 : 0 }),
+        round({ file, id, parent: id - 1 || null, at, text: pick(texts, id), output, read: id % 25 ? 59_000 : 0 }),
       );
     }
     closeSync(descriptor);
@@ -157,16 +182,14 @@ function generate(folder, megabytes, files, formats) {
 }
 
 function measure(args) {
-  const started = performance.now();
   const options = { stdio: ["ignore", "pipe", "inherit", "pipe"], encoding: "utf8", maxBuffer: 2 ** 30 };
   const { status, output } = spawnSync(process.execPath, ["--import", REPORT_RESOURCES, ...args], options);
   if (status !== 0) throw new Error(`The benchmark's process ended with status ${status}.`);
   const { maxRSS, userCPUTime, systemCPUTime } = JSON.parse(output[3]);
-  const seconds = (performance.now() - started) / 1000;
-  return { seconds, cpuSeconds: (userCPUTime + systemCPUTime) / 1e6, rssMb: (maxRSS * 1024) / 1e6, stdout: output[1] };
+  return { cpuSeconds: (userCPUTime + systemCPUTime) / 1e6, rssMb: (maxRSS * 1024) / 1e6, stdout: output[1] };
 }
 
-/** `ours` and `baseline` are seconds of wall time, start-up included. */
+/** `ours` and `baseline` are seconds of CPU time, start-up included. */
 export function benchAudit({ megabytes, files, format }) {
   const folder = mkdtempSync(join(tmpdir(), "foldcheck-bench-"));
   try {
@@ -176,8 +199,8 @@ export function benchAudit({ megabytes, files, format }) {
     const audited = JSON.parse(ours.stdout).files.reduce((sum, file) => sum + file.assistantTurns, 0);
     if (audited !== turns) throw new Error(`The audit found ${audited} of ${turns} turns.`);
     return {
-      ours: ours.seconds,
-      baseline: baseline.seconds,
+      ours: ours.cpuSeconds,
+      baseline: baseline.cpuSeconds,
       peakRssMb: ours.rssMb,
     };
   } finally {

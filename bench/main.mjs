@@ -6,7 +6,7 @@ import { execa } from "execa";
 import { markdownTable } from "markdown-table";
 import { drawFrom } from "../dist/probes/draw.js";
 import { fillerCode } from "../dist/probes/filler.js";
-import { benchAudit, benchLosses } from "./audit.mjs";
+import { benchAudit, benchLosses, FORMATS } from "./audit.mjs";
 import { CHECKOUT, install, medians, vitest, write } from "./vitest.mjs";
 
 const CALLS = 2000;
@@ -145,14 +145,14 @@ async function growth() {
 }
 
 function audit() {
-  return [undefined, "claude-code", "pi", "codex"].map((format) => {
+  return [undefined, ...Object.keys(FORMATS)].map((format) => {
     const { ours, baseline, peakRssMb } = benchAudit({ megabytes: 1000, files: format ? 1 : 500, format });
     return [
       `\`audit\` of 1 GB in ${format ? `one ${format} file` : "500 files"}`,
-      `${seconds(ours)}, ${Math.round(peakRssMb)} MB`,
+      `${seconds(ours)} of CPU, ${Math.round(peakRssMb)} MB`,
       `reading and \`JSON.parse\`: ${seconds(baseline)}`,
       times(ours, baseline),
-      "2×, 300 MB",
+      "1.2×, 300 MB",
     ];
   });
 }

@@ -1,7 +1,6 @@
-import { promptTokens, type Usage } from "../models/usage.js";
+import { promptTokens, USAGE_PARTS, type Usage } from "../models/usage.js";
 import { hashOf, IdIndex } from "../transcripts/id-index.js";
 import type { Log, Request } from "../transcripts/log.js";
-import { USAGE_PARTS } from "./pricing.js";
 
 /** A response's row holds the four parts of its usage, and then these. */
 const [LONG_WRITE, SEARCHES, WAS_TURN, ROW] = [4, 5, 6, 7];

@@ -1,9 +1,7 @@
 import { type CostParts, costAt, type Rates, ratesFor, totalOf } from "../models/prices.js";
-import { NO_USAGE, promptTokens, type Usage } from "../models/usage.js";
+import { NO_USAGE, promptTokens, USAGE_PARTS, type Usage } from "../models/usage.js";
 import type { Request } from "../transcripts/log.js";
 import { listPrices } from "./logged-model.js";
-
-export const USAGE_PARTS = ["uncachedInput", "cacheRead", "cacheWrite", "output"] as const;
 
 function listRates({ model, at, tiers }: Request, prompt: number): Rates | null {
   const prices = listPrices(model, at);
@@ -18,6 +16,10 @@ function scaled(rates: Rates, factor: (rate: keyof Rates) => number): Rates {
     cacheWrite: rates.cacheWrite * factor("cacheWrite"),
     cacheWriteLong: rates.cacheWriteLong * factor("cacheWriteLong"),
   };
+}
+
+function ownCost(usage: Usage, { uncachedInput: input, cacheRead, cacheWrite, output }: CostParts): CostParts {
+  return costAt({ input, cacheRead, cacheWrite, cacheWriteLong: cacheWrite, output }, usage);
 }
 
 /** Rates from a request's own costs, then from its model's `others`, then from list prices in the same proportion. */
@@ -57,13 +59,13 @@ export class Pricing {
       const rates = this.logged.get(model) ?? {};
       this.logged.set(model, rates);
       for (const part of USAGE_PARTS) {
-        if (usage[part] > 0 && !(part === "cacheWrite" && longWrite)) rates[part] ??= cost[part] / usage[part];
+        if (usage[part] > 0 && !(part === "cacheWrite" && longWrite)) rates[part] ??= cost.perToken[part];
       }
     }
   }
 
   parts(request: Request): CostParts | null {
-    if (typeof request.cost === "object") return request.cost;
+    if (typeof request.cost === "object") return ownCost(request.usage, request.cost.perToken);
     const rates = this.rates(request);
     return rates && costAt(rates, request.usage, request.longWrite);
   }
@@ -77,7 +79,7 @@ export class Pricing {
       const listedCost = totalOf(listed ? costAt(listed, usage, longWrite) : NO_USAGE);
       return listed && listedCost > 0 ? scaled(listed, () => cost / listedCost) : null;
     }
-    return ownRates(usage, cost, longWrite, this.logged.get(request.model) ?? {}, listed);
+    return ownRates(usage, ownCost(usage, cost.perToken), longWrite, this.logged.get(request.model) ?? {}, listed);
   }
 
   /** The rates had the request's prompt been this long, which may put it in another price tier. */

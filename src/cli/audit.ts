@@ -1,9 +1,9 @@
 import { realpath } from "node:fs/promises";
+import { setFlagsFromString } from "node:v8";
 import type { Command } from "commander";
 import { type AuditOptions, type AuditReport, auditPaths } from "../audit/report.js";
 import { InputError, messageOf } from "../errors.js";
 import { writeWhole } from "../files.js";
-import { auditPage } from "../report/audit/page.js";
 import { auditText, problemsOf } from "../report/audit/terminal.js";
 import { formatTokens, oneLine } from "../text/format.js";
 
@@ -49,6 +49,8 @@ async function audit(paths: string[], { details, json, html, whatIf, losses }: F
   if (html !== undefined && !/\.html?$/i.test(html)) {
     throw new InputError(`--html takes a file name that ends in .html, not "${oneLine(html)}".`);
   }
+  // Left alone, V8 lets the heap grow to several times what is in use before it collects.
+  setFlagsFromString("--heap-growing-percent=20");
   const options = { whatIf, losses, timelines: html ? TIMELINES : 0, onProgress: progressOnStderr() };
   const { report, timelines } = await auditPaths(paths, options);
   if (process.stderr.isTTY) process.stderr.write(CLEAR_LINE);
@@ -60,7 +62,10 @@ async function audit(paths: string[], { details, json, html, whatIf, losses }: F
     throw new InputError(
       "No transcript could be read. Folders are searched for .jsonl, .ndjson, .json and .traj files, also as .gz or .zst.",
     );
-  if (html) await writePage(html, auditPage(report, timelines), report);
+  if (html) {
+    const { auditPage } = await import("../report/audit/page.js");
+    await writePage(html, auditPage(report, timelines), report);
+  }
   const unread = report.skipped.filter((file) => file.named).length;
   if (unread > 0) throw new InputError(`${unread} of the ${paths.length} paths could not be read.`);
 }

@@ -15,6 +15,8 @@ export const usageSchema = z.object({
   output: z.number(),
 });
 
+export const USAGE_PARTS = ["uncachedInput", "cacheRead", "cacheWrite", "output"] as const;
+
 export const NO_USAGE: Readonly<Usage> = { uncachedInput: 0, cacheRead: 0, cacheWrite: 0, output: 0 };
 
 export function addUsage(a: Usage, b: Usage): Usage {

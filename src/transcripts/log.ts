@@ -1,5 +1,5 @@
 import type { Message } from "../conversation/message.js";
-import type { PriceTerms } from "../models/prices.js";
+import type { CostParts, PriceTerms } from "../models/prices.js";
 import type { Usage } from "../models/usage.js";
 import type { ChangeBeforeTurn } from "./changes.js";
 
@@ -11,8 +11,8 @@ export interface Request extends PriceTerms {
   prompt?: number;
   /** The provider gave no cache figures, which differs from reading nothing. */
   cacheUnreported?: boolean;
-  /** What the log says it cost in US dollars, by usage part or as a total. */
-  cost?: Usage | number;
+  /** What the log says it cost in US dollars: for each token of each part, which requests can share, or in all. */
+  cost?: { perToken: CostParts } | number;
   /** The hash of what tells this response from all others, in any file. Without it, its time and size do. */
   key?: number;
   /** As much of it as another file was billed for. */
@@ -23,7 +23,7 @@ export interface Request extends PriceTerms {
 interface Shown {
   line: number;
   chars: number;
-  message: Message | undefined;
+  message?: Message | undefined;
 }
 
 /** A `prompt` is the user opening a turn. An `injected` message has the same role, but the agent put it there. */

@@ -36,8 +36,16 @@ export function timeOf(value: unknown): number | undefined {
   return Number.isNaN(time) ? undefined : time;
 }
 
-export function parseEntry<Schema extends z.ZodType>(schema: Schema, value: unknown): z.output<Schema> {
-  return parseInput(schema, value, "a field is malformed");
+/** Each schema is compiled on its first use, since it then checks every line of a log. */
+const compiled = new WeakMap<z.ZodType, z.ZodType>();
+
+export function parseEntry<Schema extends z.ZodType>(
+  schema: Schema,
+  value: unknown,
+  subject = "a field is malformed",
+): z.output<Schema> {
+  if (!compiled.has(schema)) compiled.set(schema, z.compile(schema));
+  return parseInput(compiled.get(schema) as Schema, value, subject);
 }
 
 /** Tool arguments as JSON text, whether the log holds them as text or as a value. */
@@ -63,7 +71,7 @@ export class Reading {
   private lastModel = "unknown";
   private unlistedDamage = 0;
 
-  constructor(private readonly keepText: boolean) {}
+  constructor(readonly keepText: boolean) {}
 
   input(kind: Input["kind"], line: number, content: string): Input {
     const role = kind === "system" ? "system" : "user";
@@ -72,7 +80,9 @@ export class Reading {
 
   result(line: number, callId: string, content: string, isError?: boolean | null): Result {
     const message = this.kept({ role: "tool", toolCallId: callId, content, ...(isError && { isError }) });
-    return { kind: "result", line, chars: content.length, message, callId };
+    const result: Result = { kind: "result", line, chars: content.length, callId };
+    if (message) result.message = message;
+    return result;
   }
 
   turn(line: number, parts: readonly Part[], request?: Request): LoggedTurn {
@@ -81,13 +91,12 @@ export class Reading {
       kind: "turn",
       line,
       chars: 0,
-      message,
       calls: 0,
       failed: false,
       request,
       change: undefined,
     };
-    if (message) turn.partLines = [];
+    if (message) Object.assign(turn, { message, partLines: [] });
     this.extend(turn, parts, line);
     return turn;
   }

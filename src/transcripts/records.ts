@@ -21,32 +21,37 @@ export interface RecordSink {
 /** Unlike `readline`, this refuses a line that never ends before it fills the memory. */
 async function eachLine(path: string, sink: RecordSink, take: (text: string, line: number) => void): Promise<void> {
   let line = 0;
-  let pending: Buffer[] = [];
-  let pendingBytes = 0;
   let bytes = 0;
+  // The start of a line that the next chunk goes on with.
+  const pending: Buffer[] = [];
+  let pendingBytes = 0;
+  const keep = (piece: Buffer): void => {
+    pendingBytes += piece.length;
+    if (pendingBytes > LIMITS.valueBytes) throw new InputError(overLimit(`line ${line + 1}`, LIMITS.valueBytes));
+    pending.push(Buffer.from(piece));
+  };
+  const flush = (): string => {
+    pendingBytes = 0;
+    return Buffer.concat(pending.splice(0)).toString();
+  };
   for await (const chunk of bytesOf(path, sink.progress)) {
     bytes += chunk.length;
     if (bytes > sink.mostBytes) throw new InputError(overLimit("the unpacked file", sink.mostBytes));
-    for (let start = 0; start < chunk.length; ) {
-      const end = chunk.indexOf(NEWLINE, start);
-      const piece = chunk.subarray(start, end === -1 ? undefined : end);
-      pending.push(piece);
-      pendingBytes += piece.length;
-      if (pendingBytes > LIMITS.valueBytes) throw new InputError(overLimit(`line ${line + 1}`, LIMITS.valueBytes));
-      if (end === -1) break;
-      take((pending.length === 1 ? piece : Buffer.concat(pending)).toString(), ++line);
-      pending = [];
-      pendingBytes = 0;
+    let start = 0;
+    for (let end = chunk.indexOf(NEWLINE); end !== -1; end = chunk.indexOf(NEWLINE, start)) {
+      if (pending.length > 0) keep(chunk.subarray(0, end));
+      take(pending.length > 0 ? flush() : chunk.toString("utf8", start, end), ++line);
       start = end + 1;
     }
+    if (start < chunk.length) keep(chunk.subarray(start));
     if (line > LIMITS.lines) throw new InputError(`the file is over the limit of ${LIMITS.lines} lines`);
   }
-  take(Buffer.concat(pending).toString(), line + 1);
+  take(flush(), line + 1);
 }
 
-function parse(text: string, place: string): Json | SyntaxError {
+function parse(text: string, line?: number): Json | SyntaxError {
   const limit = shapeOverLimit(text, LIMITS);
-  if (limit) throw new InputError(`${place} ${SHAPE_PROBLEMS[limit]}`);
+  if (limit) throw new InputError(`${line ? `line ${line}` : "the JSON document"} ${SHAPE_PROBLEMS[limit]}`);
   try {
     return JSON.parse(text);
   } catch (error) {
@@ -60,7 +65,7 @@ function opensDocument(first: string, second: Json | SyntaxError): boolean {
 }
 
 function parseDocument(text: string): Json {
-  const value = parse(text, "the JSON document");
+  const value = parse(text);
   if (!(value instanceof SyntaxError)) return value;
   const [found, position] = / in JSON at position (\d+).*/.exec(value.message) ?? [""];
   const place = position ? ` on line ${text.slice(0, Number(position)).split("\n").length}` : "";
@@ -83,7 +88,7 @@ export async function eachRecord(path: string, sink: RecordSink): Promise<void> 
       document[line - 1] = text;
       return;
     }
-    const value = parse(text, `line ${line}`);
+    const value = parse(text, line);
     if (++records === 2 && broken && opensDocument(broken.text, value)) {
       document = [];
       document[broken.line - 1] = broken.text;

@@ -8,8 +8,8 @@ const ROOT = -1;
  */
 export class Tree<Value> {
   readonly values: (Value | undefined)[] = [];
-  /** An id stands for a parent that had not been read when its child was. */
-  private readonly parents: (number | string)[] = [];
+  /** Those that are not simply the node before. An id stands for a parent that had not been read when its child was. */
+  private readonly parents = new Map<number, number | string>();
   private readonly byId = new IdIndex();
 
   find(id: string): number | undefined {
@@ -19,16 +19,15 @@ export class Tree<Value> {
   /** The parent is an id or a node. Without one, the node follows the one before it. With null, it is a root. */
   add(id: string | undefined, parent: string | number | null | undefined): number {
     const node = this.values.push(undefined) - 1;
-    this.parents.push(
-      typeof parent === "string" ? (this.find(parent) ?? parent) : parent === null ? ROOT : (parent ?? node - 1),
-    );
+    const above = typeof parent === "string" ? (this.find(parent) ?? parent) : parent === null ? ROOT : parent;
+    if (above !== undefined && above !== node - 1) this.parents.set(node, above);
     if (id !== undefined) this.byId.set(hashOf(id), node);
     return node;
   }
 
   /** Nothing if the parent is not in the file, and a negative number for a root. */
   parentOf(node: number): number | undefined {
-    const parent = this.parents[node];
+    const parent = this.parents.get(node) ?? node - 1;
     return typeof parent === "string" ? this.find(parent) : parent;
   }
 

@@ -1,6 +1,5 @@
 import { z } from "zod";
-import { parseInput } from "../errors.js";
-import type { Reading } from "./reading.js";
+import { parseEntry, type Reading } from "./reading.js";
 
 function namesIn(schema: unknown): string[] {
   if (schema instanceof z.ZodObject)
@@ -38,7 +37,7 @@ export function usageParser<Schema extends z.ZodType>(
     }
   }
   return (logged, reading) => {
-    const parsed = parseInput(schema, logged, "its usage is malformed");
+    const parsed = parseEntry(schema, logged, "its usage is malformed");
     check(logged as object, "", reading);
     return parsed;
   };

@@ -1,6 +1,6 @@
 import { type ModelBill, mergeBills } from "../../audit/bill.js";
-import { USAGE_PARTS } from "../../audit/pricing.js";
 import type { AuditedFile } from "../../audit/report.js";
+import { USAGE_PARTS } from "../../models/usage.js";
 import { formatPercent, formatTokens, formatUsd, plural } from "../../text/format.js";
 import { columns, costliest, type Section, sumOf } from "./section.js";
 

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { JsonObject } from "../../conversation/message.js";
 import { totalOf } from "../../models/prices.js";
-import type { Usage } from "../../models/usage.js";
+import { NO_USAGE, USAGE_PARTS, type Usage } from "../../models/usage.js";
 import { assistantParts, contentSchema, joinText, textContentSchema } from "../blocks.js";
 import { type History, isSaid, type LogEntry, type Request } from "../log.js";
 import { type Format, type FormatReader, parseEntry, type Reading, timeOf, tokensSchema } from "../reading.js";
@@ -54,6 +54,7 @@ class PiReader implements FormatReader {
   private readonly requests: Request[] = [];
   private readonly firstKept = new Map<LogEntry, number | undefined>();
   private model = "unknown";
+  private lastCost = { perToken: { ...NO_USAGE } };
 
   constructor(private readonly reading: Reading) {}
 
@@ -66,16 +67,21 @@ class PiReader implements FormatReader {
   }
 
   finish(): History {
-    const entries: LogEntry[] = [];
+    const branch = this.tree.branch(this.tree.values.length - 1);
+    // Made at its full length, since growing it would leave as much again for the collector.
+    const entries = new Array<LogEntry>(branch.length);
+    let length = 0;
     const positions = new Map([...this.firstKept.values()].map((node) => [node, Number.POSITIVE_INFINITY]));
-    for (const node of this.tree.branch(this.tree.values.length - 1)) {
+    for (const node of branch) {
       const entry = this.tree.values[node];
-      if (positions.has(node)) positions.set(node, entries.length);
+      if (positions.has(node)) positions.set(node, length);
       if (entry?.kind === "compaction") {
-        entry.context = entry.summary.concat(entries.slice(positions.get(this.firstKept.get(entry))).filter(isSaid));
+        const kept = entries.slice(positions.get(this.firstKept.get(entry)), length);
+        entry.context = entry.summary.concat(kept.filter(isSaid));
       }
-      if (entry) entries.push(entry);
+      if (entry) entries[length++] = entry;
     }
+    entries.length = length;
     return { format: "pi", entries, requests: this.requests };
   }
 
@@ -129,7 +135,8 @@ class PiReader implements FormatReader {
         const { toolCallId, content, isError, usage } = parseEntry(resultSchema, message);
         // What the tool itself asked of a model, as a sub-agent does. It does not say of which.
         if (usage && this.bill(usage, timeOf(timestamp))) this.reading.changes.note("sub-agent");
-        return this.reading.result(line, toolCallId, joinText(content), isError);
+        // Only a prune needs the id without the text, and pi makes none.
+        return this.reading.result(line, this.reading.keepText ? toolCallId : "", joinText(content), isError);
       }
       case "user":
       case "custom":
@@ -167,17 +174,28 @@ class PiReader implements FormatReader {
     const usage = toUsage(logged);
     if (totalOf(usage) === 0) return undefined;
     checkTotal(this.reading, "totalTokens", logged.totalTokens, totalOf(usage));
-    const cost = logged.cost?.input == null ? (logged.cost?.total ?? undefined) : toUsage(logged.cost);
-    if (typeof cost === "object") checkTotal(this.reading, "cost.total", logged.cost?.total, totalOf(cost));
-    const request = {
+    const cost = logged.cost?.input == null ? (logged.cost?.total ?? undefined) : this.cost(logged.cost, usage);
+    const request: Request = {
       model,
       at,
       usage,
-      longWrite: Math.min(usage.cacheWrite, logged.cacheWrite1h ?? 0),
       cost,
     };
+    if (logged.cacheWrite1h) request.longWrite = Math.min(usage.cacheWrite, logged.cacheWrite1h);
     this.requests.push(request);
     return request;
+  }
+
+  /** Costs of its own for each request would take a quarter of a long log's memory. */
+  private cost(logged: z.infer<typeof costSchema>, usage: Usage): Request["cost"] {
+    const cost = toUsage(logged);
+    checkTotal(this.reading, "cost.total", logged.total, totalOf(cost));
+    const { perToken } = this.lastCost;
+    if (USAGE_PARTS.every((part) => Math.abs(usage[part] * perToken[part] - cost[part]) < 1e-12)) return this.lastCost;
+    if (USAGE_PARTS.some((part) => usage[part] === 0 && cost[part] > 0)) return totalOf(cost);
+    this.lastCost = { perToken: { ...perToken } };
+    for (const part of USAGE_PARTS) if (usage[part] > 0) this.lastCost.perToken[part] = cost[part] / usage[part];
+    return this.lastCost;
   }
 }
 
