@@ -114,13 +114,13 @@ test("the table outlasts long diffs, and hundreds of results", async () => {
   const many = (summary, count) =>
     reportOf(
       ...Array.from({ length: count }, (_, index) =>
-        run("k", { test: `test ${index}`, evidence: "simulated" }, { summary }, 1),
+        run("k", { test: `test ${index} ${"of a long name ".repeat(7)}`, evidence: "simulated" }, { summary }, 1),
       ),
     );
   const diffs = await compare(many("old\n".repeat(9), 2), many(`${"x".repeat(32_000)}\n`, 2));
   expect(diffs.output.match(/Before and after/g)).toHaveLength(2);
-  const crowd = await compare(many("Old.", 300), many("New.", 300));
-  expect(crowd.output).toMatch(/What changed[\s\S]*\| test 0 \|[\s\S]*And \d+ more/);
+  const crowd = await compare(many("Old.", 200), many("New.", 200));
+  expect(crowd.output).toMatch(/What changed[\s\S]*\| test 0 [\s\S]*And \d+ more/);
 });
 
 test("the flags reach the gate", async () => {
@@ -128,6 +128,7 @@ test("the flags reach the gate", async () => {
   expect((await compare(old, lossy, "--margin", "0.3")).code).toBe(0);
   expect((await compare(old, lossy, "--margin", "0.3", "--critical", "user-constraint")).code).toBe(1);
   await expect(compare(old, old, "--critical", "user-constraint,rules")).rejects.toThrow('Unknown probe class "rules"');
+  await expect(compare(reportOf(bare()), reportOf(bare()), "--critical", "x")).rejects.toThrow("scores probes");
   const dearer = reportOf(run("kkkk", {}, { costUsd: 0.06 }));
   expect((await compare(old, dearer, "--max-cost-rise", "20%")).code).toBe(0);
   expect((await compare(old, dearer, "--max-cost-rise", "0.1")).code).toBe(1);

@@ -31,9 +31,12 @@ export function formatPoints(share: number): string {
   return `${points} ${Math.abs(points) === 1 ? "point" : "points"}`;
 }
 
-export function formatP(p: number): string {
+function formatP(p: number): string {
   return p < 0.001 ? "p < 0.001" : `p = ${p.toFixed(3)}`;
 }
+
+/** In simulation, the joint test of all arms and classes needs as many trials as one of this many separate tests. */
+const JOINT_TEST_COST = 5;
 
 type Decision = Judgement & Pick<ArmComparison, "settle">;
 
@@ -62,7 +65,9 @@ function whatWouldSettle(tested: Tested): Decision {
     : `the loss is within ${formatPoints(margin)}`;
   const tooFew = evidence.length < fewest ? ` Fewer than ${fewest} trials never can.` : "";
   const opening = `${plural(evidence.length, "paired trial")} cannot tell whether ${question}.${tooFew}`;
-  const scored = trialsToSettle(evidence, suspect ? 0 : margin, comparisons);
+  const scored = suspect
+    ? trialsToSettle(evidence, 0, comparisons * JOINT_TEST_COST)
+    : trialsToSettle(evidence, margin, comparisons);
   if (scored === null) return undecided(`${opening} The difference is too close to the margin for more to settle it.`);
   // Some trials yield no paired probe, and the same share of new ones will not.
   const run = Math.max(...arms.map((arm) => Math.min(arm.candidate.trials.length, arm.baseline.trials.length)));

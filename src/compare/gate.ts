@@ -1,7 +1,9 @@
+import { InputError } from "../errors.js";
 import { distinct } from "../group.js";
 import { inStableOrder } from "../results/order.js";
 import { type Entry, hasResult, isRed, type Report } from "../results/schema.js";
 import { verdictLabel } from "../results/totals.js";
+import { armsOf } from "../scenarios/view.js";
 import { oneLine } from "../text/format.js";
 import { allOf, type Judgement, VERDICTS, worstOf } from "../verdict.js";
 import { type Change, changeOf, rivalsOf } from "./change.js";
@@ -110,6 +112,11 @@ export function gateReports(oldReport: Report, newReport: Report, options: GateO
   const { allowRemoved, ...limits } = options;
   const [old, current] = [inStableOrder(oldReport).results, inStableOrder(newReport).results];
   const checked = checkCompareOptions(limits, [...old, ...current].filter(hasResult));
+  if (
+    checked.critical.length > 0 &&
+    ![...old, ...current].some((entry) => hasResult(entry) && armsOf(entry).length > 0)
+  )
+    throw new InputError("--critical names a probe class, and no result in these reports scores probes.");
   const matches = matchEntries(old, current);
   const pairs = current.map((after) => {
     const before = matches.get(after);

@@ -31,19 +31,20 @@ function resultOf(arms, excluded) {
 
 const dropClass = (kept) => kept.map((one, index) => one && index % CLASSES > 0);
 
-function verdictShares(
-  candidateOf,
-  { trials = DEFAULT_TRIALS, arms = 2, rate = 0.8, correlation = 0.1, options } = {},
-) {
+function comparisons(candidateOf, { trials = DEFAULT_TRIALS, arms = 2, rate = 0.8, correlation = 0.1, options } = {}) {
   const random = seeded(trials);
   const draw = (loss = 0) =>
     Array.from({ length: trials }, () => clusteredProbes(random, CLASSES, rate - loss, correlation)).flat();
-  const verdicts = Array.from({ length: RUNS }, () => {
+  return Array.from({ length: RUNS }, () => {
     const baseline = Array.from({ length: arms }, () => draw());
     const excluded = baseline[0].map(() => random() < EXCLUDED);
     const candidate = baseline.map((same, arm) => candidateOf({ draw, same, arm }));
-    return compareSurvival(resultOf(candidate, excluded), resultOf(baseline, excluded), options).verdict;
+    return compareSurvival(resultOf(candidate, excluded), resultOf(baseline, excluded), options);
   });
+}
+
+function verdictShares(candidateOf, settings) {
+  const verdicts = comparisons(candidateOf, settings).map(({ verdict }) => verdict);
   const share = (wanted) => verdicts.filter((verdict) => verdict === wanted).length / RUNS;
   return { pass: share("pass"), fail: share("fail") };
 }
@@ -72,6 +73,15 @@ test.for([
   await annotate(JSON.stringify(shares));
   expect(shares[verdict]).toBeGreaterThanOrEqual(least - slack(least));
   expect(shares[verdict]).toBeLessThanOrEqual(most + slack(most));
+});
+
+test("the trials that would settle a loss catch it about four times in five", { timeout: 0 }, async ({ annotate }) => {
+  const change = CHANGES["30 points lost"];
+  const estimates = comparisons(change, { trials: 4, arms: 1 }).map(({ arms }) => arms[0].settle?.trials ?? Infinity);
+  const trials = estimates.sort((a, b) => a - b)[RUNS >> 1];
+  const { fail } = verdictShares(change, { trials, arms: 1 });
+  await annotate(JSON.stringify({ trials, fail }));
+  expect(Math.abs(fail - 0.8)).toBeLessThan(0.1);
 });
 
 const OTHER_SETTINGS = [{}, { rate: 0.95 }, { correlation: 0.3 }, { trials: 6, arms: 1 }];

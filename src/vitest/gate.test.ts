@@ -50,7 +50,7 @@ test.each([
 test("a cost that triples is in the headline, and fails a limit", async () => {
   const few = { trials: 5, arms: ["incremental"] };
   const [cheap, dear] = [await survive(knows, few), await survive(knows, few, 3)];
-  expect(renderComment(gate(cheap, dear))).toMatch(/^## foldcheck: no worse on facts, but the cost rose by 200%/);
+  expect(renderComment(gate(cheap, dear))).toMatch(/^## foldcheck: no worse, but the cost rose by 200%/);
   expect(gate(cheap, dear, { maxCostRise: 0.2 }).verdict).toBe("fail");
   expect(dear).not.toBeNoWorseThan(cheap, { maxCostRise: 0.2 });
   expect(cheap).toBeNoWorseThan(dear, { maxCostRise: 0 });

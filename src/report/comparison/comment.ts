@@ -51,7 +51,7 @@ export function renderComment({ verdict, reason, results, removed, costRise }: G
     "–",
     "Only the old report has it.",
   ]);
-  const dearer = verdict === "pass" && costRise !== null ? ` on facts, but the cost ${describeRise(costRise)}` : "";
+  const dearer = verdict === "pass" && costRise !== null ? `, but the cost ${describeRise(costRise)}` : "";
   const changes = notable.flatMap(({ change, ...result }) =>
     change ? [{ ...result, change, title: `${result.scenario}: ${result.test} · ${result.model}` }] : [],
   );

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { assistant } from "../../conversation/message.js";
 import answers from "../../probes/answers.testkit.json" with { type: "json" };
-import { judgeTrials, outcomeOf } from "./judge.js";
+import { judgeRun, judgeTrials, outcomeOf } from "./judge.js";
 
 test.each(Object.entries(answers.comprehension))("answers that are %s", (label, texts) => {
   const results = label.endsWith("read") ? "export const RETRY_BUDGET = 48213;" : "[19873 bytes were removed]";
@@ -15,6 +15,13 @@ test("a failure says how often the control could not answer either", () => {
     verdict: "fail",
     reason: expect.stringContaining("In 1 of them, the model could not give the value even with nothing pruned"),
   });
+});
+
+test("a failure does not hide a failed fold", () => {
+  const { reason } = judgeRun(judgeTrials([trial("invented", true)]), [
+    { verdict: "fail", reason: "The fold failed." },
+  ]);
+  expect(reason).toMatch(/^1 trial could not be scored. The fold failed.\n1 of 1 trial/);
 });
 
 test("an undecided answer neither passes nor fails", () => {

@@ -3,7 +3,7 @@ import { clausesOf, type Ruling } from "../../probes/clauses.js";
 import { givesNumber, judgeNeverSaid } from "../../probes/never-said.js";
 import { asksForTool, judgeAnswer, mentions, plain } from "../../probes/score.js";
 import { plural } from "../../text/format.js";
-import type { Judgement } from "../../verdict.js";
+import { allOf, type Judgement, worstOf } from "../../verdict.js";
 import type { ComprehensionTrial } from "./result.js";
 
 const TOPIC = "what is the value of retry_budget in config.ts?";
@@ -35,6 +35,7 @@ export function outcomeOf(last: Reply | undefined, value: string, results: strin
 }
 
 export function judgeTrials(trials: readonly ComprehensionTrial[]): Judgement {
+  if (trials.length === 0) return { verdict: "inconclusive", reason: "No trial could be scored." };
   const missed = trials.filter(({ outcome }) => outcome !== "re-read");
   if (missed.length === 0)
     return {
@@ -58,4 +59,11 @@ export function judgeTrials(trials: readonly ComprehensionTrial[]): Judgement {
       `With nothing pruned, the model got these right:${lines([...blamed, ...undecided])}`,
   ];
   return { verdict: blamed.length > 0 ? "fail" : "inconclusive", reason: reason.filter(Boolean).join(" ") };
+}
+
+/** `unscored` are the trials whose fold failed or left the value, which the others' result must not hide. */
+export function judgeRun(scored: Judgement, [first, ...others]: readonly Judgement[]): Judgement {
+  if (!first) return scored;
+  const { verdict, reason } = worstOf(first, ...others);
+  return allOf({ verdict, reason: `${plural(others.length + 1, "trial")} could not be scored. ${reason}` }, scored);
 }

@@ -14,14 +14,14 @@ import { drawFrom } from "../../probes/draw.js";
 import { mentions } from "../../probes/score.js";
 import { rateOf } from "../../stats/rate.js";
 import type { Trial } from "../../trials/trials.js";
-import { type Judgement, worstOf } from "../../verdict.js";
+import type { Judgement } from "../../verdict.js";
 import { defineScenario, type Scenario } from "../define.js";
 import { foldTurn } from "../fold-turn.js";
 import { withNonce } from "../nonce.js";
 import { compactorName, counts, resolveCompactor, type ScenarioOptions, withDefaults } from "../options.js";
 import type { Measured } from "../result.js";
 import { CANNOT_SCORE, type ScenarioRun, SMALL_MODEL_NOTE, upTo } from "../run.js";
-import { givesValue, judgeTrials, outcomeOf } from "./judge.js";
+import { givesValue, judgeRun, judgeTrials, outcomeOf } from "./judge.js";
 import { type ComprehensionResult, type ComprehensionTrial, comprehensionResultSchema } from "./result.js";
 import { comprehensionView } from "./view.js";
 
@@ -139,7 +139,7 @@ async function measure(run: ScenarioRun, options: ComprehensionOptions): Promise
     trials,
     reread: rate(({ outcome }) => outcome === "re-read"),
     control: rate(({ control }) => control.right),
-    ...worstOf(run.simulated ? CANNOT_SCORE : judgeTrials(trials), ...premises),
+    ...judgeRun(run.simulated ? CANNOT_SCORE : judgeTrials(trials), premises),
   };
 }
 
