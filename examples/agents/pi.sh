@@ -1,7 +1,10 @@
 #!/bin/sh
-# pi 1.10.0 as an agent under test. Its reserve and tail are scaled to the window, in about their default shares.
+# pi 1.10.0 as an agent under test. Its default reserve and tail are for a window of 200,000, so they are scaled.
 set -eu
 export PATH="$(dirname "$0")/node_modules/.bin:$PATH" PI_OFFLINE=1 PI_SKIP_VERSION_CHECK=1 PI_TELEMETRY=0
+
+# pi keeps 4,096 tokens of the window out of any output budget, so a smaller reserve leaves no room for a summary.
+reserve=$((4096 + FOLDCHECK_WINDOW / 8))
 
 mkdir -p ~/.pi/agent
 cat > ~/.pi/agent/models.json <<EOF
@@ -11,8 +14,8 @@ cat > ~/.pi/agent/models.json <<EOF
 } } }
 EOF
 cat > ~/.pi/agent/settings.json <<EOF
-{ "enableInstallTelemetry": false,
-  "compaction": { "reserveTokens": $((FOLDCHECK_WINDOW / 8)), "keepRecentTokens": $((FOLDCHECK_WINDOW / 6)) } }
+{ "enableInstallTelemetry": false, "httpIdleTimeoutMs": 0,
+  "compaction": { "reserveTokens": $reserve, "keepRecentTokens": $((FOLDCHECK_WINDOW / 10)) } }
 EOF
 
 [ "$FOLDCHECK_TURN" = 1 ] || set -- -c

@@ -4,7 +4,8 @@ import { gzipSync } from "node:zlib";
 import { Command } from "commander";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { register } from "../cli/serve.js";
-import { assistant, system, user } from "../conversation/message.js";
+import { toOpenAIChat } from "../conversation/chat-format.js";
+import { assistant, system, textOf, user } from "../conversation/message.js";
 import { SIMULATED_HEADER } from "../models/model.js";
 import { bodyFor, prose } from "../simulator/simulator.testkit.js";
 import { createServeLog } from "./log.js";
@@ -60,6 +61,48 @@ describe("alone", () => {
     expect(lines[1]).toMatch(/predicted: 1,5\d\d of 1,5\d\d tokens from cache$/);
     expect(lines[2]).toMatch(/system changed\n.*system\[0\].*\n.*10:00"\n.*10:05"\n.*Lost: 1,5\d\d tokens, \$0\.003/);
     expect(log.summary()).toMatch(/Requests: 3, of which 0 failed.*1 of 2 compared.*system changed: 1/s);
+  });
+
+  test("keeps a title request apart, and gives a fold its sizes and cost", async () => {
+    const { post, lines, log } = await start();
+    const task = user(`Review the billing service. ${prose("the task", 300)}`);
+    const work = ["a", "b", "c"].flatMap((name) => [
+      assistant(`I will read part ${name} now.`),
+      user(prose(`part ${name}`, 1000)),
+    ]);
+    const send = (messages, more) =>
+      post("/v1/chat/completions", { model: "gpt-5.4-mini", messages: toOpenAIChat(messages), ...more });
+    await send([system(RULES), task]);
+    await send([system("Write a title."), task]);
+    await send([system(RULES), task, ...work]);
+    await send([system("You condense transcripts for an agent."), user(work.slice(0, 4).map(textOf).join("\n"))]);
+    await send([system(RULES), user("Two parts were read."), ...work.slice(4)]);
+    expect(lines[1]).toMatch(/new conversation[^\n]*$/);
+    expect(lines[4]).toMatch(
+      /is a fold of request 3: from 4,\d{3} tokens to 2,\d{3}\n +Summary \(#4\): \$0\.001\d\n +Cache rewrite: 1,\d{3} tokens, \$0\.000\d+$/,
+    );
+    expect(log.summary()).toMatch(/Folds \(predicted\): 1, \$0\.002\d\nCache breaks \(predicted\): 0 of 2/);
+  });
+
+  test("knows a fold that keeps nothing by its summary, and takes no rewind or new conversation for one", async () => {
+    const history = [
+      system(RULES),
+      user("Begin."),
+      assistant("Begun."),
+      user(prose("a paste", 2000)),
+      assistant("Read."),
+    ];
+    const last = async (messages) => {
+      const { post, lines } = await start();
+      for (const sent of [[...history, user("Sum it up.")], messages])
+        await post("/v1/chat/completions", { model: "m", stream: true, messages: toOpenAIChat(sent) });
+      return lines[1];
+    };
+    expect(await last([system(RULES), user("So far: This is a simulated reply.")])).toMatch(
+      /is a fold.*Summary \(#1\)/s,
+    );
+    expect(await last([system(RULES), user("Something else.")])).not.toContain("fold");
+    expect(await last([...history.slice(0, 3), user("No, not that.")])).not.toContain("fold");
   });
 
   test("names the clock too when it gets the request refused", async () => {

@@ -1,5 +1,6 @@
+import { groupBy } from "../../group.js";
 import { resolveProfile } from "../../models/resolve.js";
-import { describeCauses } from "../../serve/break-text.js";
+import { describeBreak, describeCauses } from "../../serve/break-text.js";
 import { profileOfName } from "../../serve/profile.js";
 import { type CacheBreak, createWatcher } from "../../serve/watcher.js";
 import { formatTokens, terminalTable } from "../../text/format.js";
@@ -55,11 +56,13 @@ export function describeAgent({ folds, cacheBreaks, pricedAs }: AgentReport): st
         [index + 1, turn, request, tokensBefore, tokensAfter, summaryCalls].map(formatTokens),
       ),
   });
+  const firsts = [...groupBy(cacheBreaks, ({ cause }) => cause).values()].map(([first]) => first);
   const more = folds.length > FOLDS_SHOWN ? `\nAnd ${folds.length - FOLDS_SHOWN} more.` : "";
   return [
     ...(folds.length > 0 ? [table + more] : []),
     ...(cacheBreaks.length > 0
       ? [`Cache breaks, simulated for ${pricedAs}:\n${describeCauses(cacheBreaks).join("\n")}`]
       : []),
+    ...firsts.filter(({ cause }) => cause !== "fold").map(describeBreak),
   ];
 }
