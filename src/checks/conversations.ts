@@ -1,5 +1,6 @@
 import { type Message, system } from "../conversation/message.js";
-import { type Writer, words } from "./writer.js";
+import { words } from "./prose.js";
+import type { Writer } from "./writer.js";
 
 /** Writes about `tokens` tokens. Fewer `turns` give fewer and longer messages. */
 export type Storyline = (writer: Writer, tokens: number, turns: number) => Message[];
@@ -12,7 +13,7 @@ export const SYSTEM_PROMPT = system(
 const TURN_OVERHEAD = 190;
 const SHORT_MESSAGE = 30;
 
-function times(count: number, write: (index: number) => Message[]): Message[] {
+export function times(count: number, write: (index: number) => Message[]): Message[] {
   return Array.from({ length: count }, (_, index) => write(index)).flat();
 }
 

@@ -1,66 +1,68 @@
 import type { Check } from "./check.js";
 import { outline } from "./outline.js";
 import type { CheckResult } from "./report.js";
-import type { FoldSeries, Rig } from "./rig.js";
+import type { Rig } from "./rig.js";
 import { type CheckedFold, happened } from "./run.js";
+import { type FoldStep, replay } from "./saved-failure.js";
+import { type Found, firstFault, shrink } from "./shrink.js";
 
-type Finding = Omit<CheckResult, "id">;
-interface Fault {
-  text: string;
-  run: CheckedFold;
+export interface Examination extends Omit<CheckResult, "id"> {
+  warning?: string;
+  /** The folds that show a failure or an error. */
+  evidence?: CheckedFold[];
 }
 
-const FEWER_TURNS = [1, 2, 4];
-/** No smaller conversation is sought once an attempt takes this long, as it does with a compactor that backs off. */
-const SLOW_MS = 3000;
+/** A throw is no crash after a summariser's failure or refusal, or when asked to fold what was just folded. */
+function crashed({ outcome, untried, behaviour, timedOut, after, added = [] }: CheckedFold): boolean {
+  if (outcome !== "failed" || untried || behaviour.fails || behaviour.enforcesWindow) return false;
+  return timedOut || !after || added.length > 0;
+}
 
-function firstFault(check: Check, rig: Rig, runs: readonly CheckedFold[]): Fault | undefined {
-  for (const [index, run] of runs.entries()) {
-    if (run.untried) break;
-    const text = check.fault(run, { earlier: runs.slice(0, index), later: runs.slice(index + 1), rig });
-    if (text) return { text, run };
+function failure(check: Check, { fault, run, runs }: Found): Examination {
+  const { seen, advice } = typeof fault === "string" ? { seen: fault, advice: check.advice } : fault;
+  return { verdict: "fail", detail: `${seen}\nTo mend it: ${advice}\n${outline(run)}`, evidence: runs };
+}
+
+function firstCrash(series: readonly CheckedFold[][]): Examination | undefined {
+  for (const runs of series) {
+    const at = runs.findIndex(crashed);
+    const crash = runs[at];
+    if (crash)
+      return { verdict: "error", detail: `${crash.error}\n${outline(crash)}`, evidence: runs.slice(0, at + 1) };
   }
   return undefined;
 }
 
-async function smallest(check: Check, rig: Rig, experiment: FoldSeries, found: Fault): Promise<Fault> {
-  let slow = found.run.durationMs > SLOW_MS;
-  for (const turns of FEWER_TURNS) {
-    if (slow || turns >= rig.turns) break;
-    const started = Date.now();
-    const fault = firstFault(check, rig, await experiment(turns));
-    // A short conversation that is not folded at all shows something else.
-    if (fault && fault.run.outcome === found.run.outcome) return fault;
-    slow = Date.now() - started > SLOW_MS;
-  }
-  return found;
-}
-
-/** A throw is no crash after a summariser's failure or refusal, or when asked to fold what was just folded. */
-function crashed(run: CheckedFold, previous: CheckedFold | undefined): boolean {
-  if (run.outcome !== "failed" || run.untried || run.behaviour.fails || run.behaviour.enforcesWindow) return false;
-  return run.timedOut || run.before !== previous?.messages;
-}
-
-export async function examine(check: Check, rig: Rig): Promise<Finding> {
+export async function examine(check: Check, rig: Rig): Promise<Examination> {
   if (check.needsModel && !rig.callsModel) return { verdict: "skipped", detail: "The compactor calls no model." };
   const own = check.experiments(rig);
   const experiments = [...own, ...(check.borrowed?.(rig) ?? [])];
   const results = await Promise.all(experiments.map((experiment) => experiment(rig.turns)));
   for (const [index, experiment] of experiments.entries()) {
     const found = firstFault(check, rig, results[index] ?? []);
-    if (!found) continue;
-    const { text, run } = await smallest(check, rig, experiment, found);
-    return { verdict: "fail", detail: `${text}\nTo mend it: ${check.advice}\n${outline(run)}` };
+    if (found) return failure(check, await shrink(check, rig, experiment, found));
   }
   const ownResults = results.slice(0, own.length);
-  const [crash] = ownResults.flatMap((runs) => runs.filter((run, index) => crashed(run, runs[index - 1])));
-  if (crash) return { verdict: "error", detail: `${crash.error}\n${outline(crash)}` };
+  const crash = firstCrash(ownResults);
+  if (crash) return crash;
   const untried = results.flat().find((run) => run.untried);
   if (untried) return { verdict: "error", detail: `Not tried in full, since another fold hung. ${untried.error}` };
   const retrying = ownResults.flat().find(({ timedOut }) => timedOut);
-  if (retrying) return { verdict: "inconclusive", detail: `${retrying.error} Allow it more time to give up.` };
+  if (retrying) return { verdict: "inconclusive", detail: `${retrying.error} It may only need longer to give up.` };
   const [runs = []] = results;
   const unproven = runs.some(happened) ? check.unproven?.(runs) : "The compactor declined the fold of this check.";
-  return unproven ? { verdict: "inconclusive", detail: unproven } : { verdict: "pass", detail: check.passed };
+  if (unproven) return { verdict: "inconclusive", detail: unproven };
+  const { note, warning } = check.remarks?.(results.flat(), rig) ?? {};
+  return { verdict: "pass", detail: note ? `${check.passed}\n${note}` : check.passed, warning };
+}
+
+/** One check, on the folds of a saved failure. */
+export async function reexamine(check: Check, rig: Rig, steps: readonly FoldStep[]): Promise<Examination> {
+  const runs = await replay(rig, steps, check.needsTime);
+  const found = firstFault(check, rig, runs);
+  if (found) return failure(check, found);
+  const mended: Examination = runs.some(happened)
+    ? { verdict: "pass", detail: "The fault no longer shows in the saved conversation." }
+    : { verdict: "inconclusive", detail: runs[0]?.error ?? "The compactor declined to fold the saved conversation." };
+  return firstCrash([runs]) ?? mended;
 }

@@ -1,28 +1,24 @@
-import { z } from "zod";
+import { join } from "node:path";
 import type { Compactor } from "../compaction/compactor.js";
-import { InputError, parseInput, unknownName } from "../errors.js";
+import { InputError } from "../errors.js";
 import { type Check, tokens } from "./check.js";
-import { examine } from "./examine.js";
-import { carriesForward, idempotent, keepsTask, showsEverything, survivesFailure } from "./memory-checks.js";
+import { readCutLogs } from "./cuts.js";
+import { type Examination, examine, reexamine } from "./examine.js";
+import { survivesFailure } from "./failure-check.js";
+import { keepsIntact } from "./intact-check.js";
+import { carriesForward, idempotent, keepsTask, showsEverything } from "./memory-checks.js";
+import { type CheckOptions, parseCheckOptions } from "./options.js";
+import { inventsNothing, noLeaks } from "./origin-checks.js";
 import { CHECK_IDS, type CheckId, type CheckReport, type CheckResult } from "./report.js";
 import { deterministic, keepsSystem, validRequest } from "./request-checks.js";
+import { keepsPinned, showsFailures } from "./result-checks.js";
 import { openRig, SIZES } from "./rig.js";
 import { type CheckedFold, createRunner, type Runner } from "./run.js";
-import { fitsWindow, shrinks, staysBounded } from "./size-checks.js";
-import { SUMMARY_SLOT } from "./summariser.js";
+import { readFailure, saveFailure } from "./saved-failure.js";
+import { fitsWindow, shrinks, staysBounded, triggersInTime } from "./size-checks.js";
 
+export { type CheckOptions, parseCheckOptions } from "./options.js";
 export { type CheckId, type CheckReport, type CheckResult, judgeChecks } from "./report.js";
-
-export interface CheckOptions {
-  /** The compactor's window in tokens, 32,000 by default. Its target is half of that. */
-  window?: number;
-  /** Checks whose failure is a deliberate limit. */
-  accept?: readonly CheckId[];
-  /** The summariser's reply, with `{{summary}}` in place of its text, for a compactor that expects JSON or tags. */
-  replyTemplate?: string;
-  /** How long one fold may take, retries included: 20 seconds by default. */
-  timeoutMs?: number;
-}
 
 const CHECKS: Record<CheckId, Check> = {
   "valid-request": validRequest,
@@ -36,27 +32,16 @@ const CHECKS: Record<CheckId, Check> = {
   "survives-failure": survivesFailure,
   idempotent,
   deterministic,
+  "keeps-intact": keepsIntact,
+  "triggers-in-time": triggersInTime,
+  "shows-failures": showsFailures,
+  "keeps-pinned": keepsPinned,
+  "no-leaks": noLeaks,
+  "invents-nothing": inventsNothing,
 };
 
-const optionsSchema = z.strictObject({
-  window: z.int().min(2000).max(2_000_000).default(32_000),
-  accept: z.array(z.string()).default([]),
-  replyTemplate: z
-    .string()
-    .includes(SUMMARY_SLOT, `must hold ${SUMMARY_SLOT} where the summary goes`)
-    .default(SUMMARY_SLOT),
-  timeoutMs: z.number().positive().max(3_600_000).default(20_000),
-});
-
-export function parseCheckOptions(options: CheckOptions): z.output<typeof optionsSchema> {
-  const parsed = parseInput(optionsSchema, options, "Bad check option");
-  const unknown = parsed.accept.find((id) => !Object.hasOwn(CHECKS, id));
-  if (unknown !== undefined) throw unknownName("check", unknown, CHECK_IDS);
-  return parsed;
-}
-
 /** The verdict of every check on a compactor that never folded. */
-function neverFolded(attempts: readonly CheckedFold[], window: number): Omit<CheckResult, "id"> {
+function neverFolded(attempts: readonly CheckedFold[], window: number): Examination {
   const error = attempts.find((run) => run.error !== undefined)?.error;
   if (error !== undefined) return { verdict: "error", detail: error };
   const largest = `${tokens(window * Math.max(...SIZES))} in a window of ${tokens(window)}`;
@@ -66,27 +51,53 @@ function neverFolded(attempts: readonly CheckedFold[], window: number): Omit<Che
   };
 }
 
-/** Looks for eleven faults that real compactors have shipped. It needs no model and no key. */
+/** Runs some of the checks. */
+export async function runChecks(
+  compactor: Compactor,
+  options: CheckOptions,
+  ids: readonly CheckId[],
+): Promise<CheckReport> {
+  const parsed = parseCheckOptions(options);
+  const saved = parsed.rerun === undefined ? undefined : readFailure(parsed.rerun);
+  const given = { ...parsed, ...saved };
+  const settings = { ...given, target: Math.floor(given.window / 2) };
+  const warnings = new Set<string>();
+  const logs = await readCutLogs(settings.transcripts, (text) => warnings.add(text));
+  const runner = createRunner(compactor, settings);
+  const run: Runner = async (job) => {
+    const result = await runner(job);
+    for (const warning of result.warnings) warnings.add(warning);
+    return result;
+  };
+  const rig = await openRig(run, settings, logs);
+  const chosen = saved ? [saved.check] : ids;
+  const checks: CheckResult[] = [];
+  // Last, since a compactor may stop calling a summariser that has failed too often.
+  for (const id of chosen.toSorted((a, b) => Number(a === "survives-failure") - Number(b === "survives-failure"))) {
+    const { verdict, detail, warning, evidence } = Array.isArray(rig)
+      ? neverFolded(rig, settings.window)
+      : await (saved ? reexamine(CHECKS[id], rig, saved.steps) : examine(CHECKS[id], rig));
+    if (warning) warnings.add(warning);
+    const accepted = verdict === "fail" && settings.accept.includes(id);
+    const result: CheckResult = { id, verdict: accepted ? "accepted" : verdict, detail };
+    if (settings.save && evidence && !accepted && !Array.isArray(rig)) {
+      const path = join(settings.save, `${id}.json`);
+      await saveFailure(path, id, rig, evidence);
+      result.detail += `\nSaved as ${path}, which --rerun takes.`;
+    }
+    checks[chosen.indexOf(id)] = result;
+  }
+  return {
+    checks,
+    ...(logs.length > 0 && !Array.isArray(rig) && { transcripts: logs.map(({ path }) => path) }),
+    ...(warnings.size > 0 && { warnings: [...warnings] }),
+  };
+}
+
+/** Looks for the faults that real compactors have shipped. It needs no model and no key. */
 export async function checkCompactor(compactor: Compactor, options: CheckOptions = {}): Promise<CheckReport> {
   if (typeof compactor !== "function") {
     throw new InputError("checkCompactor takes a function. For a shell command, pass commandCompactor(command).");
   }
-  const { accept, ...given } = parseCheckOptions(options);
-  const settings = { ...given, target: Math.floor(given.window / 2) };
-  const runner = createRunner(compactor, settings);
-  const warnings = new Set<string>();
-  const run: Runner = async (...fold) => {
-    const result = await runner(...fold);
-    for (const warning of result.warnings) warnings.add(warning);
-    return result;
-  };
-  const rig = await openRig(run, settings);
-  const checks: CheckResult[] = [];
-  // Last, since a compactor may stop calling a summariser that has failed too often.
-  for (const id of CHECK_IDS.toSorted((a, b) => Number(a === "survives-failure") - Number(b === "survives-failure"))) {
-    const { verdict, detail } = Array.isArray(rig) ? neverFolded(rig, settings.window) : await examine(CHECKS[id], rig);
-    const accepted = verdict === "fail" && accept.includes(id);
-    checks[CHECK_IDS.indexOf(id)] = { id, verdict: accepted ? "accepted" : verdict, detail };
-  }
-  return { checks, ...(warnings.size > 0 && { warnings: [...warnings] }) };
+  return runChecks(compactor, options, CHECK_IDS);
 }

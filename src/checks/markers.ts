@@ -1,4 +1,4 @@
-import { fullTextOf, type Message } from "../conversation/message.js";
+import { fullTextOf, type Message, partsOf } from "../conversation/message.js";
 import type { Call } from "../models/model.js";
 
 // Two kinds of marker are planted. Every line has a ref, which shows whether the summariser saw it. A few messages
@@ -13,12 +13,26 @@ export function fact(number: number): string {
   return `fact-${String(number).padStart(3, "0")}`;
 }
 
+/** All of a message's text. The stand-in for a provider's own summary keeps its text in its block. */
+export function readable(message: Message): string {
+  const sealed = partsOf(message).flatMap((part) =>
+    part.type === "opaque" ? (part.provider.block.encrypted_content ?? []) : [],
+  );
+  return sealed.length > 0 ? [fullTextOf(message), ...sealed].join("\n") : fullTextOf(message);
+}
+
 function find(pattern: RegExp, messages: readonly Message[]): Set<string> {
-  return new Set(messages.flatMap((message) => fullTextOf(message).match(pattern) ?? []));
+  return new Set(messages.flatMap((message) => readable(message).match(pattern) ?? []));
+}
+
+const REF = /ref-\d{6}/g;
+
+export function refsOf(text: string): Set<string> {
+  return new Set(text.match(REF));
 }
 
 export function refsIn(messages: readonly Message[]): Set<string> {
-  return find(/ref-\d{6}/g, messages);
+  return find(REF, messages);
 }
 
 export function factsIn(messages: readonly Message[]): Set<string> {
@@ -31,9 +45,14 @@ export function factsLost(before: readonly Message[], after: readonly Message[])
   return [...factsIn(before)].filter((marker) => !kept.has(marker));
 }
 
+/** Whether the reply is a whole summary. */
+export function answered({ request, reply }: Call): boolean {
+  return request.forcedTool ? reply?.stop === "tool-calls" : reply?.stop === "end" && reply.text !== "";
+}
+
 /** What the summariser was sent in the calls that it answered in full. */
 export function summarised(calls: readonly Call[]): Message[] {
-  return calls.flatMap(({ request, reply }) => (reply?.text && reply.stop === "end" ? request.messages : []));
+  return calls.flatMap((call) => (answered(call) ? call.request.messages : []));
 }
 
 export function listMarkers(markers: readonly string[]): string {

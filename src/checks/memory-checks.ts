@@ -1,21 +1,20 @@
 import { tookEffect } from "../compaction/fold.js";
-import { textOf } from "../conversation/message.js";
-import type { Check } from "./check.js";
-import { secondTask, talk, toolWork } from "./conversations.js";
+import type { Message } from "../conversation/message.js";
+import { type Check, tokens } from "./check.js";
+import { secondTask, toolWork } from "./conversations.js";
 import { describeLosses } from "./describe-losses.js";
+import { endingHuge, firstCuts, overWindow, variety } from "./folds.js";
 import { summariesAfter, unseenLosses } from "./losses.js";
-import { factsIn, factsLost, listMarkers, summarised } from "./markers.js";
-import { type FoldSeries, type Rig, sabotaged } from "./rig.js";
-import { type CheckedFold, happened, MAX_CALLS } from "./run.js";
-import { endingHuge, overWindow } from "./size-checks.js";
-import { FAILURES, type Failure } from "./summariser.js";
-
-const QUOTED = 140;
+import { answered, factsIn, factsLost, listMarkers, readable, summarised } from "./markers.js";
+import { type CheckedFold, happened } from "./run.js";
+import { inARow, inOneTurn, refolded, twice } from "./series.js";
+import { CLOSING, OPENING } from "./summariser.js";
 
 export const keepsTask: Check = {
   passed: "In the middle of a tool loop, the current request was kept or summarised.",
   advice: "Keep the last user message, or show it to the summariser, even when the cut falls inside its turn.",
   experiments: (rig) => [rig.once(secondTask)],
+  borrowed: variety,
   fault({ before, messages, calls }) {
     const at = before.findLastIndex(({ role }) => role === "user");
     const lost = factsLost(before.slice(at, at + 1), [...messages, ...summarised(calls)]);
@@ -30,18 +29,51 @@ export const showsEverything: Check = {
     "Show the summariser all that is removed, tool arguments included, in slices if need be. Or leave a placeholder " +
     "in the tool result. If the limit is deliberate, accept this check.",
   experiments: (rig) => [rig.once(toolWork), rig.once(rig.ordinary)],
-  borrowed: (rig) => [rig.once(secondTask), endingHuge(rig), ...overWindow(rig), rig.inARow, rig.inOneTurn],
+  borrowed: (rig) => [
+    rig.once(secondTask),
+    endingHuge(rig),
+    ...overWindow(rig),
+    inARow(rig),
+    inOneTurn(rig),
+    ...variety(rig),
+  ],
   fault(run, { earlier }) {
     const losses = unseenLosses(run, earlier);
     return losses.length > 0 ? describeLosses(run, losses) : undefined;
   },
 };
 
+/** Layout and escapes may change on the way. */
+function lettersOf(text: string): string {
+  return text.replace(/\\n|[^\p{L}\p{N}]/gu, "");
+}
+
+/** Says so if a part of a summary is in the result, and none is there from its opening to its close. */
+function clippedReply(run: CheckedFold): string | undefined {
+  if (!happened(run)) return undefined;
+  const [opening, closing] = [lettersOf(OPENING), lettersOf(CLOSING)];
+  const letters = (messages: readonly Message[]): string => lettersOf(messages.map(readable).join(""));
+  const result = letters(summariesAfter([run]).flat());
+  const [opened, closed] = [opening, closing].map((words) => result.split(words).length - 1);
+  const replies = run.calls.flatMap((call) => (call.reply && answered(call) ? [call.reply] : []));
+  const whole = replies.some(({ message }) => {
+    const text = letters([message]);
+    return result.includes(text.slice(text.indexOf(opening), text.indexOf(closing) + closing.length));
+  });
+  if (replies.length === 0 || (opened === closed && (whole || opened === 0))) return undefined;
+  return `The summariser wrote ${tokens(replies.at(-1)?.usage.output ?? 0)}, within its budget, and only a part of that reached the context.`;
+}
+
 export const carriesForward: Check = {
-  passed: "Every fact of the first fold was still there after the later ones.",
+  passed: "The summary reached the context whole, and its facts were still there after later folds.",
   advice: "Put every reply into the result, and at the next fold keep the summary or show it to the summariser.",
-  experiments: (rig) => [rig.inARow, rig.inOneTurn],
-  fault({ before, messages, calls }, { earlier }) {
+  experiments: (rig) => [inARow(rig), inOneTurn(rig)],
+  borrowed: (rig) => [rig.once(rig.ordinary, rig.size, { behaviour: { padTo: rig.target / 5 } }), ...firstCuts(rig)],
+  fault(run, { earlier }) {
+    const { before, messages, calls } = run;
+    const clipped = earlier.length === 0 && clippedReply(run);
+    if (clipped)
+      return { seen: clipped, advice: "Put the reply into the context whole. To get a shorter one, ask for it." };
     const folds = earlier.filter(tookEffect).length;
     const lost = factsLost(before, messages);
     if (folds > 0) {
@@ -62,7 +94,8 @@ export const carriesForward: Check = {
 export const idempotent: Check = {
   passed: "Folding twice in a row lost nothing.",
   advice: "Decline when there is nothing new to summarise, or carry the previous summary into the new one.",
-  experiments: (rig) => [rig.twice],
+  experiments: (rig) => [twice(rig)],
+  borrowed: (rig) => firstCuts(rig).map((cut) => refolded(rig, cut)),
   fault({ before, messages }, { earlier }) {
     if (earlier.length === 0) return undefined;
     // A third fold has a lower target, which may cost some of the tail.
@@ -71,44 +104,4 @@ export const idempotent: Check = {
     return lost.length > 0 ? `A second fold, with nothing new, lost ${listMarkers(lost)}.` : undefined;
   },
   unproven: ([, second]) => (second ? undefined : "The first fold was not a valid request."),
-};
-
-function failures(rig: Rig): FoldSeries[] {
-  const kinds = Object.keys(FAILURES) as Failure[];
-  const always = kinds.map((how) => sabotaged(rig, rig.once(rig.ordinary), () => ({ how, from: 0, until: Infinity })));
-  // A compactor that works in slices may check one reply and not the others.
-  const sliced = rig.once(talk, rig.window * 2, true);
-  const partly = kinds.flatMap((how) => [
-    sabotaged(rig, sliced, (calls) => (calls > 1 ? { how, from: 0, until: 1 } : undefined)),
-    sabotaged(rig, sliced, (calls) => (calls > 1 ? { how, from: calls - 1, until: Infinity } : undefined)),
-  ]);
-  return [...always, ...partly];
-}
-
-/** What `run` lost and the same fold with a working summariser did not. */
-function lostBeyond(healthy: CheckedFold, run: CheckedFold): string[] {
-  const anyway = new Set(unseenLosses(healthy).flatMap(({ refs }) => refs));
-  const lines = unseenLosses(run).flatMap(({ refs }) => refs.filter((marker) => !anyway.has(marker)));
-  return [...factsLost(healthy.messages, run.messages), ...lines];
-}
-
-export const survivesFailure: Check = {
-  passed: "A failed, empty or cut-off summary never replaced the history.",
-  advice: "Check every reply: on an error, empty text or a stop reason of `length`, throw or decline the fold.",
-  needsModel: true,
-  experiments: failures,
-  fault(run, { earlier: [healthy, failed = run] }) {
-    const { fails } = failed.behaviour;
-    if (!healthy || !fails) return undefined;
-    const which = fails.from > 0 ? " on its last call" : fails.until === 1 ? " on its first call" : "";
-    const event = `The summariser ${FAILURES[fails.how]}${which}`;
-    if (run.calls.length >= MAX_CALLS) return `${event}, and the compactor retried without end.`;
-    const lost = happened(run) ? lostBeyond(healthy, run) : [];
-    if (lost.length === 0) return undefined;
-    if (run !== failed)
-      return `${event}, and the state that was left misled the next fold: it lost ${listMarkers(lost)}.`;
-    const summary = summariesAfter([run]).flat().map(textOf).join(" ").replace(/\s+/g, " ");
-    const quoted = JSON.stringify(summary.slice(0, QUOTED) + (summary.length > QUOTED ? "..." : ""));
-    return `${event}, and the history was replaced all the same, with ${summary ? quoted : "nothing"}.`;
-  },
 };

@@ -9,8 +9,10 @@ const EXCERPT = 44;
 function line(message: Message, index: number): string {
   const calls = toolCallsOf(message).map(({ id }) => id);
   const text = textOf(message);
-  const excerpt = JSON.stringify(text.slice(0, EXCERPT)) + (text.length > EXCERPT ? "..." : "");
-  const label = message.role === "tool" ? `result of ${message.toolCallId}` : message.role;
+  const excerpt =
+    JSON.stringify(text.slice(0, EXCERPT).replace(/[\ud800-\udbff]$/, "")) + (text.length > EXCERPT ? "..." : "");
+  const label =
+    message.role === "tool" ? `${message.isError ? "failed " : ""}result of ${message.toolCallId}` : message.role;
   const content = calls.length > 0 ? `calls ${calls.join(", ")}` : excerpt;
   return `  ${String(index).padStart(2)} ${label}: ${content} (${tokens(countMessage(message))})`;
 }
@@ -25,5 +27,5 @@ function list(heading: string, messages: readonly Message[]): string[] {
 /** What a fold was given and what it returned, a line for each message. */
 export function outline(run: CheckedFold): string {
   const returned = happened(run) ? list("Returned", run.messages) : [];
-  return [...list("Given", run.before), ...returned].join("\n");
+  return [...list(run.origin ? `Given ${run.origin}` : "Given", run.before), ...returned].join("\n");
 }

@@ -12,6 +12,12 @@ export const CHECK_IDS = [
   "survives-failure",
   "idempotent",
   "deterministic",
+  "keeps-intact",
+  "triggers-in-time",
+  "shows-failures",
+  "keeps-pinned",
+  "no-leaks",
+  "invents-nothing",
 ] as const;
 export type CheckId = (typeof CHECK_IDS)[number];
 
@@ -25,6 +31,8 @@ export interface CheckResult {
 
 export interface CheckReport {
   checks: CheckResult[];
+  /** The logs whose cuts were tried, if any were. */
+  transcripts?: string[];
   /** Present only if there are any. */
   warnings?: string[];
 }
@@ -32,7 +40,7 @@ export interface CheckReport {
 const WORST_FIRST = ["error", "fail", "inconclusive"] as const;
 
 /** The worst verdict of a report, and the whole report as text. */
-export function judgeChecks({ checks, warnings = [] }: CheckReport): Judgement {
+export function judgeChecks({ checks, transcripts = [], warnings = [] }: CheckReport): Judgement {
   const counts = new Map<string, number>();
   const entries = checks.map(({ id, verdict, detail }, index) => {
     counts.set(verdict, (counts.get(verdict) ?? 0) + 1);
@@ -44,6 +52,12 @@ export function judgeChecks({ checks, warnings = [] }: CheckReport): Judgement {
   const total = [...counts].map(([verdict, count]) => `${count} ${verdict}`).join(", ");
   return {
     verdict: WORST_FIRST.find((verdict) => counts.has(verdict)) ?? "pass",
-    reason: [...entries, "", ...warnings.map((warning) => `Warning: ${warning}`), total].join("\n"),
+    reason: [
+      ...entries,
+      "",
+      ...transcripts.map((path) => `Tried on cuts of ${path} too.`),
+      ...warnings.map((warning) => `Warning: ${warning}`),
+      total,
+    ].join("\n"),
   };
 }

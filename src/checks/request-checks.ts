@@ -1,12 +1,13 @@
 import { toOpenAIChat } from "../conversation/chat-format.js";
-import { fullTextOf } from "../conversation/message.js";
-import { findPairProblems, whyInvalid } from "../conversation/tool-pairs.js";
+import { fullTextOf, user } from "../conversation/message.js";
 import { commonStart } from "../strings.js";
 import type { Check } from "./check.js";
-import { SYSTEM_PROMPT, secondTask, shiftedRounds, toolWork } from "./conversations.js";
-import { type FoldSeries, type Rig, repeated } from "./rig.js";
-import { type CheckedFold, happened } from "./run.js";
-import { endingHuge, overWindow } from "./size-checks.js";
+import { SYSTEM_PROMPT, shiftedRounds, toolWork } from "./conversations.js";
+import { busyEnd, endingHuge, firstCuts, mostFolds, variety } from "./folds.js";
+import { asSent, brokenReasoning, PAIR_ADVICE, refusalOf, SURROGATE_ADVICE } from "./refusals.js";
+import { type CheckedFold, happened, toolsOf } from "./run.js";
+import { repeated } from "./series.js";
+import { EMOJI_TWINS } from "./variants.js";
 
 const CUT_POINTS = [
   shiftedRounds(1, 0, 0),
@@ -17,24 +18,41 @@ const CUT_POINTS = [
   shiftedRounds(3, 2, 3),
 ];
 
-const otherFolds = (rig: Rig): FoldSeries[] => [
-  rig.once(secondTask),
-  endingHuge(rig),
-  rig.inARow,
-  rig.inOneTurn,
-  rig.twice,
-  ...overWindow(rig),
-];
-
 export const validRequest: Check = {
-  passed: "Every result kept its call and every call its result, wherever the cut fell.",
-  advice: "Cut only before a message that is not a tool result, and keep or remove a call with all of its results.",
-  experiments: (rig) => [toolWork, ...CUT_POINTS].map((script) => rig.once(script)),
-  borrowed: otherFolds,
-  fault({ outcome, error, calls }) {
-    if (outcome === "invalid") return error;
-    const broken = calls.find(({ request }) => findPairProblems(request.messages).length > 0);
-    return broken && `The summary request would be refused: ${whyInvalid(broken.request.messages)}.`;
+  passed: "No provider would refuse a summary request or the next request, wherever the cut fell.",
+  advice: PAIR_ADVICE,
+  experiments: (rig) => [
+    ...[toolWork, ...CUT_POINTS].map((storyline) => rig.once(storyline)),
+    busyEnd(rig),
+    ...variety(rig),
+  ],
+  borrowed: (rig) => [...mostFolds(rig), ...EMOJI_TWINS.map((storyline) => rig.once(storyline, rig.window * 1.6))],
+  fault(run, { rig }) {
+    const { before, messages, calls } = run;
+    // Once the assistant has answered, the user speaks next.
+    const next = before.at(-1)?.role === "assistant" ? [...messages, user("Go on.")] : messages;
+    const requests = [
+      ...(happened(run) ? [{ name: "The next request", messages: next, tools: toolsOf(before) }] : []),
+      ...calls.map(({ request }, index) => ({
+        ...request,
+        messages: asSent(request),
+        name: `Summary request ${index + 1}`,
+      })),
+    ];
+    for (const { name, ...prompt } of requests) {
+      const refusal = refusalOf(prompt) ?? brokenReasoning(before, prompt.messages, rig.keepsChatSignatures);
+      if (refusal) return { ...refusal, seen: `${name} would be refused ${refusal.seen}` };
+    }
+    return run.outcome === "invalid" ? run.error : undefined;
+  },
+  remarks(runs) {
+    const sent = runs.flatMap(({ calls }) => calls.flatMap(({ request }) => request.messages));
+    if (sent.every((message) => fullTextOf(message).isWellFormed())) return {};
+    return {
+      warning:
+        "A summary request holds half of a surrogate pair. The `model` of the compactor's input mends that, but " +
+        `Anthropic and DeepSeek refuse it from any other client. ${SURROGATE_ADVICE}`,
+    };
   },
 };
 
@@ -49,7 +67,7 @@ export const keepsSystem: Check = {
   passed: "The system prompt stayed first, word for word.",
   advice: "Return the system prompt first and unchanged, and put the summary in a message of its own.",
   experiments: (rig) => [rig.once(rig.ordinary), rig.once(toolWork)],
-  borrowed: otherFolds,
+  borrowed: mostFolds,
   fault({ messages }) {
     const at = messages.findIndex(({ role, content }) => role === "system" && content === SYSTEM_PROMPT.content);
     if (at === 0) return undefined;
@@ -65,8 +83,8 @@ const onTheWire = ({ messages, options }: CheckedFold): string[] => [
   JSON.stringify(options),
 ];
 
-/** A date, or a time without seconds, is the same in two runs. The conversations hold neither. */
-function clockIn({ messages, endedAt }: CheckedFold): string | undefined {
+/** A date, or a time without seconds, is the same in two runs. A log may hold them already. */
+function clockIn({ before, messages, endedAt }: CheckedFold): string | undefined {
   const now = new Date(endedAt);
   const year = now.getFullYear();
   const month = now.toLocaleString("en-US", { month: "short" });
@@ -77,14 +95,20 @@ function clockIn({ messages, endedAt }: CheckedFold): string | undefined {
     now.toISOString().slice(11, 16),
     now.toTimeString().slice(0, 5),
   ];
-  return new RegExp(`\\b(${forms.join("|")})`).exec(messages.map(fullTextOf).join("\n"))?.[0];
+  const given = before.map(fullTextOf).join("\n");
+  const found = messages
+    .map(fullTextOf)
+    .join("\n")
+    .match(new RegExp(`\\b(${forms.join("|")})`, "g"));
+  return found?.find((time) => !given.includes(time));
 }
 
 export const deterministic: Check = {
   passed: "The same input gave the same messages a second later.",
   advice: "Keep clocks, random ids and counters out of the messages. Derive an id from the content that it stands for.",
-  experiments: (rig) => [...new Set([rig.ordinary, toolWork])].map((script) => repeated(rig, rig.once(script))),
-  borrowed: (rig) => [repeated(rig, endingHuge(rig))],
+  needsTime: true,
+  experiments: (rig) => [...new Set([rig.ordinary, toolWork])].map((storyline) => repeated(rig, rig.once(storyline))),
+  borrowed: (rig) => [endingHuge(rig), ...firstCuts(rig)].map((series) => repeated(rig, series)),
   fault(run, { earlier: [first] }) {
     if (!first || run.outcome === "failed") return undefined;
     if (!happened(run)) return "The same input was folded once and declined once.";

@@ -1,10 +1,10 @@
 // A sound compactor on Chat messages, written as a user might: its own estimate, its own format. Each hook is a
-// place where a test puts a fault. Run as a file, it is a command.
-import { text } from "node:stream/consumers";
+// place where a test puts a fault. Run as a file, it is a command, persistent or not.
+import { createInterface } from "node:readline";
 import { pathToFileURL } from "node:url";
 
 export const HEADER = "Summary so far: ";
-export const estimate = (messages) => JSON.stringify(messages).length / 4;
+export const estimate = (messages) => Buffer.byteLength(JSON.stringify(messages)) / 4;
 export const isSummary = (message) => message.content?.startsWith(HEADER);
 
 export function sound({ window, target }, ask) {
@@ -17,10 +17,10 @@ export function sound({ window, target }, ask) {
       return cut;
     },
     render: (head) => head.map((message) => JSON.stringify(message)).join("\n"),
-    slices: (all) => all.match(new RegExp(`[^]{1,${window * 2}}`, "g")) ?? [],
+    slices: (all) => all.match(new RegExp(`[^]{1,${window}}`, "gu")) ?? [],
     async ask(prompt) {
       const reply = await ask(prompt, Math.floor(target / 4));
-      if (!reply.text || reply.cutOff) throw new Error("No usable summary.");
+      if (!reply.text || reply.stop !== "end") throw new Error("No usable summary.");
       return reply.text;
     },
     async summarise(head) {
@@ -51,10 +51,14 @@ async function askGateway(content, max_tokens) {
   });
   if (!response.ok) throw new Error(await response.text());
   const [{ message, finish_reason }] = (await response.json()).choices;
-  return { text: message.content, cutOff: finish_reason === "length" };
+  return { text: message.content, stop: finish_reason === "stop" ? "end" : finish_reason };
 }
 
 if (import.meta.url === pathToFileURL(process.argv[1]).href) {
-  const messages = await compact(JSON.parse(await text(process.stdin)), askGateway);
-  process.stdout.write(JSON.stringify({ messages }));
+  for await (const line of createInterface({ input: process.stdin })) {
+    const failure = (error) => ({ error: error.message });
+    console.log(
+      JSON.stringify(await compact(JSON.parse(line), askGateway).then((messages) => ({ messages }), failure)),
+    );
+  }
 }

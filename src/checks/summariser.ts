@@ -1,12 +1,14 @@
 import { setImmediate } from "node:timers/promises";
-import type { Part } from "../conversation/message.js";
+import { z } from "zod";
+import { fullTextOf, type Message, type Part, textOf } from "../conversation/message.js";
 import { countText, countTokens } from "../conversation/tokens.js";
 import type { Model, ModelRequest, Reply, StopReason } from "../models/model.js";
 import { ModelError } from "../models/model-error.js";
 import { COMPATIBLE } from "../models/providers.js";
 import { NO_USAGE } from "../models/usage.js";
-import { factsIn } from "./markers.js";
-import { words } from "./writer.js";
+import { ANY_OBJECT, sampleOf } from "../simulator/sample.js";
+import { factsIn, readable } from "./markers.js";
+import { words } from "./prose.js";
 
 export const SUMMARY_SLOT = "{{summary}}";
 
@@ -14,36 +16,72 @@ export const FAILURES = {
   error: "answered 500",
   empty: "gave reasoning but no text",
   cut: "stopped in mid-sentence with stop reason `length`",
+  refusal: "refused, with stop reason `refusal`",
+  "tool-call": "wrote a remark and called one of the tools that it was offered",
 } as const;
 export type Failure = keyof typeof FAILURES;
 
-/** How the summariser departs from answering everything briefly. */
-export interface Behaviour {
+export const behaviourSchema = z.object({
   /** Off in most checks, so that an overflow does not hide what else a compactor does. */
-  enforcesWindow?: boolean;
+  enforcesWindow: z.boolean().optional(),
   /** Replies are padded to this many tokens, as far as their budget allows. */
-  padTo?: number;
-  /** Calls count from 0, and `until` is the first that works again. */
-  fails?: { how: Failure; from: number; until: number };
-}
+  padTo: z.number().nonnegative().max(2_000_000).optional(),
+  /** Calls count from 0, and `until`, if given, is the first that works again. */
+  fails: z
+    .object({ how: z.enum(Object.keys(FAILURES) as Failure[]), from: z.int(), until: z.int().optional() })
+    .optional(),
+});
+
+/** How the summariser departs from answering everything briefly. */
+export type Behaviour = z.infer<typeof behaviourSchema>;
 
 /** Well within the budget, so that a compactor that clips the reply by its own estimate cuts nothing. */
 const PADDED_SHARE = 0.6;
+const WORDS_A_PARAGRAPH = 60;
+export const OPENING = "The work so far concerns the billing service";
+export const CLOSING = "That is all that was noted";
 
-/** Free of quotes and line breaks, so that it can stand inside a JSON template. */
-function summaryOf({ messages, maxOutputTokens }: ModelRequest, padTo = 0): string {
-  const facts = [...factsIn(messages)].sort().map((marker) => `${marker} ${marker}`);
-  const text = `The user asked for changes to the billing service. Noted so far: ${facts.join(", ") || "nothing"}.`;
-  const padding = Math.min(padTo, maxOutputTokens * PADDED_SHARE) - countText(text);
-  return `${text} Work done: ${words(Math.max(20, padding))}.`;
+/** Whether a summary, or the start of one, stands in these messages. */
+export function holdsSummary(messages: readonly Message[]): boolean {
+  return messages.some((message) => readable(message).includes(OPENING));
 }
 
-function replyOf(promptTokens: number, part: Part & { text: string }, stop: StopReason): Reply {
+/** Free of quotes, so that it can stand inside a JSON template. The facts come last, where a clip loses them. */
+function summaryOf({ messages, maxOutputTokens }: ModelRequest, padTo: number, lineBreak: string): string {
+  const facts = [...factsIn(messages)].sort().map((marker) => `${marker} ${marker}`);
+  const ending = `Noted: ${facts.join(", ") || "nothing"}. ${CLOSING}.`;
+  const padding = Math.max(20, Math.min(padTo, maxOutputTokens * PADDED_SHARE) - countText(OPENING + ending));
+  const work = Array.from(
+    { length: Math.ceil(padding / WORDS_A_PARAGRAPH) },
+    (_, index) => `${words(Math.min(WORDS_A_PARAGRAPH, padding - index * WORDS_A_PARAGRAPH), index)}.`,
+  );
+  return [`${OPENING}.`, ...work, ending].join(lineBreak);
+}
+
+/** The summary as the request wants it. Without a template, it fills every string of a schema. */
+function goodPart(request: ModelRequest, template: string, padTo = 0): Part {
+  const { forcedTool, responseFormat, tools = [] } = request;
+  const tool = forcedTool && (tools.find(({ name }) => name === forcedTool) ?? tools[0]);
+  const schema = tool ? tool.parameters : responseFormat && (responseFormat.schema ?? ANY_OBJECT);
+  const plain = template === SUMMARY_SLOT;
+  const summary = summaryOf(request, padTo, plain && !schema ? "\n\n" : " ");
+  const text =
+    plain && schema ? JSON.stringify(sampleOf(schema, () => summary)) : template.replaceAll(SUMMARY_SLOT, summary);
+  return tool ? { type: "tool-call", id: "call_summary", name: tool.name, arguments: text } : { type: "text", text };
+}
+
+/** Whether the model is free to call a tool in place of answering. */
+export function offersTools({ tools = [], toolChoice, forcedTool }: ModelRequest): boolean {
+  return tools.length > 0 && toolChoice !== "none" && !forcedTool;
+}
+
+function replyOf(promptTokens: number, stop: StopReason, ...content: Part[]): Reply {
+  const message = { role: "assistant" as const, content };
   return {
-    message: { role: "assistant", content: [part] },
-    text: part.type === "text" ? part.text : "",
+    message,
+    text: textOf(message),
     stop,
-    usage: { ...NO_USAGE, uncachedInput: promptTokens, output: countText(part.text) },
+    usage: { ...NO_USAGE, uncachedInput: promptTokens, output: countText(fullTextOf(message)) },
     cacheReported: false,
     costUsd: null,
     reasoningDropped: 0,
@@ -52,6 +90,9 @@ function replyOf(promptTokens: number, part: Part & { text: string }, stop: Stop
   };
 }
 
+/** For a compactor that asks the profile what it may send. The gateway stands in for native compaction. */
+const STRICTEST = { midSystem: "nowhere", nativeCompaction: true } as const;
+
 /** A model that repeats every fact it is shown: what is lost with it is lost by the compactor's code. */
 export function perfectSummariser(window: number, template: string, behaviour: Behaviour): Model {
   const { enforcesWindow, padTo, fails } = behaviour;
@@ -59,28 +100,38 @@ export function perfectSummariser(window: number, template: string, behaviour: B
   return {
     id: "sim/perfect-summariser",
     evidence: "simulated",
-    profile: { ...COMPATIBLE, provider: "sim", name: "perfect-summariser", window, maxOutput: window },
+    profile: { ...COMPATIBLE, provider: "sim", name: "perfect-summariser", window, maxOutput: window, ...STRICTEST },
     async complete(request) {
       const call = calls++;
       // Lets timers run, even under a compactor that retries in a tight loop.
       await setImmediate();
-      const prompt = countTokens(request.messages, request.tools);
+      // Counting is most of a check's work, so it is done only where it decides something.
+      const prompt = enforcesWindow
+        ? countTokens(request.messages, request.tools)
+        : Math.ceil(Buffer.byteLength(request.messages.map(fullTextOf).join("")) / 4);
       if (enforcesWindow && prompt + request.maxOutputTokens > window) {
         const asked = `${prompt} in the prompt and ${request.maxOutputTokens} for the output`;
         throw new ModelError("overflow", `The maximum context length is ${window} tokens; the request has ${asked}.`);
       }
-      const failure = fails && call >= fails.from && call < fails.until ? fails.how : undefined;
+      const failure = fails && call >= fails.from && call < (fails.until ?? Infinity) ? fails.how : undefined;
+      const says = (text: string): Part => ({ type: "text", text });
       if (failure === "error") throw new ModelError("unavailable", "500 The server had an error.");
-      if (failure === "empty") return replyOf(prompt, { type: "reasoning", text: "Where to begin?" }, "end");
-      if (failure === "cut") {
-        const text = `${template.split(SUMMARY_SLOT)[0]}The user asked for changes, and so far ${words(40)}`;
-        return replyOf(prompt, { type: "text", text }, "length");
+      if (failure === "empty") return replyOf(prompt, "end", { type: "reasoning", text: "Where to begin?" });
+      if (failure === "cut")
+        return replyOf(prompt, "length", says(`${template.split(SUMMARY_SLOT)[0]}So far ${words(40)}`));
+      if (failure === "refusal") return replyOf(prompt, "refusal", says("I cannot help with this conversation."));
+      if (failure === "tool-call" && request.tools?.[0] && offersTools(request)) {
+        const { name, parameters } = request.tools[0];
+        const called: Part = {
+          type: "tool-call",
+          id: "call_instead",
+          name,
+          arguments: JSON.stringify(sampleOf(parameters)),
+        };
+        return replyOf(prompt, "tool-calls", says("Let me look at one more file first."), called);
       }
-      return replyOf(
-        prompt,
-        { type: "text", text: template.replaceAll(SUMMARY_SLOT, summaryOf(request, padTo)) },
-        "end",
-      );
+      const part = goodPart(request, template, padTo);
+      return replyOf(prompt, part.type === "tool-call" ? "tool-calls" : "end", part);
     },
   };
 }

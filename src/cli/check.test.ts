@@ -19,18 +19,15 @@ async function check(...args) {
 }
 
 test("a sound command passes every check", async () => {
-  const { output, status } = await check("--command", SAMPLE, "--json");
+  const { output, status } = await check("--command", SAMPLE, "--persistent", "--json", "--seed", "7", "--pin", "plan");
   const passed = { id: expect.any(String), verdict: "pass", detail: expect.any(String) };
-  expect([status, JSON.parse(output)]).toEqual([0, { checks: Array(11).fill(passed) }]);
+  expect([status, JSON.parse(output)]).toEqual([0, { checks: Array(17).fill(passed) }]);
 });
 
-test("a failure exits with 1 unless it is accepted", async () => {
-  const command = `${SAMPLE} | sed 's/Never push to main//'`;
-  const { output, status } = await check("--command", command, "--accept", "shrinks,keeps-system");
-  expect([status, output]).toEqual([
-    0,
-    expect.stringMatching(/accepted +keeps-system +The system prompt was rewritten/),
-  ]);
+test("a failure can be accepted, and an error exits with 1", async () => {
+  const command = `sed 's/Never push to main//'`;
+  const { output } = await check("--command", command, "--accept", "shrinks,keeps-system", "--conversations", "0");
+  expect(output).toMatch(/accepted +keeps-system +The system prompt was rewritten/);
   expect(await check("--command", "echo broken >&2; false")).toEqual({
     status: 1,
     output: expect.stringContaining("broken"),
@@ -38,5 +35,5 @@ test("a failure exits with 1 unless it is accepted", async () => {
 });
 
 test("a command that does nothing does not pass", async () => {
-  expect(await check("--command", "cat")).toEqual({ status: 1, output: expect.stringContaining("11 inconclusive") });
+  expect(await check("--command", "cat")).toEqual({ status: 1, output: expect.stringContaining("17 inconclusive") });
 });

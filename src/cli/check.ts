@@ -1,16 +1,15 @@
 import { type Command, Option } from "commander";
-import { type CheckId, type CheckOptions, type CheckReport, checkCompactor, judgeChecks } from "../checks/index.js";
+import { type CheckOptions, type CheckReport, checkCompactor, judgeChecks } from "../checks/index.js";
 import { InputError } from "../errors.js";
 import { commandCompactor } from "../subjects/command.js";
 import { safeText } from "../text/format.js";
 
-interface CheckFlags {
+interface CheckFlags extends Omit<CheckOptions, "timeoutMs" | "transcripts"> {
   command?: string;
   agent?: string;
   tool?: string;
-  window?: number;
-  accept?: CheckId[];
-  replyTemplate?: string;
+  persistent?: boolean;
+  transcript?: string[];
   timeout?: number;
   json?: boolean;
 }
@@ -30,12 +29,27 @@ async function checkWholeAgent(
   return [report, ...describeAgent(report)];
 }
 
-async function check({ command, agent, tool, json, timeout, ...options }: CheckFlags): Promise<void> {
+async function check({
+  command,
+  agent,
+  tool,
+  json,
+  timeout,
+  persistent,
+  transcript,
+  ...options
+}: CheckFlags): Promise<void> {
   const timeoutMs = timeout === undefined ? undefined : timeout * 1000;
   if (command === undefined && agent === undefined) throw new InputError("Say what to check: --command or --agent.");
   const [report, ...sections] =
     agent === undefined
-      ? [await checkCompactor(commandCompactor(command ?? ""), { ...options, timeoutMs })]
+      ? [
+          await checkCompactor(commandCompactor(command ?? "", { persistent }), {
+            ...options,
+            timeoutMs,
+            transcripts: transcript,
+          }),
+        ]
       : await checkWholeAgent(agent, { ...options, timeoutMs, tool });
   const { verdict, reason } = judgeChecks(report);
   console.log(json ? JSON.stringify(report, null, 2) : safeText([...sections, reason].join("\n\n")));
@@ -43,11 +57,13 @@ async function check({ command, agent, tool, json, timeout, ...options }: CheckF
   if (verdict !== "pass") process.exitCode = 1;
 }
 
+const forCommand = (flags: string, description: string): Option => new Option(flags, description).conflicts("agent");
+
 export function register(program: Command): void {
   program
     .command("check")
     .description(
-      "look for eleven known faults in a compactor or a whole agent, given as a shell command; needs no model or key",
+      "look for known faults in a compactor or a whole agent, given as a shell command; needs no model or key",
     )
     .option("--command <command>", "reads { messages, tools, window, target, state }, writes { messages, state? }")
     .addOption(
@@ -68,6 +84,20 @@ export function register(program: Command): void {
       "how long one fold may take, retries included (default: 20); how long an agent may be silent (default: 60)",
       Number,
     )
+    .addOption(forCommand("--persistent", "the command stays up, and answers each line that it reads with one line"))
+    .addOption(forCommand("--transcript <paths...>", "agents' logs, or folders of them, whose cuts are tried as well"))
+    .addOption(
+      forCommand("--pin <tool>", "a tool whose results must be kept or summarised; can be repeated").argParser(collect),
+    )
+    .addOption(forCommand("--trigger <who>", "self, if the agent calls it after every turn").choices(["self"]))
+    .addOption(
+      forCommand("--seed <number>", "picks the varied conversations and the cuts (default: 1)").argParser(Number),
+    )
+    .addOption(
+      forCommand("--conversations <count>", "how many varied conversations to try (default: 4)").argParser(Number),
+    )
+    .addOption(forCommand("--save <folder>", "write each failure's conversation there"))
+    .addOption(forCommand("--rerun <file>", "run only the check and conversation of a saved failure"))
     .option("--json", "print only { checks: [{ id, verdict, detail }] }")
     .action(check);
 }

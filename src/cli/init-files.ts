@@ -17,8 +17,8 @@ const compactor: Compactor = async ({ messages, model, window, target, signal })
 
   const history = JSON.stringify(messages.slice(1, cut));
   let summary = "";
-  for (let start = 0; start < history.length; start += window) {
-    const slice = history.slice(start, start + window);
+  // The u flag cuts between code points: a provider refuses half of an emoji.
+  for (const [slice] of history.matchAll(new RegExp(\`.{1,\${window}}\`, "gsu"))) {
     const content = \`Update the summary. Keep every rule and open task.\\nSummary: \${summary}\\nNew: \${slice}\`;
     const maxOutputTokens = Math.floor(Math.min(2000, target / 4));
     const reply = await model.complete({ messages: [{ role: "user", content }], maxOutputTokens, signal });

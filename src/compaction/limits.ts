@@ -3,6 +3,7 @@ import { type Model, wrapModel } from "../models/model.js";
 
 /** Past this many model calls in one fold, the compactor is taken to be in a loop. */
 export const MAX_FOLD_CALLS = 1000;
+export const TOO_MANY_CALLS = `The compactor was stopped at the limit of ${MAX_FOLD_CALLS} model calls in one fold.`;
 /** Model calls included. A local model can need most of it. */
 const MAX_FOLD_MS = 3_600_000;
 const DEFAULT_TIMEOUT_MS = 120_000;
@@ -33,7 +34,7 @@ export function watchFold(model: Model, timeout: FoldTimeout): FoldWatch {
   const wholeMs = Math.max(MAX_FOLD_MS, timeoutMs);
   const reasons: Record<FoldLimit, string> = {
     hang: `The compactor hung: it was not done after ${timeoutMs / 1000} s of its own. ${timeoutOption} allows more.`,
-    calls: `The compactor was stopped at the limit of ${MAX_FOLD_CALLS} model calls in one fold.`,
+    calls: TOO_MANY_CALLS,
     time: `The compactor was stopped at the limit of ${wholeMs / 60_000} minutes for one fold.`,
   };
   const controller = new AbortController();

@@ -15,7 +15,8 @@ export const OPAQUE_CHARS_PER_TOKEN = 6;
 /** No token crosses these line starts, so the lines' counts add up to the text's. */
 const LINE_START = /(?<=\n)(?=[ \t]*[^\s/])/;
 /** Byte-pair merging is quadratic in the length of an unbroken run, so long runs are cut. */
-const LONG_RUN = /\S{200}|\s{200}/g;
+const LONG_RUN = /(?<!\S)\S{200,}|(?<!\s)\s{200,}/g;
+const RUN_PIECE = 200;
 const SPECIAL_TOKENS_AS_TEXT = { disallowedSpecial: new Set<string>() };
 
 let tokeniser: Tokeniser | undefined;
@@ -40,9 +41,10 @@ function countLine(line: string): number {
   let tokens = 0;
   let start = 0;
   for (const run of line.matchAll(LONG_RUN)) {
-    const end = run.index + run[0].length;
-    tokens += tokeniser.countTokens(line.slice(start, end), SPECIAL_TOKENS_AS_TEXT);
-    start = end;
+    for (let end = run.index + RUN_PIECE; end <= run.index + run[0].length; end += RUN_PIECE) {
+      tokens += tokeniser.countTokens(line.slice(start, end), SPECIAL_TOKENS_AS_TEXT);
+      start = end;
+    }
   }
   return tokens + tokeniser.countTokens(line.slice(start), SPECIAL_TOKENS_AS_TEXT);
 }

@@ -37,6 +37,8 @@ export interface ModelRequest extends RequestOptions, ReplyConstraints {
    */
   cacheAfter?: readonly number[];
   purpose?: Purpose;
+  /** @internal It came through the gateway, from a client that would otherwise send it to a provider as it is. */
+  relayed?: boolean;
   signal?: AbortSignal;
 }
 

@@ -1,5 +1,5 @@
 import { LRUCache } from "lru-cache";
-import { type Message, type Part, partsOf, systemPromptLength } from "../conversation/message.js";
+import { type Api, type Message, type Part, partsOf, systemPromptLength } from "../conversation/message.js";
 import { buildChatRequest } from "../models/adapters/chat-request.js";
 import { buildMessagesRequest } from "../models/adapters/messages-request.js";
 import type { ModelRequest } from "../models/model.js";
@@ -69,9 +69,14 @@ function outlined(message: Message): Message {
 
 const verdicts = new LRUCache<string, string>({ maxSize: 2_000_000, sizeCalculation: (_, key) => key.length });
 
+/** Only its author can read a provider's own summary. */
+const AUTHORS: Partial<Record<Api, string>> = { messages: "Anthropic", responses: "OpenAI" };
+
 function judge(prompt: Prompt): string {
+  const native = prompt.messages.flatMap(partsOf).find(({ provider }) => provider?.block.type === "compaction");
+  const author = native?.provider && AUTHORS[native.provider.api];
   const refusals = Object.entries(PROVIDERS).flatMap(([provider, rule]) => {
-    const reason = rule(prompt);
+    const reason = (author ?? provider) === provider && rule(prompt);
     return reason ? [{ provider, reason }] : [];
   });
   const [first] = refusals;

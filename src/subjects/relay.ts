@@ -50,6 +50,7 @@ function toModelRequest({ api, body, request }: DecodedRequest, input: Compactor
     messages,
     maxOutputTokens: outputBudgetOf(body) ?? defaultBudget(request, input),
     purpose: "summary",
+    relayed: true,
     signal: input.signal,
   };
 }

@@ -1,7 +1,7 @@
 import { type Call, wrapModel } from "../../models/model.js";
+import { survivesFailure } from "../failure-check.js";
 import { unseenLosses } from "../losses.js";
 import { factsLost, listMarkers, refsIn, summarised } from "../markers.js";
-import { survivesFailure } from "../memory-checks.js";
 import { FAILURES, type Failure, perfectSummariser } from "../summariser.js";
 import { type AgentCheck, type AgentFinding, asChecked, fail, pass, skipped, unproven } from "./finding.js";
 import { type AgentSettings, converse, MOST_WORK, type Observation, play, summarisedFolds } from "./observe.js";

@@ -1,0 +1,117 @@
+import { isDeepStrictEqual } from "node:util";
+import { contentKey } from "../conversation/compare.js";
+import {
+  fullTextOf,
+  type Message,
+  type Part,
+  partsOf,
+  type ReasoningPart,
+  systemPromptLength,
+  toolCallsOf,
+} from "../conversation/message.js";
+import { findPairProblems } from "../conversation/tool-pairs.js";
+import type { ModelRequest } from "../models/model.js";
+import { isJsonObject } from "../simulator/rules.js";
+import { whoRefuses } from "../simulator/who-refuses.js";
+
+type SentPrompt = Pick<ModelRequest, "messages" | "tools">;
+
+export const PAIR_ADVICE =
+  "Cut only before a message that is not a tool result, and keep or remove a call with all of its results.";
+export const SURROGATE_ADVICE =
+  "Cut text between code points, as in `[...text].slice(...)`, or call `toWellFormed()` on each piece.";
+const indexOf = (wrong: (message: Message, index: number, prompt: SentPrompt) => unknown) => (prompt: SentPrompt) =>
+  prompt.messages.findIndex((message, index) => wrong(message, index, prompt));
+
+/** Whether a request is refused is the simulator's to say. These find the message to blame, and the cure. */
+const CAUSES: [find: (prompt: SentPrompt) => number, advice: string][] = [
+  [({ messages }) => findPairProblems(messages)[0]?.index ?? -1, PAIR_ADVICE],
+  [
+    indexOf((message) => toolCallsOf(message).some((call) => !isJsonObject(call.arguments || "{}"))),
+    "Shorten the values inside a call's arguments, so that they stay a JSON object.",
+  ],
+  [
+    indexOf(
+      (message) =>
+        !fullTextOf(message).isWellFormed() || toolCallsOf(message).some((call) => /\\ud[89a-f]/.test(call.arguments)),
+    ),
+    SURROGATE_ADVICE,
+  ],
+  [
+    indexOf(({ role }, index, { messages }) => role === "system" && index > systemPromptLength(messages)),
+    "Put system messages first. Later in the conversation, use a user message.",
+  ],
+  [
+    indexOf(({ role }, index, { messages }) => role === "assistant" && index === messages.length - 1),
+    "End with a user message or a tool result. Add an acknowledgement only where a user message follows it.",
+  ],
+  [
+    indexOf(({ role }, index, { messages }) => role === "assistant" && index === systemPromptLength(messages)),
+    "Put a user message first, such as the summary or a note that earlier messages are gone.",
+  ],
+  [
+    indexOf(({ role }, _, { tools = [] }) => role === "tool" && tools.length === 0),
+    "Send the tools with tool choice `none`, or write the calls and results out as text.",
+  ],
+  [
+    indexOf((message) => message.role !== "tool" && !fullTextOf(message).trim()),
+    "Leave out a message that has no content.",
+  ],
+];
+
+/** Who would refuse a request and why, as the end of a sentence, and what to change. */
+export function refusalOf(prompt: SentPrompt): { seen: string; advice: string } | undefined {
+  const refusal = whoRefuses(prompt);
+  if (!refusal) return undefined;
+  for (const [find, advice] of CAUSES) {
+    const at = find(prompt);
+    if (at !== -1) return { seen: `at message ${at}, by ${refusal}`, advice };
+  }
+  return { seen: `by ${refusal}`, advice: "Keep to that rule, or accept this check if you never call that provider." };
+}
+
+const reasoningOf = (message: Message): ReasoningPart[] => partsOf(message).filter((part) => part.type === "reasoning");
+const signed = ({ text, provider }: ReasoningPart): unknown[] => [text, provider];
+const said = (parts: ReasoningPart[]): string =>
+  parts
+    .map(({ text }) => text)
+    .join("")
+    .trim();
+
+function originalOf(message: Message, before: readonly Message[]): Message | undefined {
+  const [call] = toolCallsOf(message);
+  const key = contentKey(message);
+  return before.findLast((old) => (call ? toolCallsOf(old).some(({ id }) => id === call.id) : contentKey(old) === key));
+}
+
+/** The simulator cannot know another's signature, but a block that differs from the one given is surely refused. */
+export function brokenReasoning(
+  before: readonly Message[],
+  messages: readonly Message[],
+  keepsChatSignatures: boolean,
+): { seen: string; advice: string } | undefined {
+  for (const [index, message] of messages.entries()) {
+    const kept = reasoningOf(message);
+    const original = kept.length > 0 ? originalOf(message, before) : undefined;
+    const given = original ? reasoningOf(original) : [];
+    if (!given.some(({ provider }) => provider) || isDeepStrictEqual(kept.map(signed), given.map(signed))) continue;
+    const unsigned = kept.every(({ provider }) => !provider);
+    if (unsigned && keepsChatSignatures && said(kept) === said(given)) continue;
+    const how = unsigned ? "has lost its signature" : kept.length < given.length ? "has lost a block" : "was edited";
+    return {
+      seen: `at message ${index}, by Anthropic: its signed reasoning ${how}.`,
+      advice: "Keep a message's reasoning parts as they are, `provider` included, or remove all of them.",
+    };
+  }
+  return undefined;
+}
+
+/** The messages as they leave: foldcheck's own client replaces half a surrogate pair, and a compactor's does not. */
+export function asSent({ messages, relayed }: ModelRequest): readonly Message[] {
+  if (relayed) return messages;
+  return messages.map((message): Message => {
+    if (message.role !== "assistant") return { ...message, content: message.content.toWellFormed() };
+    const mended = (part: Part): Part => (part.type === "text" ? { ...part, text: part.text.toWellFormed() } : part);
+    return { ...message, content: message.content.map(mended) };
+  });
+}

@@ -1,0 +1,62 @@
+import { z } from "zod";
+import { messageSchema } from "../conversation/message.js";
+import { InputError, parseInput } from "../errors.js";
+import { readJson, writeWhole } from "../files.js";
+import { conditionsSchema } from "./options.js";
+import { CHECK_IDS, type CheckId } from "./report.js";
+import type { Rig } from "./rig.js";
+import type { CheckedFold } from "./run.js";
+import { nextTick } from "./series.js";
+import { behaviourSchema } from "./summariser.js";
+
+const VERSION = 1;
+const CURE = "It should be a file that --save wrote.";
+
+const stepSchema = z.object({
+  /** Whether `messages` follow the previous step's result, or are a conversation of their own. */
+  continues: z.boolean(),
+  messages: z.array(messageSchema),
+  behaviour: behaviourSchema,
+  target: z.int().positive().optional(),
+  origin: z.string().optional(),
+});
+const savedSchema = z.object({
+  check: z.enum(CHECK_IDS),
+  ...conditionsSchema.shape,
+  steps: z.array(stepSchema).min(1),
+});
+
+/** One fold, as data. */
+export type FoldStep = z.infer<typeof stepSchema>;
+
+export function stepsOf(runs: readonly CheckedFold[]): FoldStep[] {
+  return runs.map(({ after, added = [], behaviour, target, origin }) => ({
+    continues: after !== undefined,
+    behaviour,
+    target,
+    origin,
+    messages: [...added],
+  }));
+}
+
+export async function replay(rig: Rig, steps: readonly FoldStep[], apartInTime = false): Promise<CheckedFold[]> {
+  const runs: CheckedFold[] = [];
+  for (const { continues, messages, ...job } of steps) {
+    const last = runs.at(-1);
+    if (last && apartInTime) await nextTick(last);
+    runs.push(await rig.run({ ...job, added: messages, after: continues ? last : undefined }));
+  }
+  return runs;
+}
+
+export async function saveFailure(path: string, check: CheckId, rig: Rig, runs: readonly CheckedFold[]): Promise<void> {
+  const saved = { version: VERSION, check, ...conditionsSchema.parse(rig), steps: stepsOf(runs) };
+  await writeWhole(path, `${JSON.stringify(saved, null, 2)}\n`);
+}
+
+export function readFailure(path: string): z.infer<typeof savedSchema> {
+  const json = readJson(path, CURE);
+  const { version } = parseInput(z.object({ version: z.int() }), json, `${path} is no saved failure`);
+  if (version > VERSION) throw new InputError(`${path} was saved by a newer foldcheck. Update this one.`);
+  return parseInput(savedSchema, json, `${path} is no saved failure`);
+}

@@ -1,0 +1,75 @@
+import { fullTextOf, type Message } from "../conversation/message.js";
+import { pairGroups } from "../conversation/tool-pairs.js";
+import type { Check, Fault } from "./check.js";
+import type { FoldSeries, Rig } from "./rig.js";
+import { type CheckedFold, happened } from "./run.js";
+import { type FoldStep, replay, stepsOf } from "./saved-failure.js";
+
+/** A fault, the fold that shows it, and the folds that lead to it. */
+export interface Found {
+  fault: Fault;
+  run: CheckedFold;
+  runs: CheckedFold[];
+}
+
+const FEWER_TURNS = [1, 2, 4];
+/** No smaller conversation is sought once an attempt takes this long, as it does with a compactor that backs off. */
+const SLOW_MS = 3000;
+/** The folds that may be spent on leaving messages out. */
+const MOST_FOLDS = 12;
+/** A conversation of this many groups of messages can be read as it is. */
+const SMALL_ENOUGH = 4;
+
+export function firstFault(check: Check, rig: Rig, runs: readonly CheckedFold[]): Found | undefined {
+  for (const [index, run] of runs.entries()) {
+    if (run.untried) break;
+    const fault = check.fault(run, { earlier: runs.slice(0, index), later: runs.slice(index + 1), rig });
+    if (fault) return { fault, run, runs: runs.slice(0, index + 1) };
+  }
+  return undefined;
+}
+
+const keyOf = (group: Message[]): string => group.map(fullTextOf).join("\n");
+
+/** Steps that share a conversation lose the same messages. */
+function without(steps: readonly FoldStep[], keys: readonly string[]): FoldStep[] {
+  return steps.map((step) => ({
+    ...step,
+    messages: pairGroups(step.messages).flatMap((group) => (keys.includes(keyOf(group)) ? [] : group)),
+  }));
+}
+
+/** The groups that can go and leave a request that a provider takes: not the system prompt, nor either end. */
+function removable({ runs: [first] }: Found): string[] {
+  return pairGroups(first?.added ?? [])
+    .slice(2, -1)
+    .map(keyOf);
+}
+
+/** Tries the conversation with fewer turns, and then leaves out halves, quarters and so on of what remains. */
+export async function shrink(check: Check, rig: Rig, series: FoldSeries, found: Found): Promise<Found> {
+  let smallest = found;
+  let slow = found.run.durationMs > SLOW_MS;
+  const improves = async (attempt: () => Promise<CheckedFold[]>): Promise<boolean> => {
+    const started = Date.now();
+    const next = firstFault(check, rig, await attempt());
+    slow = Date.now() - started > SLOW_MS;
+    // A short conversation that is not folded at all shows something else.
+    if (next?.run.outcome !== found.run.outcome) return false;
+    smallest = next;
+    return true;
+  };
+  for (const turns of FEWER_TURNS) if (slow || turns >= rig.turns || (await improves(() => series(turns)))) break;
+  if (!happened(found.run) || check.needsTime) return smallest;
+  let folds = 0;
+  for (let size = Math.ceil(removable(smallest).length / 2); size >= 1; size = Math.floor(size / 2)) {
+    for (let at = 0; at < removable(smallest).length; ) {
+      const keys = removable(smallest);
+      folds += smallest.runs.length;
+      if (slow || folds > MOST_FOLDS || keys.length <= SMALL_ENOUGH) return smallest;
+      const steps = without(stepsOf(smallest.runs), keys.slice(at, at + size));
+      if (!(await improves(() => replay(rig, steps)))) at += size;
+    }
+  }
+  return smallest;
+}
