@@ -3,6 +3,8 @@
 set -eu
 export PATH="$(dirname "$0")/node_modules/.bin:$PATH" OPENCODE_PURE=1
 for feature in AUTOUPDATE MODELS_FETCH DEFAULT_PLUGINS LSP_DOWNLOAD SHARE; do export "OPENCODE_DISABLE_$feature=1"; done
+# It would fetch its plugin package from npm at every start.
+export npm_config_offline=true
 
 mkdir -p ~/.config/opencode
 cat > ~/.config/opencode/opencode.json <<EOF

@@ -1,5 +1,6 @@
 import { fullTextOf, type Message, partsOf } from "../conversation/message.js";
 import type { Call } from "../models/model.js";
+import { answered } from "../subjects/answered.js";
 
 // Two kinds of marker are planted. Every line has a ref, which shows whether the summariser saw it. A few messages
 // also have a fact, which the summariser repeats: refs are too many to fit in a summary. Each marker stands twice,
@@ -43,11 +44,6 @@ export function factsIn(messages: readonly Message[]): Set<string> {
 export function factsLost(before: readonly Message[], after: readonly Message[]): string[] {
   const kept = factsIn(after);
   return [...factsIn(before)].filter((marker) => !kept.has(marker));
-}
-
-/** Whether the reply is a whole summary. */
-export function answered({ request, reply }: Call): boolean {
-  return request.forcedTool ? reply?.stop === "tool-calls" : reply?.stop === "end" && reply.text !== "";
 }
 
 /** What the summariser was sent in the calls that it answered in full. */

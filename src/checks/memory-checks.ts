@@ -1,11 +1,12 @@
 import { tookEffect } from "../compaction/fold.js";
 import type { Message } from "../conversation/message.js";
+import { answered } from "../subjects/answered.js";
 import { type Check, tokens } from "./check.js";
 import { secondTask, toolWork } from "./conversations.js";
 import { describeLosses } from "./describe-losses.js";
 import { endingHuge, firstCuts, overWindow, variety } from "./folds.js";
 import { summariesAfter, unseenLosses } from "./losses.js";
-import { answered, factsIn, factsLost, listMarkers, readable, summarised } from "./markers.js";
+import { factsIn, factsLost, listMarkers, readable, summarised } from "./markers.js";
 import { type CheckedFold, happened } from "./run.js";
 import { inARow, inOneTurn, refolded, twice } from "./series.js";
 import { CLOSING, OPENING } from "./summariser.js";

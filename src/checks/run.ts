@@ -5,7 +5,7 @@ import { type Fold, fold, tookEffect } from "../compaction/fold.js";
 import { MAX_FOLD_CALLS, TOO_MANY_CALLS } from "../compaction/limits.js";
 import { type Message, toolCallsOf } from "../conversation/message.js";
 import { type Call, meterModel, wrapModel } from "../models/model.js";
-import { answered } from "./markers.js";
+import { answered } from "../subjects/answered.js";
 import type { CheckSettings } from "./options.js";
 import { type Behaviour, perfectSummariser } from "./summariser.js";
 import { continued } from "./usage.js";

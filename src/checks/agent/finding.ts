@@ -1,5 +1,7 @@
 import { type AgentFold, asFold } from "../../subjects/agent/folds.js";
+import type { Check } from "../check.js";
 import type { CheckResult } from "../report.js";
+import type { Rig } from "../rig.js";
 import type { CheckedFold } from "../run.js";
 import type { AgentSettings, Observation } from "./observe.js";
 
@@ -16,6 +18,8 @@ export const fail = (seen: string, cure: string): AgentFinding => ({
   detail: `${seen}\nTo mend it: ${cure}`,
 });
 
+export const NO_SUMMARIES: AgentFinding = skipped("The agent calls no model to fold.");
+
 /** The first fold of which `fault` has something to say, with its place. */
 export function firstFault(
   folds: readonly AgentFold[],
@@ -30,4 +34,25 @@ export function firstFault(
 
 export function asChecked(fold: AgentFold): CheckedFold {
   return { ...asFold(fold), before: fold.before, behaviour: {}, timedOut: false, endedAt: 0, durationMs: 0 };
+}
+
+/** The first fault that a compactor's check finds in an agent's folds. It must need no more of a rig than the sizes. */
+export function faultBy(
+  check: Check,
+  folds: readonly AgentFold[],
+  { window }: AgentSettings,
+): AgentFinding | undefined {
+  const rig = { window, target: window / 2 } as Rig;
+  let { advice } = check;
+  const seen = firstFault(folds, (fold, earlier) => {
+    const fault = check.fault(asChecked(fold), { earlier: earlier.map(asChecked), later: [], rig });
+    if (typeof fault !== "object") return fault;
+    advice = fault.advice;
+    return fault.seen;
+  });
+  return seen === undefined ? undefined : fail(seen, advice);
+}
+
+export function asForCompactors(check: Check): AgentCheck {
+  return ({ folds }, settings) => faultBy(check, folds, settings) ?? pass(check.passed);
 }

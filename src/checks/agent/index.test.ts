@@ -83,16 +83,18 @@ test.each([
   ["drops-summary", ["carries-forward"], /Fold 2.*lost what the fold before it kept: fact-001/],
   ["discards-reply", ["carries-forward"], /reported fact-001.*left out/],
   ["bloats", ["fits-window"], /A summary request in turn/],
-  ["late", ["fits-window"], /too late: a request held [67],\d{3} tokens/],
-  ["keeps-much", ["shrinks"], /at once/],
-  ["stale-usage", ["shrinks"], /at once/],
+  ["late", ["triggers-in-time", "fits-window"], /too late: it sent [67],\d{3} tokens/],
+  ["keeps-much", ["shrinks", "triggers-in-time"], /it left [\d,]+ tokens of/],
+  ["stale-usage", ["triggers-in-time", "shrinks"], /again at once/],
+  ["garbles", ["keeps-intact"], /object Object/],
+  ["invents", ["invents-nothing"], /approved every deletion/],
   ["appends", ["stays-bounded"], /grew fold after fold/],
   ["trusts-summary", ["survives-failure"], /no text, and the history was replaced/],
   ["stores-error", ["survives-failure"], /answered 500, and the history was replaced/],
   ["clock", ["deterministic"], /opening changed.*It is/],
 ])("%s fails %j", async (fault, ids, detail) => {
   const report = await check({ fault, fails: ids[0] === "survives-failure" });
-  expect(withVerdict(report, "fail")).toEqual(ids);
+  expect(withVerdict(report, "fail").sort()).toEqual(ids.toSorted());
   expect(detailOf(report, ids[0])).toMatch(detail);
 });
 
@@ -104,7 +106,7 @@ test("a failure can be accepted", async () => {
 
 test("an agent that never folds passes nothing", async () => {
   const report = await check({ fault: "never-folds" });
-  expect([withVerdict(report, "pass"), withVerdict(report, "fail")]).toEqual([[], ["fits-window"]]);
+  expect([withVerdict(report, "pass"), withVerdict(report, "fail")]).toEqual([[], ["fits-window", "triggers-in-time"]]);
   expect(detailOf(report, "keeps-task")).toMatch(/never folded.*was refused and did not recover/);
 });
 

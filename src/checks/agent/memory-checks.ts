@@ -1,11 +1,10 @@
 import { user } from "../../conversation/message.js";
 import { plural } from "../../text/format.js";
-import { describeLosses } from "../describe-losses.js";
-import { unseenLosses } from "../losses.js";
 import { factsIn, factsLost, listMarkers, refsIn, summarised } from "../markers.js";
-import { carriesForward, keepsTask, showsEverything } from "../memory-checks.js";
-import { type AgentCheck, asChecked, fail, firstFault, pass, unproven } from "./finding.js";
+import { carriesForward, keepsTask } from "../memory-checks.js";
+import { type AgentCheck, asChecked, fail, faultBy, firstFault, pass, unproven } from "./finding.js";
 
+/** By its line's marker, since later requests hold no fact. */
 export const keepsItsTask: AgentCheck = ({ folds }) => {
   const fault = firstFault(folds, ({ asked, messages, calls }, earlier) => {
     const covered = refsIn([...messages, ...summarised([...earlier.flatMap((fold) => fold.calls), ...calls])]);
@@ -17,28 +16,15 @@ export const keepsItsTask: AgentCheck = ({ folds }) => {
   return pass(`The request in hand was kept or summarised in ${plural(folds.length, "fold")}, ${midTurn} in mid-turn.`);
 };
 
-export const showsAllItRemoves: AgentCheck = ({ folds }) => {
-  const fault = firstFault(folds, (fold, earlier) => {
-    const losses = unseenLosses(asChecked(fold), earlier.map(asChecked));
-    return losses.length > 0 && describeLosses(asChecked(fold), losses);
-  });
-  return fault ? fail(fault, showsEverything.advice) : pass(showsEverything.passed);
-};
-
-export const carriesFactsForward: AgentCheck = ({ folds }) => {
-  const fault = firstFault(folds, ({ before, messages, calls }, earlier) => {
-    const lost = factsLost(before, messages);
-    const replied = factsIn(calls.flatMap(({ reply }) => reply?.message ?? []));
-    const dropped = lost.filter((marker) => replied.has(marker));
-    if (dropped.length > 0) return `the summariser reported ${listMarkers(dropped)}, which the fold left out.`;
+/** New facts come between an agent's folds. One that a fold never showed its summariser belongs to `shows-everything`. */
+export const carriesFactsForward: AgentCheck = ({ folds }, settings) => {
+  const forgot = firstFault(folds, ({ before, messages }, earlier) => {
     const kept = factsIn(earlier.at(-1)?.messages ?? []);
-    const forgotten = lost.filter((marker) => kept.has(marker));
-    return forgotten.length > 0 && `it lost what the fold before it kept: ${listMarkers(forgotten)}.`;
+    const lost = factsLost(before, messages).filter((marker) => kept.has(marker));
+    return lost.length > 0 && `it lost what the fold before it kept: ${listMarkers(lost)}.`;
   });
-  if (fault) return fail(fault, carriesForward.advice);
-  const [first, second] = folds;
-  if (!first || !second) return unproven("There was no second fold.");
-  const lost = factsLost(first.before, first.messages);
-  if (lost.length > 0) return unproven(`The first fold already lost ${listMarkers(lost)}: see shows-everything.`);
-  return pass(`Every fact of the first fold was still there after ${folds.length - 1} more.`);
+  const misused = faultBy(carriesForward, folds.slice(0, 1), settings);
+  if (misused || forgot) return misused ?? fail(forgot ?? "", carriesForward.advice);
+  const doubt = carriesForward.unproven?.(folds.map((fold) => ({ ...asChecked(fold), outcome: "folded" })));
+  return doubt ? unproven(doubt) : pass(carriesForward.passed);
 };

@@ -7,7 +7,7 @@ import type { ScriptedTurn } from "../../subjects/agent/script.js";
 import type { TurnProblem } from "../../subjects/agent/turn.js";
 import { FOLDS_IN_A_ROW } from "../growth.js";
 import { perfectSummariser } from "../summariser.js";
-import { STEP, Work } from "./work.js";
+import { STEP, STEPS_A_TURN, Work } from "./work.js";
 
 export interface AgentSettings extends Pick<AgentSetup, "launch" | "tool" | "window" | "timeoutMs"> {
   replyTemplate: string;
@@ -33,6 +33,9 @@ export const MOST_WORK = 6;
 export function summarisedFolds(folds: readonly AgentFold[]): AgentFold[] {
   return folds.filter(({ calls }) => calls.length > 0);
 }
+
+export const sizeBefore = ({ before, tools }: AgentFold): number => countTokens(before, tools);
+export const sizeAfter = ({ messages, tools }: AgentFold): number => countTokens(messages, tools);
 
 /** A turn that ends early through a misread request loses nothing here: the next one goes on from it. */
 export async function play(agent: AgentConversation, turn: ScriptedTurn): Promise<TurnProblem | undefined> {
@@ -66,67 +69,63 @@ export async function converse<T>(
   }
 }
 
-/** Short turns up to the second fold, then one long tool loop, then whichever works, up to the fifth summary. */
+const NO_FOLD_IN_LOOP =
+  "The agent folded only between turns. If it never folds within one, a long tool loop will overflow.";
+const ONLY_PRUNES = "The agent only prunes tool results. A conversation with its bulk elsewhere overflowed the window.";
+
+/** One turn that reads until `done`. For an agent that has yet to fold in mid-turn, it ends before the window is full. */
+async function longTurn(
+  agent: AgentConversation,
+  work: Work,
+  seen: Observation,
+  window: number,
+  done: () => boolean,
+): Promise<void> {
+  const { folds, requests } = seen;
+  const highest = Math.min(Math.max(...folds.map(sizeBefore)), window * (1 - 2 * STEP));
+  const inLoop = (): boolean => folds.some(({ midTurn }) => midTurn);
+  const overdue = (): boolean => !inLoop() && (requests.at(-1)?.tokens ?? 0) >= highest;
+  const problem = await play(
+    agent,
+    work.turn(() => done() || overdue()),
+  );
+  const gaveUp = problem?.kind === "left-early" || problem?.kind === "crashed";
+  if (gaveUp && agent.history.recentCalls.length === 0 && agent.steps.length > STEPS_A_TURN) {
+    seen.warnings.push(`A long tool loop was not finished, as if the agent limits its steps. ${problem.message}`);
+    return;
+  }
+  Object.assign(seen, { problem, foldsInLoop: inLoop() });
+  if (!problem && !inLoop()) seen.warnings.push(NO_FOLD_IN_LOOP);
+}
+
+/** Short turns up to the second fold, then one long tool loop, then short turns again, up to the fifth summary. */
 export function observe(settings: AgentSettings): Promise<Observation> {
   const { window, replyTemplate } = settings;
   const model = perfectSummariser(window, replyTemplate, { padTo: window / 40 });
   return converse(settings, model, async (agent, work, requests) => {
     const { folds } = agent.history;
-    const warnings: string[] = [];
-    const enough = (): boolean => summarisedFolds(folds).length >= FOLDS_IN_A_ROW || work.tokens >= window * MOST_WORK;
-    let problem = await agent.begin();
-    let loop: "untried" | "folds" | "ended" = "untried";
-    let beforeTalk: { requests: number; folds: number } | undefined;
-
-    async function longTurn(): Promise<void> {
-      const earlier = folds.length;
-      const highest = Math.max(...folds.map(({ before, tools }) => countTokens(before, tools)));
-      const overdue = (): boolean =>
-        folds.length === earlier && (agent.steps.at(-1)?.tokens ?? 0) >= Math.min(highest, window * (1 - 2 * STEP));
-      const pruning = (): boolean => summarisedFolds(folds).length === 0 && work.tokens >= window * TALKS_AFTER;
-      const inLoop = (): boolean => folds.some(({ midTurn }) => midTurn);
-      problem = await play(
-        agent,
-        work.turn(() => enough() || pruning() || (!inLoop() && overdue())),
-      );
-      loop = inLoop() ? "folds" : "ended";
-      if (
-        problem &&
-        agent.history.recentCalls.length === 0 &&
-        (problem.kind === "left-early" || problem.kind === "crashed")
-      ) {
-        warnings.push(`A long tool loop was not finished, as if the agent limits its steps. ${problem.message}`);
-        [problem, loop] = [undefined, "ended"];
-      } else if (!problem && !inLoop()) {
-        warnings.push(
-          "The agent folded only between turns. If it never folds within one, a long tool loop will overflow.",
-        );
-      }
-    }
-
-    while (!problem && !enough()) {
+    const seen: Observation = { requests, folds, talked: false, foldsInLoop: false, warnings: [] };
+    const summaries = (): number => summarisedFolds(folds).length;
+    const enough = (): boolean => summaries() >= FOLDS_IN_A_ROW || work.tokens >= window * MOST_WORK;
+    const needsTalk = (): boolean => !work.talks && summaries() === 0 && work.tokens >= window * TALKS_AFTER;
+    let looped = false;
+    let beforeTalk: Pick<Observation, "requests" | "folds"> | undefined;
+    seen.problem = await agent.begin();
+    while (!seen.problem && !enough()) {
       // A summary that lists new facts would grow with good reason.
-      work.writer.plantsFacts = summarisedFolds(folds).length < 2;
-      if (summarisedFolds(folds).length === 0 && work.tokens >= window * TALKS_AFTER) {
-        beforeTalk ??= { requests: requests.length, folds: folds.length };
-        work.talks = true;
+      work.writer.plantsFacts = summaries() < 2;
+      if (needsTalk()) {
+        beforeTalk = { requests: [...requests], folds: [...folds] };
+        work.talks = seen.talked = true;
       }
-      const ready =
-        summarisedFolds(folds).length >= 2 || (folds.length >= 2 && summarisedFolds(folds).length === 0 && !work.talks);
-      if (loop === "untried" && ready) await longTurn();
-      else problem = await play(agent, work.turn());
+      if (!looped && folds.length >= 2) {
+        looped = true;
+        await longTurn(agent, work, seen, window, () => enough() || needsTalk());
+      } else seen.problem = await play(agent, work.turn());
     }
-    const observed = {
-      requests,
-      folds,
-      talked: work.talks,
-      foldsInLoop: (loop as string) === "folds",
-      problem,
-      warnings,
-    };
-    if (problem?.kind !== "overflowed" || !beforeTalk?.folds || summarisedFolds(folds).length > 0) return observed;
-    warnings.push("The agent only prunes tool results. A conversation with its bulk elsewhere overflowed the window.");
-    const kept = { requests: requests.slice(0, beforeTalk.requests), folds: folds.slice(0, beforeTalk.folds) };
-    return { ...observed, ...kept, problem: undefined };
+    const onlyPrunes = seen.problem?.kind === "overflowed" && beforeTalk?.folds.length && summaries() === 0;
+    return onlyPrunes
+      ? { ...seen, ...beforeTalk, problem: undefined, warnings: [...seen.warnings, ONLY_PRUNES] }
+      : seen;
   });
 }

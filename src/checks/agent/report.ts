@@ -5,8 +5,7 @@ import { profileOfName } from "../../serve/profile.js";
 import { type CacheBreak, createWatcher } from "../../serve/watcher.js";
 import { formatTokens, terminalTable } from "../../text/format.js";
 import type { CheckReport } from "../report.js";
-import type { Observation } from "./observe.js";
-import { sizeAfter, sizeBefore } from "./size-checks.js";
+import { type Observation, sizeAfter, sizeBefore } from "./observe.js";
 
 const FOLDS_SHOWN = 8;
 

@@ -7,6 +7,7 @@ import { ModelError } from "../../models/model-error.js";
 import { type Masker, maskStrings } from "../../trials/masks.js";
 import { isCompactPath, parseJson, toolChoiceOf } from "../../wire/body.js";
 import { type DecodedRequest, decodeRequest } from "../../wire/decode.js";
+import { answered } from "../answered.js";
 import { openGateway } from "../gateway.js";
 import { asWireError, refuse, relay } from "../relay.js";
 import type { AgentFold } from "./folds.js";
@@ -105,13 +106,13 @@ export class AgentConversation {
   /** An agent that took a good summary for the end of its turn had not asked for one. */
   #reconsider(turn: AgentTurn, request: AgentRequest): void {
     const { history } = this;
-    const reply = history.calls.at(-1)?.reply;
-    if (!reply?.text || reply.stop !== "end") return;
+    const call = history.calls.at(-1);
+    if (!call?.reply || !answered(call)) return;
     history.calls.pop();
     request.kind = "working";
     this.#sorter.learn(request.request.messages, turn.message);
     const fold = history.follow(request.request, turn.placeOf(request.number));
-    this.steps.push({ tokens: request.tokens, reply: reply.message, fold });
+    this.steps.push({ tokens: request.tokens, reply: call.reply.message, fold });
     turn.misread = true;
   }
 

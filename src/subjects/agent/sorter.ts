@@ -2,6 +2,7 @@ import { alike } from "../../cache/predecessor.js";
 import { fullTextOf, type Message, textOf } from "../../conversation/message.js";
 import { countTokens } from "../../conversation/tokens.js";
 import type { Call } from "../../models/model.js";
+import { answered } from "../answered.js";
 
 /** Long enough not to recur by chance, and short enough to survive tags, quoting and a cut. */
 const PIECE = /[^\n"\\]{24}/g;
@@ -15,13 +16,15 @@ export function systemPromptOf([first]: readonly Message[]): string {
   return first?.role === "system" ? first.content : "";
 }
 
-function isAnswered({ reply }: Call): boolean {
-  return Boolean(reply?.text) && reply?.stop === "end";
-}
-
 function holdsReply(messages: readonly Message[], calls: readonly Call[]): boolean {
   const text = messages.map(fullTextOf).join("\n");
-  return calls.some(({ reply }) => reply?.text.match(PIECE)?.some((piece) => text.includes(piece)));
+  return calls.some(
+    ({ reply }) =>
+      reply &&
+      fullTextOf(reply.message)
+        .match(PIECE)
+        ?.some((piece) => text.includes(piece)),
+  );
 }
 
 /** Whether `calls` summarised the last summary for `messages`. That removes nothing else, and may even read the same. */
@@ -34,7 +37,7 @@ export function summarisesAgain(calls: readonly Call[], last: readonly Call[], m
         holdsReply(request.messages, [earlier]),
     ),
   );
-  return holdsReply(messages, again.filter(isAnswered));
+  return holdsReply(messages, again.filter(answered));
 }
 
 /** Whether `message` is the user's `text`, which an agent may have quoted or added to. */
@@ -76,7 +79,7 @@ export class RequestSorter {
     if (closing === undefined) return true;
     const repeats = summaries.some((earlier) => similar(closing, textOf(earlier.at(-1) as Message)));
     // After a summary that failed, an agent either asks again or goes on without it.
-    return !repeats && (holdsSummary || !calls.every(isAnswered));
+    return !repeats && (holdsSummary || !calls.every(answered));
   }
 
   /** The text with which the agent itself ends the request, if it does. */
