@@ -1,4 +1,4 @@
-// Measures each figure beside its baseline. Usage: npm run bench [-- offline calls growth audit losses]
+// Measures each figure beside its baseline. Usage: npm run bench [-- offline calls growth audit losses check]
 import { cpSync, mkdtempSync, readdirSync, rmSync, statSync } from "node:fs";
 import { cpus, tmpdir } from "node:os";
 import { join } from "node:path";
@@ -179,11 +179,29 @@ function losses() {
   ];
 }
 
+async function check() {
+  const way = (name) => async () => ({
+    seconds: Number((await execa(process.execPath, [join(CHECKOUT, "bench/check.mjs"), name])).stdout),
+  });
+  const [own, persistent] = await medians([way("in-process"), way("persistent")], 3);
+  const row = (work, ours, target) => [
+    work,
+    seconds(ours.seconds),
+    `in process: ${seconds(own.seconds)}`,
+    times(ours.seconds, own.seconds),
+    target,
+  ];
+  return [
+    row("`check --persistent` of a command that imports two SDKs", persistent, "1.5×"),
+    row("The same, started for each fold", await way("each-fold")(), ""),
+  ];
+}
+
 try {
   install(root);
   const chosen = process.argv.slice(2);
   const rows = [];
-  for (const part of [offline, calls, growth, audit, losses].filter(
+  for (const part of [offline, calls, growth, audit, losses, check].filter(
     ({ name }) => chosen.length === 0 || chosen.includes(name),
   )) {
     console.error(`Measuring: ${part.name}`);

@@ -12,8 +12,9 @@ function toModelMessage(message: Message, toolNames: Map<string, string>): Model
   }
   if (message.role !== "assistant") return message;
   const content = message.content.map((part) => {
+    if (part.type === "text") return { type: "text", text: part.text } as const;
     if (part.type !== "tool-call")
-      return { type: part.type === "text" ? "text" : "reasoning", text: part.text ?? "" } as const;
+      return { type: "reasoning", text: part.text ?? "", providerOptions: { signed: { ...part.provider } } } as const;
     toolNames.set(part.id, part.name);
     return { type: "tool-call", toolCallId: part.id, toolName: part.name, input: JSON.parse(part.arguments) } as const;
   });
@@ -31,7 +32,9 @@ function fromModelMessage({ role, content }: ModelMessage): Message[] {
   if (role !== "assistant") return [{ role, content: String(content) }];
   if (typeof content === "string") return [{ role, content: [{ type: "text", text: content }] }];
   const parts = content.flatMap((part): Part[] => {
-    if (part.type === "text" || part.type === "reasoning") return [{ type: part.type, text: part.text }];
+    if (part.type === "text") return [{ type: "text", text: part.text }];
+    if (part.type === "reasoning")
+      return [{ type: "reasoning", text: part.text, provider: part.providerOptions?.signed as Part["provider"] }];
     if (part.type !== "tool-call") return [];
     return [{ type: "tool-call", id: part.toolCallId, name: part.toolName, arguments: JSON.stringify(part.input) }];
   });

@@ -12,15 +12,19 @@ import { type Compactor, type CompactorInput, fromOpenAIChat, type Message, toOp
 import { ClearToolUsesEdit, countTokensApproximately, summarizationMiddleware } from "langchain";
 
 function toLangChain(messages: readonly Message[]): BaseMessage[] {
-  return toOpenAIChat(messages).map((message) =>
-    coerceMessageLikeToMessage({ ...message, content: message.content ?? "" } as BaseMessageLike),
-  );
+  return toOpenAIChat(messages).map((message) => {
+    if (message.role !== "tool")
+      return coerceMessageLikeToMessage({ ...message, content: message.content ?? "" } as BaseMessageLike);
+    const { content, tool_call_id, is_error } = message;
+    return new ToolMessage({ content, tool_call_id, status: is_error ? "error" : "success" });
+  });
 }
 
 function fromLangChain(messages: BaseMessage[]): Message[] {
   const chat = messages.map((message) => {
     const content = message.text;
-    if (ToolMessage.isInstance(message)) return { role: "tool", tool_call_id: message.tool_call_id, content };
+    if (ToolMessage.isInstance(message))
+      return { role: "tool", tool_call_id: message.tool_call_id, content, is_error: message.status === "error" };
     if (!AIMessage.isInstance(message)) return { role: message.type === "human" ? "user" : "system", content };
     const tool_calls = message.tool_calls?.map(({ id, name, args }) => ({
       id,

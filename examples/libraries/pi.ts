@@ -1,15 +1,18 @@
-import {
-  type AgentMessage,
-  COMPACTION_SUMMARY_PREFIX,
-  COMPACTION_SUMMARY_SUFFIX,
-  compact,
-  DEFAULT_COMPACTION_SETTINGS,
-  getOrThrow,
-  prepareCompaction,
-  type SessionTreeEntry,
-} from "@earendil-works/pi-agent-core";
+import { pathToFileURL } from "node:url";
 import type { Model } from "@earendil-works/pi-ai";
+import type { SessionEntry, SessionMessageEntry } from "@earendil-works/pi-coding-agent";
 import { type Json, type Message, withOwnClient } from "foldcheck";
+
+type AgentMessage = SessionMessageEntry["message"];
+type Compaction = typeof import("../node_modules/@earendil-works/pi-coding-agent/dist/core/compaction/compaction.js");
+
+// The package exports `compact`, but not the function that prepares its input.
+const inPi = (file: string): string =>
+  pathToFileURL(`node_modules/@earendil-works/pi-coding-agent/dist/core/${file}`).href;
+const { compact, DEFAULT_COMPACTION_SETTINGS, prepareCompaction }: Compaction = await import(
+  inPi("compaction/compaction.js")
+);
+const { COMPACTION_SUMMARY_PREFIX, COMPACTION_SUMMARY_SUFFIX } = await import(inPi("messages.js"));
 
 /** What pi keeps in its session about the last compaction, and how many messages that one left. */
 type LastCompaction = { summary: string; details: Json; kept: number };
@@ -27,10 +30,14 @@ function toPi(message: Message): AgentMessage {
   return { role: "assistant", content, timestamp: 0 } as AgentMessage;
 }
 
-function toEntries(messages: readonly Message[], last: LastCompaction | undefined): SessionTreeEntry[] {
-  const entries: object[] = messages.map((message, id) => ({ type: "message", id: `${id}`, message: toPi(message) }));
+function toEntries(messages: readonly Message[], last: LastCompaction | undefined): SessionEntry[] {
+  const entries: { id: string; [field: string]: unknown }[] = messages.map((message, id) => ({
+    type: "message",
+    id: `${id}`,
+    message: toPi(message),
+  }));
   if (last) entries.splice(last.kept, 0, { type: "compaction", id: "last", firstKeptEntryId: "0", ...last });
-  return entries as SessionTreeEntry[];
+  return entries.map((entry, index) => ({ ...entry, parentId: entries[index - 1]?.id ?? null })) as SessionEntry[];
 }
 
 const summaryMessage = (summary: string): Message => ({
@@ -45,7 +52,7 @@ export const piCompaction = withOwnClient(async function piCompaction({ messages
   const saved = state as LastCompaction | undefined;
   const last = saved && rest[0]?.content === summaryMessage(saved.summary).content ? saved : undefined;
   const history = last ? rest.slice(1) : rest;
-  const preparation = getOrThrow(prepareCompaction(toEntries(history, last), DEFAULT_COMPACTION_SETTINGS));
+  const preparation = prepareCompaction(toEntries(history, last), DEFAULT_COMPACTION_SETTINGS);
   if (!preparation) return undefined;
   const model: Model<"openai-completions"> = {
     id: gateway.model,
@@ -59,8 +66,13 @@ export const piCompaction = withOwnClient(async function piCompaction({ messages
     contextWindow: window,
     maxTokens: DEFAULT_COMPACTION_SETTINGS.reserveTokens,
   };
-  const { summary, details, firstKeptEntryId } = getOrThrow(
-    await compact(preparation, model, gateway.apiKey, undefined, undefined, signal),
+  const { summary, details, firstKeptEntryId } = await compact(
+    preparation,
+    model,
+    gateway.apiKey,
+    undefined,
+    undefined,
+    signal,
   );
   const tail = history.slice(firstKeptEntryId === "last" ? last?.kept : Number(firstKeptEntryId));
   return {

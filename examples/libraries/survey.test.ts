@@ -10,18 +10,26 @@ const EXPECTED = {
     "carries-forward": /fact-001/,
     shrinks: /last tool result/,
     "survives-failure": /answered 500.*Error generating summary/,
+    "triggers-in-time": /Chinese/,
   },
   trimMessages: {
-    "valid-request": /tool result whose call is not right before it/,
+    "valid-request": /Anthropic, OpenAI.*unexpected `tool_use_id`/,
     "keeps-task": /neither kept nor shown/,
     "shows-everything": /no summary and no placeholder/,
+    shrinks: /Chinese/,
+    "triggers-in-time": /Chinese/,
   },
-  ClearToolUsesEdit: { shrinks: /last tool result/, "(observed)": /changes the message list/ },
+  ClearToolUsesEdit: {
+    shrinks: /last tool result/,
+    "triggers-in-time": /Chinese/,
+    "(observed)": /changes the message list/,
+  },
   compact: {
     "shows-everything": /tool results .*past about 2,000 characters/,
     "fits-window": /overflowed/,
     shrinks: /last tool result/,
     "survives-failure": /no text/,
+    "shows-failures": /failed or succeeded/,
   },
   pruneMessages: { "shows-everything": /no summary and no placeholder: tool results/, shrinks: /last tool result/ },
 };

@@ -47,7 +47,7 @@ export const SUBJECTS: Subject[] = [
     observed: edits,
   },
   {
-    library: "@earendil-works/pi-agent-core",
+    library: "@earendil-works/pi-coding-agent",
     call: "compact",
     setup: "Default settings, after `prepareCompaction`. It clips tool results on purpose, to keep the request small.",
     compactor: piCompaction,

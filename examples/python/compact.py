@@ -10,6 +10,10 @@ HEADER = "Summary of the conversation so far:\n"
 INSTRUCTION = "Summarise the text above in three sentences. Keep the user's rules and open tasks."
 
 
+class NoSummary(Exception):
+    pass
+
+
 def estimate(messages):
     return len(json.dumps(messages)) // 4
 
@@ -29,13 +33,14 @@ def ask(text, budget):
         choice = json.load(response)["choices"][0]
     summary = (choice["message"]["content"] or "").strip()
     if choice["finish_reason"] != "stop" or not summary:
-        sys.exit(f"No usable summary (finish reason: {choice['finish_reason']}).")
+        raise NoSummary(f"No usable summary (finish reason: {choice['finish_reason']}).")
     return summary
 
 
 def render(message):
     calls = [f"{call['function']['name']} {call['function']['arguments']}" for call in message.get("tool_calls", [])]
-    return "\n".join([f"{message['role']}: {message['content'] or ''}", *calls])
+    label = "failed tool" if message.get("is_error") else message["role"]
+    return "\n".join([f"{label}: {message['content'] or ''}", *calls])
 
 
 def compact(messages, window, target, state):
@@ -62,5 +67,11 @@ def compact(messages, window, target, state):
 
 
 if __name__ == "__main__":
-    job = json.load(sys.stdin)
-    json.dump(compact(job["messages"], job["window"], job["target"], job["state"]), sys.stdout)
+    # A job is one line, so this loop serves one fold or, with `persistent`, all of them.
+    for line in sys.stdin:
+        job = json.loads(line)
+        try:
+            answer = compact(job["messages"], job["window"], job["target"], job["state"])
+        except (NoSummary, OSError) as error:
+            answer = {"error": str(error)}
+        print(json.dumps(answer), flush=True)

@@ -1,7 +1,7 @@
 import { checkCompactor, commandCompactor, foldCost } from "foldcheck";
 import { expect, test } from "foldcheck/vitest";
 
-const compactor = commandCompactor("python3 python/compact.py");
+const compactor = commandCompactor("python3 python/compact.py", { persistent: true });
 
 test("the Python compactor has none of the known faults", async () => {
   expect(await checkCompactor(compactor)).toPassChecks();

@@ -4,7 +4,7 @@ import type { CheckResult } from "./report.js";
 import type { Rig } from "./rig.js";
 import { type CheckedFold, happened } from "./run.js";
 import { type FoldStep, replay } from "./saved-failure.js";
-import { type Found, firstFault, shrink } from "./shrink.js";
+import { type Found, firstFault, smallestOf } from "./shrink.js";
 
 export interface Examination extends Omit<CheckResult, "id"> {
   warning?: string;
@@ -38,10 +38,12 @@ export async function examine(check: Check, rig: Rig): Promise<Examination> {
   const own = check.experiments(rig);
   const experiments = [...own, ...(check.borrowed?.(rig) ?? [])];
   const results = await Promise.all(experiments.map((experiment) => experiment(rig.turns)));
-  for (const [index, experiment] of experiments.entries()) {
+  const faulty = experiments.flatMap((series, index) => {
     const found = firstFault(check, rig, results[index] ?? []);
-    if (found) return failure(check, await shrink(check, rig, experiment, found));
-  }
+    return found ? [{ series, found }] : [];
+  });
+  const found = await smallestOf(check, rig, faulty);
+  if (found) return failure(check, found);
   const ownResults = results.slice(0, own.length);
   const crash = firstCrash(ownResults);
   if (crash) return crash;

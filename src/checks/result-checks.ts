@@ -43,6 +43,11 @@ export const showsFailures: Check = {
       return undefined;
     return `The summariser is sent the same text whether the tool result in message ${at} failed or succeeded.`;
   },
+  remarks([first]) {
+    const shown = refsIn(summarised(first?.calls ?? []));
+    const unseen = [...refsIn(first?.before.filter(failed) ?? [])].every((marker) => !shown.has(marker));
+    return { note: unseen ? "It was shown no failed result at all." : undefined };
+  },
 };
 
 /** A fold, and another once the conversation has grown again. */

@@ -19,6 +19,9 @@ const SLOW_MS = 3000;
 const MOST_FOLDS = 12;
 /** A conversation of this many groups of messages can be read as it is. */
 const SMALL_ENOUGH = 4;
+/** A longer conversation is not shown in full, so another that shows the fault is tried in its place. */
+const READABLE_MESSAGES = 13;
+const MOST_TRIED = 3;
 
 export function firstFault(check: Check, rig: Rig, runs: readonly CheckedFold[]): Found | undefined {
   for (const [index, run] of runs.entries()) {
@@ -47,7 +50,7 @@ function removable({ runs: [first] }: Found): string[] {
 }
 
 /** Tries the conversation with fewer turns, and then leaves out halves, quarters and so on of what remains. */
-export async function shrink(check: Check, rig: Rig, series: FoldSeries, found: Found): Promise<Found> {
+async function shrink(check: Check, rig: Rig, series: FoldSeries, found: Found): Promise<Found> {
   let smallest = found;
   let slow = found.run.durationMs > SLOW_MS;
   const improves = async (attempt: () => Promise<CheckedFold[]>): Promise<boolean> => {
@@ -70,6 +73,21 @@ export async function shrink(check: Check, rig: Rig, series: FoldSeries, found: 
       const steps = without(stepsOf(smallest.runs), keys.slice(at, at + size));
       if (!(await improves(() => replay(rig, steps)))) at += size;
     }
+  }
+  return smallest;
+}
+
+/** Shrinks the first of the series that show a fault, and the next few if it stays long. */
+export async function smallestOf(
+  check: Check,
+  rig: Rig,
+  faulty: readonly { series: FoldSeries; found: Found }[],
+): Promise<Found | undefined> {
+  let smallest: Found | undefined;
+  for (const { series, found } of faulty.slice(0, MOST_TRIED)) {
+    const next = await shrink(check, rig, series, found);
+    if (!smallest || next.run.before.length < smallest.run.before.length) smallest = next;
+    if (smallest.run.before.length <= READABLE_MESSAGES || found.run.durationMs > SLOW_MS) break;
   }
   return smallest;
 }

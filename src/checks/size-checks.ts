@@ -125,7 +125,7 @@ export const triggersInTime: Check = {
     if (!first) {
       const late = run.outcome === "declined" && size >= rig.window * (FULL - 0.02);
       const bulk = bulkOf(run.before);
-      const seen = `It declined to fold ${tokens(size)}${bulk} in a window of ${tokens(rig.window)}, so the next request overflows.`;
+      const seen = `It declined to fold ${tokens(size)}${bulk} in a window of ${tokens(rig.window)}, which leaves no room to go on.`;
       return late ? (bulk ? { seen, advice: COUNT_ADVICE } : seen) : undefined;
     }
     if (!refold || !happened(refold)) return undefined;
