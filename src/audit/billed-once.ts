@@ -1,9 +1,20 @@
-import { promptTokens, USAGE_PARTS, type Usage } from "../models/usage.js";
+import { promptTokens } from "../models/usage.js";
 import { hashOf, IdIndex } from "../transcripts/id-index.js";
 import type { Log, Request } from "../transcripts/log.js";
 
-/** A response's row holds the four parts of its usage, and then these. */
-const [LONG_WRITE, SEARCHES, WAS_TURN, ROW] = [4, 5, 6, 7];
+/** A response's row holds the figures of `billedIn`, and then whether it was a turn. Objects would take far more memory. */
+const [WAS_TURN, ROW] = [6, 7];
+
+function billedIn([
+  uncachedInput = 0,
+  cacheRead = 0,
+  cacheWrite = 0,
+  output = 0,
+  longWrite,
+  searches,
+]: number[]): Request["billedElsewhere"] {
+  return { usage: { uncachedInput, cacheRead, cacheWrite, output }, longWrite, searches };
+}
 
 /** A format without ids has the millisecond of each call, which a copy keeps. */
 function keyOf({ key, at, model, usage }: Request): number | undefined {
@@ -38,15 +49,15 @@ export class BilledOnce {
     const key = keyOf(request);
     if (key === undefined) return;
     const { rows } = this;
-    const figures = [...USAGE_PARTS.map((part) => request.usage[part]), request.longWrite ?? 0, request.searches ?? 0];
+    const { uncachedInput, cacheRead, cacheWrite, output } = request.usage;
+    const figures = [uncachedInput, cacheRead, cacheWrite, output, request.longWrite ?? 0, request.searches ?? 0];
     const row = this.index.get(key);
     if (row === undefined) {
       this.index.set(key, rows.push(...figures, 0) - ROW);
       return;
     }
     if (row >= earlier) return;
-    const usage = Object.fromEntries(USAGE_PARTS.map((part, at) => [part, rows[row + at]])) as unknown as Usage;
-    request.billedElsewhere = { usage, longWrite: rows[row + LONG_WRITE], searches: rows[row + SEARCHES] };
+    request.billedElsewhere = billedIn(rows.slice(row, row + WAS_TURN));
     figures.forEach((figure, at) => {
       rows[row + at] = Math.max(figure, rows[row + at] ?? 0);
     });

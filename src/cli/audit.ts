@@ -1,5 +1,5 @@
 import { realpath } from "node:fs/promises";
-import { setFlagsFromString } from "node:v8";
+import { getHeapStatistics, setFlagsFromString } from "node:v8";
 import type { Command } from "commander";
 import { type AuditOptions, type AuditReport, auditPaths } from "../audit/report.js";
 import { InputError, messageOf } from "../errors.js";
@@ -17,7 +17,13 @@ interface Flags {
 
 const TIMELINES = 12;
 const PROGRESS_INTERVAL_MS = 1000;
+const LARGE_HEAP_BYTES = 64e6;
 const CLEAR_LINE = "\r\x1b[K";
+
+/** V8 lets a heap grow to several times what is in use before it collects, which is only right while it is small. */
+function collectSoonerIfLarge(): void {
+  if (getHeapStatistics().used_heap_size > LARGE_HEAP_BYTES) setFlagsFromString("--heap-growing-percent=20");
+}
 
 /** Quiet for a short run. A terminal gets one line that is redrawn, and a log a line each second. */
 function progressOnStderr(): AuditOptions["onProgress"] {
@@ -25,6 +31,7 @@ function progressOnStderr(): AuditOptions["onProgress"] {
   return ({ bytes, totalBytes, files, totalFiles }) => {
     if (performance.now() - shownAt < PROGRESS_INTERVAL_MS) return;
     shownAt = performance.now();
+    collectSoonerIfLarge();
     const line = `Read ${formatTokens(bytes / 1e6)} of ${formatTokens(totalBytes / 1e6)} MB, file ${files + 1} of ${totalFiles}`;
     process.stderr.write(process.stderr.isTTY ? CLEAR_LINE + line : `${line}\n`);
   };
@@ -49,8 +56,6 @@ async function audit(paths: string[], { details, json, html, whatIf, losses }: F
   if (html !== undefined && !/\.html?$/i.test(html)) {
     throw new InputError(`--html takes a file name that ends in .html, not "${oneLine(html)}".`);
   }
-  // Left alone, V8 lets the heap grow to several times what is in use before it collects.
-  setFlagsFromString("--heap-growing-percent=20");
   const options = { whatIf, losses, timelines: html ? TIMELINES : 0, onProgress: progressOnStderr() };
   const { report, timelines } = await auditPaths(paths, options);
   if (process.stderr.isTTY) process.stderr.write(CLEAR_LINE);

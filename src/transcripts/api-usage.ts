@@ -53,11 +53,14 @@ function checkSums(logged: ApiUsage, passes: readonly BilledPass[], reading: Rea
   });
 }
 
-/** Reads the `usage` of a Messages, Chat Completions or Responses reply. `id` tells the reply from all others. */
+/**
+ * Reads the `usage` of a Messages, Chat Completions or Responses reply. `id` tells the reply from all others, together
+ * with the size of its prompt, unless the log may show the usage while it still `grows`.
+ */
 export function billReply(
   reading: Reading,
   usage: unknown,
-  { model, at, id }: { model: string | null | undefined; at: number | undefined; id: string | undefined },
+  { model, at, id, grows }: { model: string | null | undefined; at: number | undefined; id?: string; grows?: boolean },
 ): BilledReply {
   const reply: BilledReply = { requests: [], request: undefined, firstPass: undefined, compacted: false };
   if (usage == null) return reply;
@@ -65,18 +68,18 @@ export function billReply(
   const passes = readPasses(logged);
   checkSums(logged, passes, reading);
   const cost = reportedCost(logged);
-  for (const [index, { usage, longWrite, cacheReported, tiers, searches, type, ...pass }] of passes.entries()) {
+  for (const [index, { usage, longWrite, cacheReported, tiers, searches, type, model: named }] of passes.entries()) {
     if (totalOf(usage) === 0 && !searches) continue;
-    const size = id && id.length < SHORTEST_UNIQUE_ID ? promptTokens(usage) : "";
+    const size = grows && id && id.length >= SHORTEST_UNIQUE_ID ? "" : `${promptTokens(usage)} ${usage.cacheRead}`;
     const request: Request = {
-      model: reading.model(pass.model ?? model),
+      model: reading.model(named ?? model),
       at,
       usage,
-      longWrite,
       cacheUnreported: !cacheReported,
-      cost: cost !== undefined && reply.requests.length > 0 ? 0 : cost,
       key: id === undefined ? undefined : hashOf(`${id} ${index} ${size}`),
     };
+    if (cost !== undefined) request.cost = reply.requests.length > 0 ? 0 : cost;
+    if (longWrite) request.longWrite = longWrite;
     if (tiers) request.tiers = tiers;
     if (searches) request.searches = searches;
     reply.requests.push(request);

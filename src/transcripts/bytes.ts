@@ -5,7 +5,7 @@ import { createGunzip } from "node:zlib";
 import { Decompress } from "fzstd";
 import { InputError, messageOf } from "../errors.js";
 
-const CHUNK_BYTES = 512 * 1024;
+const CHUNK_BYTES = 256 * 1024;
 /** Four bytes can unpack to 128 KiB, and a piece is unpacked at once. */
 const ZSTD_PIECE_BYTES = 2048;
 

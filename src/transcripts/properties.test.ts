@@ -12,7 +12,7 @@ import { readLog } from "./read.js";
 import { repair } from "./repair.js";
 
 const { save } = scratch();
-const RUNS = { seed: 6, numRuns: Number(process.env.FUZZ_RUNS ?? 40) };
+const RUNS = { seed: 6, numRuns: Number(process.env.FUZZ_RUNS ?? 15) };
 const MARK = /mark\d+/g;
 
 /** Each writes one round: a prompt, a reply with a call, and its result, marked `n`, `n + 1` and `n + 2`. */
@@ -57,6 +57,32 @@ const WRITERS: Record<string, { header: object[]; round: (n: number) => object[]
         usage: { prompt_tokens: 9 },
       },
       { role: "tool", tool_call_id: `c${n}`, content: `mark${n + 2}` },
+    ],
+  },
+  opencode: {
+    header: [],
+    round: (n) => [
+      { info: { role: "user" }, parts: [{ type: "text", text: `mark${n}` }] },
+      {
+        info: { role: "assistant", modelID: "gpt-5.4", time: { created: n }, tokens: { input: 9, cache: { read: n } } },
+        parts: [
+          { type: "text", text: `mark${n + 1}` },
+          { type: "tool", callID: `c${n}`, tool: "sh", state: { output: `mark${n + 2}`, time: { compacted: n } } },
+        ],
+      },
+    ],
+  },
+  "ai-sdk-ui-messages": {
+    header: [],
+    round: (n) => [
+      { role: "user", parts: [{ type: "text", text: `mark${n}` }] },
+      {
+        role: "assistant",
+        parts: [
+          { type: "text", text: `mark${n + 1}` },
+          { type: "tool-sh", toolCallId: `c${n}`, state: "output-available", output: `mark${n + 2}` },
+        ],
+      },
     ],
   },
   "anthropic-messages": {

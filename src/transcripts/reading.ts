@@ -1,4 +1,3 @@
-import { createHash } from "node:crypto";
 import { z } from "zod";
 import type { Json, JsonObject, Message, Part } from "../conversation/message.js";
 import { InputError, parseInput } from "../errors.js";
@@ -53,16 +52,13 @@ export function argumentsText(value: unknown): string {
   return typeof value === "string" ? value : JSON.stringify(value ?? {});
 }
 
-/** Stands in for the id of a response that has none. */
-export function fingerprint(value: unknown): string {
-  return createHash("sha1").update(JSON.stringify(value)).digest("base64");
-}
-
 const LISTED_DAMAGE = 100;
 
 /** Makes entries for a reader, and collects what it could not use. Without `keepText`, entries hold only sizes. */
 export class Reading {
   readonly unknownEntries = new Map<string, number>();
+  /** Without the text, only a prune has a use for the ids of calls. */
+  marksPrunes = false;
   readonly changes = new Changes();
   private readonly doubted = new Map<string, string>();
   private place = "line";
@@ -71,7 +67,7 @@ export class Reading {
   private lastModel = "unknown";
   private unlistedDamage = 0;
 
-  constructor(readonly keepText: boolean) {}
+  constructor(private readonly keepText: boolean) {}
 
   input(kind: Input["kind"], line: number, content: string): Input {
     const role = kind === "system" ? "system" : "user";
@@ -80,7 +76,12 @@ export class Reading {
 
   result(line: number, callId: string, content: string, isError?: boolean | null): Result {
     const message = this.kept({ role: "tool", toolCallId: callId, content, ...(isError && { isError }) });
-    const result: Result = { kind: "result", line, chars: content.length, callId };
+    const result: Result = {
+      kind: "result",
+      line,
+      chars: content.length,
+      callId: this.keepText || this.marksPrunes ? callId : "",
+    };
     if (message) result.message = message;
     return result;
   }

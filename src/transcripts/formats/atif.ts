@@ -9,7 +9,6 @@ import {
   argumentsText,
   type Format,
   type FormatReader,
-  fingerprint,
   parseEntry,
   type Reading,
   textSchema,
@@ -141,7 +140,7 @@ class AtifReader implements FormatReader {
     const reply = billReply(this.reading, metrics && asUsage(metrics), {
       model: step.model_name ?? agent?.model_name,
       at: timeOf(timestamp),
-      id: fingerprint([timestamp, said, metrics?.prompt_tokens, metrics?.completion_tokens]),
+      id: JSON.stringify([timestamp, said, metrics?.prompt_tokens, metrics?.completion_tokens]),
     });
     for (const request of step.is_copied_context ? [] : reply.requests) {
       if (calls && calls > 1) request.prompt = promptTokens(request.usage) / calls;
@@ -169,7 +168,7 @@ class AtifReader implements FormatReader {
     }
     this.costUsd = totals.total_cost_usd || undefined;
     const usage = { prompt_tokens, completion_tokens, cached_tokens: totals.total_cached_tokens, cost: this.costUsd };
-    const id = fingerprint([session_id, steps.length, totals]);
+    const id = JSON.stringify([session_id, steps.length, totals]);
     const turns = Math.max(1, this.entries.filter(({ kind }) => kind === "turn").length);
     for (const request of billReply(this.reading, usage, { model: agent?.model_name, at: undefined, id }).requests) {
       this.requests.push({ ...request, prompt: promptTokens(request.usage) / turns });

@@ -49,7 +49,12 @@ export class ClaudeBill {
     const id = message.id ?? (typeof uuid === "string" ? uuid : undefined);
     const hash = hashOf(id ?? `line ${line}`);
     const known = this.turns[this.ids.get(hash) ?? -1];
-    const reply = billReply(this.reading, message.usage, { model: message.model, at: known?.request?.at ?? at, id });
+    const reply = billReply(this.reading, message.usage, {
+      model: message.model,
+      at: known?.request?.at ?? at,
+      id,
+      grows: true,
+    });
     const turn = known ?? this.reading.turn(line, []);
     if (!known) this.ids.set(hash, this.turns.push(turn) - 1);
     // Each line repeats the usage, and those written early have only the start of the output.

@@ -44,6 +44,7 @@ class ClaudeCodeReader implements FormatReader {
   private readonly preserved = new Map<LogEntry, { head: number; tail: number }>();
 
   constructor(private readonly reading: Reading) {
+    reading.marksPrunes = true;
     this.bill = new ClaudeBill(reading);
   }
 

@@ -7,7 +7,6 @@ import {
   argumentsText,
   type Format,
   type FormatReader,
-  fingerprint,
   parseEntry,
   type Reading,
   textSchema as text,
@@ -51,6 +50,10 @@ function listIn({ messages, history }: JsonObject): Json[] | undefined {
 
 function hasRole(value: Json): boolean {
   return typeof (value as JsonObject | null)?.role === "string";
+}
+
+function contentOf(part: Part): string | undefined {
+  return part.type === "tool-call" ? part.id + part.arguments : part.text;
 }
 
 function callsOf({ tool_calls, function_call }: z.infer<typeof messageSchema>): Part[] {
@@ -142,8 +145,8 @@ class MessageListReader implements FormatReader {
     const reply = billReply(this.reading, usage, {
       model: model ?? this.wrapper?.model,
       at,
-      // An application's own ids may just number the messages.
-      id: usage ? fingerprint([id ?? this.entries.length, at, parts, usage]) : undefined,
+      // An application's own ids may just number the messages, so the reply itself is part of what identifies it.
+      id: `${typeof id === "string" ? id : this.entries.length} ${at} ${parts.map(contentOf)}`,
     });
     for (const [index, request] of reply.requests.entries()) {
       // Zero is what mini-swe-agent writes for a model that it has no prices for.

@@ -78,7 +78,9 @@ class OpencodeReader implements FormatReader {
   /** The results that were cleared after the latest turn. */
   private cleared: { at: number; callId: string }[] = [];
 
-  constructor(private readonly reading: Reading) {}
+  constructor(private readonly reading: Reading) {
+    reading.marksPrunes = true;
+  }
 
   add(record: JsonObject, line: number): void {
     if (isMessage(record)) this.message(record, line);

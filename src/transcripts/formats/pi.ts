@@ -135,8 +135,7 @@ class PiReader implements FormatReader {
         const { toolCallId, content, isError, usage } = parseEntry(resultSchema, message);
         // What the tool itself asked of a model, as a sub-agent does. It does not say of which.
         if (usage && this.bill(usage, timeOf(timestamp))) this.reading.changes.note("sub-agent");
-        // Only a prune needs the id without the text, and pi makes none.
-        return this.reading.result(line, this.reading.keepText ? toolCallId : "", joinText(content), isError);
+        return this.reading.result(line, toolCallId, joinText(content), isError);
       }
       case "user":
       case "custom":
