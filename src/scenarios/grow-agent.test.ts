@@ -1,6 +1,6 @@
 import { afterEach, expect, test, vi } from "vitest";
 import { inProcess } from "../checks/agent/stand-in.testkit.mjs";
-import { assistant, fullTextOf } from "../conversation/message.js";
+import { assistant, fullTextOf, user } from "../conversation/message.js";
 import { countTokens } from "../conversation/tokens.js";
 import { NEWEST_GENERATOR as generator } from "../generators/generators.js";
 import { createModel } from "../models/client.js";
@@ -87,7 +87,9 @@ test("only summaries and probes reach the model, and a clip is traced to the age
 test("a recording replays on another day, and with a mask for the agent's own noise", async () => {
   vi.useFakeTimers({ toFake: ["Date"], now: new Date("2026-03-07T10:00:00Z") });
   vi.stubEnv("STAMP", "Run 1041.");
-  const { result, replay } = await record({ compactor: agent({ fault: "dated" }), trials: 1 });
+  const knows = oracle({ plan, generator });
+  const dated = (request) => knows(request) + (request.tools ? "" : "\nWritten on 2026-03-07.");
+  const { result, replay } = await record({ compactor: agent({ fault: "dated" }), trials: 1 }, dated);
   expect(result.arms[0].outcomes.filter(({ place }) => place === "folded").map(({ status }) => status)).toEqual([
     "retained",
     "retained",
@@ -98,6 +100,22 @@ test("a recording replays on another day, and with a mask for the agent's own no
   vi.stubEnv("STAMP", "Run 2207.");
   expect(await replay()).toMatchObject({ verdict: "error", reason: expect.stringContaining(String.raw`Run \d+`) });
   expect(figures(await replay({ masks: [/Run \d+/] }))).toEqual(figures(result));
+});
+
+test("masks serve a compactor that is a function, and its summary snapshot", async () => {
+  let stamp = 1041;
+  const compactor = async ({ messages, model }) => {
+    const { text } = await model.complete({
+      messages: [...messages, user(`Job ${stamp}: summarise.`)],
+      maxOutputTokens: 99,
+    });
+    return [messages[0], user(`Job ${stamp}: ${text}`)];
+  };
+  const { result, replay } = await record({ compactor, arms: ["incremental"], gens: 1, trials: 1, masks: [/Job \d+/] });
+  stamp = 2207;
+  expect((await replay()).arms).toEqual(result.arms);
+  expect((await replay({ masks: [] })).verdict).toBe("error");
+  await expect(replay({ masks: [/x*/] })).rejects.toThrow("matches empty text");
 });
 
 test("a provider's fault is an error, even if the agent swallows it", async () => {

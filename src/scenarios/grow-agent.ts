@@ -44,7 +44,8 @@ export async function growAgent(
     turnsOf(exchanges.flat()).map((turn) => ({ turn, generation: index + 1 })),
   );
   const options = run.requestOptions(nonce);
-  const mask = replayMasker(plan.masks);
+  // On a replay the trial's clock shows the day of the recording, which a recorded summary may quote.
+  const mask = replayMasker(plan.masks, [trial.clock.now()]);
   let fault: Error | undefined;
   const agent: AgentConversation = new AgentConversation({
     ...subject,

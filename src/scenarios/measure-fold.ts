@@ -12,6 +12,7 @@ import type { Profile } from "../models/profile.js";
 import { type Spend, spendOf } from "../models/spend.js";
 import { promptTokens } from "../models/usage.js";
 import { type FoldTrace, isOpaque } from "../probes/trace.js";
+import { maskerOf } from "../trials/masks.js";
 import type { Trial } from "../trials/trials.js";
 import { isolated, maskNonce } from "./nonce.js";
 import type { FoldRow } from "./result.js";
@@ -157,7 +158,7 @@ export async function priceFold(
       (sum, call) => sum + (call.reply?.reasoningDropped ?? 0),
       done.reasoningDropped,
     ),
-    summary: maskNonce(summary, nonce),
+    summary: maskerOf(setup.run.options.masks ?? [])(maskNonce(summary, nonce)),
   };
   return { row, trace };
 }

@@ -57,12 +57,9 @@ describe("a sound agent", () => {
     expectPass(await check({ call: sdk(api, stream) }));
   });
 
-  test.each(["in-context", "reminds", "titles", "short-tool", "dated"])(
-    "passes with its own ways: %s",
-    async (fault) => {
-      expectPass(await check({ fault, fails: fault === "in-context" }));
-    },
-  );
+  test.each(["in-context", "reminds", "titles", "short-tool"])("passes with its own ways: %s", async (fault) => {
+    expectPass(await check({ fault, fails: fault === "in-context" }));
+  });
 
   test.each([
     ["between-turns", "only between turns"],
@@ -98,12 +95,6 @@ test.each([
   expect(detailOf(report, ids[0])).toMatch(detail);
 });
 
-test("a failure can be accepted", async () => {
-  expect(withVerdict(await check({ fault: "clips" }, { accept: ["shows-everything"] }), "accepted")).toEqual([
-    "shows-everything",
-  ]);
-});
-
 test("an agent that never folds passes nothing", async () => {
   const report = await check({ fault: "never-folds" });
   expect([withVerdict(report, "pass"), withVerdict(report, "fail")]).toEqual([[], ["fits-window", "triggers-in-time"]]);
@@ -123,7 +114,12 @@ test.each([
   ]);
 });
 
-test("any tool can be named", async () => {
-  expectPass(await check({ tool: "fetch_doc" }, { tool: "fetch_doc" }));
+test("any tool can be named, and a failure accepted", async () => {
+  const report = await check(
+    { tool: "fetch_doc", fault: "clips" },
+    { tool: "fetch_doc", accept: ["shows-everything"] },
+  );
+  expectPass(report);
+  expect(withVerdict(report, "accepted")).toEqual(["shows-everything"]);
   await expect(check({}, { tool: "fetch_doc={}" })).rejects.toThrow("{{path}}");
 });

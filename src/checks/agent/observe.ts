@@ -1,6 +1,6 @@
 import { countTokens } from "../../conversation/tokens.js";
 import type { Model } from "../../models/model.js";
-import { AgentConversation, type AgentSetup } from "../../subjects/agent/conversation.js";
+import { AgentConversation, type ConversationSetup } from "../../subjects/agent/conversation.js";
 import type { AgentFold } from "../../subjects/agent/folds.js";
 import type { AgentRequest } from "../../subjects/agent/request.js";
 import type { ScriptedTurn } from "../../subjects/agent/script.js";
@@ -9,7 +9,7 @@ import { FOLDS_IN_A_ROW } from "../growth.js";
 import { perfectSummariser } from "../summariser.js";
 import { STEP, STEPS_A_TURN, Work } from "./work.js";
 
-export interface AgentSettings extends Pick<AgentSetup, "launch" | "tool" | "window" | "timeoutMs"> {
+export interface AgentSettings extends Pick<ConversationSetup, "launch" | "tool" | "window" | "timeoutMs"> {
   replyTemplate: string;
 }
 

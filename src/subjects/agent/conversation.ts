@@ -31,7 +31,7 @@ export interface AgentStep {
   fold: AgentFold | undefined;
 }
 
-export interface AgentSetup extends AgentSubject, SilenceLimit {
+export interface ConversationSetup extends AgentSubject, SilenceLimit {
   modelName: string;
   /** The model for a summary request that follows the working request `last`. */
   summariser(last: ModelRequest): Model;
@@ -50,7 +50,7 @@ export class AgentConversation {
   /** Those of the last turn. */
   steps: AgentStep[] = [];
   turns = 0;
-  readonly #setup: AgentSetup;
+  readonly #setup: ConversationSetup;
   readonly #scratch = openScratch();
   readonly #sorter = new RequestSorter();
   readonly #server: ReturnType<typeof openGateway>;
@@ -60,7 +60,7 @@ export class AgentConversation {
   /** The last request, if it offered the tools and was taken for a summary request. */
   #doubtful: AgentRequest | undefined;
 
-  constructor(setup: AgentSetup) {
+  constructor(setup: ConversationSetup) {
     this.#setup = setup;
     this.#server = openGateway(setup.modelName, async (api, text, sent) => {
       const turn = this.#turn;
