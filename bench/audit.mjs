@@ -7,12 +7,16 @@ import { fileURLToPath } from "node:url";
 
 const CLI = fileURLToPath(new URL("../dist/cli/main.js", import.meta.url));
 const SAMPLE = new URL("../fixtures/transcripts/queue-migration.jsonl", import.meta.url);
+/** A document is parsed whole, and is refused past 64 MiB. */
+const DOCUMENT_MEGABYTES = 20;
 
 const BASELINE = `
-  import { createReadStream, readdirSync } from "node:fs";
+  import { createReadStream, readdirSync, readFileSync } from "node:fs";
   import { createInterface } from "node:readline";
   for (const name of readdirSync(process.argv[1])) {
-    for await (const line of createInterface({ input: createReadStream(process.argv[1] + "/" + name) })) JSON.parse(line);
+    const path = process.argv[1] + "/" + name;
+    if (name.endsWith(".json")) JSON.parse(readFileSync(path, "utf8"));
+    else for await (const line of createInterface({ input: createReadStream(path) })) JSON.parse(line);
   }`;
 const REPORT_RESOURCES = `data:text/javascript,${encodeURIComponent(`
   import { writeSync } from "node:fs";
@@ -142,13 +146,53 @@ function uiRound({ id, text, output }) {
   return [{ id: `${id}`, role: "assistant", parts: [{ type: "step-start" }, { type: "text", text }, call] }];
 }
 
-/** Those that are written as lines. */
+const anthropicRound = ({ file, id, text, output, read }) => [
+  {
+    ...{ id: `msg_${file}_${id}`, role: "assistant", model: "claude-sonnet-4-5" },
+    content: [
+      { type: "text", text },
+      { type: "tool_use", id: `toolu_${id}`, name: "read", input: { path: `src/${id}.ts` } },
+    ],
+    usage: { input_tokens: 60_000 - read, output_tokens: 150, cache_read_input_tokens: read },
+  },
+  { role: "user", content: [{ type: "tool_result", tool_use_id: `toolu_${id}`, content: output }] },
+];
+
+function opencodeRound({ file, id, at, text, output, read }) {
+  const billed = { cost: 0, tokens: { total: 60_150, input: 60_000 - read, output: 150, cache: { read, write: 0 } } };
+  const state = { status: "completed", input: { path: `src/${id}.ts` }, output, time: { start: at, end: at } };
+  return [
+    {
+      info: { id: `msg_${file}_${id}`, role: "assistant", time: { created: at }, modelID: "gpt-5.4", ...billed },
+      parts: [
+        { type: "step-start" },
+        { type: "text", text },
+        { type: "tool", callID: `call_${id}`, tool: "read", state },
+        { type: "step-finish", ...billed },
+      ],
+    },
+  ];
+}
+
+const atifRound = ({ id, at, text, output, read }) => [
+  {
+    ...{ step_id: id, timestamp: new Date(at), source: "agent", model_name: "gpt-5.4", message: text },
+    tool_calls: [{ tool_call_id: `call_${id}`, function_name: "read", arguments: { path: `src/${id}.ts` } }],
+    observation: { results: [{ source_call_id: `call_${id}`, content: output }] },
+    metrics: { prompt_tokens: 60_000, completion_tokens: 150, cached_tokens: read },
+  },
+];
+
+/** Each has its first records, those of one turn, and what wraps them if a file is one document. */
 export const FORMATS = {
   "claude-code": [() => [], claudeCodeRound],
   pi: [piHeader, piRound],
   codex: [codexHeader, codexRound],
   "openai-messages": [() => [], chatRound],
+  "anthropic-messages": [() => [], anthropicRound],
   "ai-sdk-ui-messages": [() => [], uiRound],
+  opencode: [() => [], opencodeRound, (messages) => ({ info: {}, messages })],
+  atif: [() => [], atifRound, (steps) => ({ schema_version: "ATIF-v1.6", steps })],
 };
 
 /** Files in each format by turns, with the sample's tool output, and a cache miss on every 25th turn. */
@@ -165,9 +209,15 @@ function generate(folder, megabytes, files, formats) {
   const pick = (list, index) => list[index % list.length];
   let turns = 0;
   for (let file = 0; file < files; file++) {
-    const [header, round] = pick(formats, file);
-    const descriptor = openSync(join(folder, `${file}.jsonl`), "w");
-    const write = (records) => writeSync(descriptor, records.map((record) => `${JSON.stringify(record)}\n`).join(""));
+    const [header, round, wrap] = pick(formats, file);
+    const descriptor = openSync(join(folder, `${file}.${wrap ? "json" : "jsonl"}`), "w");
+    const held = [];
+    const write = (records) => {
+      const lines = records.map((record) => `${JSON.stringify(record)}\n`).join("");
+      if (!wrap) return writeSync(descriptor, lines);
+      held.push(...records);
+      return lines.length;
+    };
     for (let id = 1, bytes = write(header(file)); bytes < (megabytes * 1e6) / files; id++, turns++) {
       // Two of the sample's results at a time bring the mean line to that of real logs, about 2 KB.
       const output = pick(outputs, id) + pick(outputs, id + 7);
@@ -176,6 +226,7 @@ function generate(folder, megabytes, files, formats) {
         round({ file, id, parent: id - 1 || null, at, text: pick(texts, id), output, read: id % 25 ? 59_000 : 0 }),
       );
     }
+    if (wrap) writeSync(descriptor, JSON.stringify(wrap(held), null, 2));
     closeSync(descriptor);
   }
   return turns;
@@ -193,7 +244,9 @@ function measure(args) {
 export function benchAudit({ megabytes, files, format }) {
   const folder = mkdtempSync(join(tmpdir(), "foldcheck-bench-"));
   try {
-    const turns = generate(folder, megabytes, files, format ? [FORMATS[format]] : Object.values(FORMATS));
+    const fewest = FORMATS[format]?.[2] ? Math.ceil(megabytes / DOCUMENT_MEGABYTES) : 1;
+    const formats = format ? [FORMATS[format]] : Object.values(FORMATS);
+    const turns = generate(folder, megabytes, Math.max(files, fewest), formats);
     const baseline = measure(["--input-type=module", "--eval", BASELINE, folder]);
     const ours = measure([CLI, "audit", folder, "--json"]);
     const audited = JSON.parse(ours.stdout).files.reduce((sum, file) => sum + file.assistantTurns, 0);

@@ -32,6 +32,9 @@ export interface FileAudit {
   warnings: string[];
 }
 
+/** Part of each warning of calls or tokens that the log leaves out. */
+export const BILL_IS_HIGHER = "so the real bill is higher";
+
 type MissSize = Pick<CacheMiss, "lostUsd" | "lostTokens">;
 
 export function byLoss(a: MissSize, b: MissSize): number {
@@ -46,7 +49,7 @@ function outputWarning({ entries }: Log): string[] {
   const logged = billed.reduce((sum, turn) => sum + (turn.request?.usage.output ?? 0), 0);
   const written = estimateTokens(billed);
   if (logged >= written / 2 || written < 1000) return [];
-  return [`the log counts ${logged} output tokens for replies of about ${written}, so the real bill is higher`];
+  return [`the log counts ${logged} output tokens for replies of about ${written}, ${BILL_IS_HIGHER}`];
 }
 
 export function auditLog(path: string, log: Log): FileAudit {

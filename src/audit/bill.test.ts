@@ -94,6 +94,11 @@ describe("Claude Code", () => {
     ]);
   });
 
+  test("iterations keep the lifetime of the writes around them", async () => {
+    const usage = { ...tokens(0, 100_000), cache_creation: { ephemeral_1h_input_tokens: 100_000 } };
+    expect(await costs(step(1, { ...usage, iterations: [tokens(0, 100_000)] }))).toEqual([usd(0.615)]);
+  });
+
   test("fast mode has its price, and explains the miss", async () => {
     const model = "claude-opus-4-7";
     const log = [
@@ -267,6 +272,8 @@ test("a list of messages is billed once, at the tier beside its usage", async ()
     { role: "assistant", content, model: "gpt-5.4", service_tier: "flex", usage: { prompt_tokens: 100_000 } },
   ];
   expect(await costs(reply("a"), reply("a"), reply("b"))).toEqual([usd(0.125), 0, usd(0.125)]);
+  const twice = [...reply("a"), ...reply("a")].map((message) => ({ ...message, id: "chatcmpl-1" }));
+  expect(await costs(twice)).toEqual([usd(0.125)]);
   const total = [{ history: [{ role: "user", content: "a" }], info: { model_stats: { instance_cost: 2 } } }];
   expect(await costs(total, total)).toEqual([2, 0]);
 });

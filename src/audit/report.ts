@@ -1,7 +1,7 @@
 import type { Usage } from "../models/usage.js";
 import { findLogs, readLogs, type SkippedFile } from "../transcripts/find.js";
 import type { SubAgents } from "../transcripts/log.js";
-import { auditLog, type FileAudit } from "./audit.js";
+import { auditLog, BILL_IS_HIGHER, type FileAudit } from "./audit.js";
 import { BilledOnce } from "./billed-once.js";
 import { billedTurns } from "./billed-turns.js";
 import { type FileLosses, lossesOf } from "./losses/losses.js";
@@ -45,7 +45,7 @@ function warnOfMissingSubAgents(subAgents: ReadonlyMap<AuditedFile, SubAgents>):
     const missing = [...started].filter((id) => !logged.has(id)).length;
     if (missing > 0) {
       file.warnings.push(
-        `the files lack the own logs of some sub-agents, so the real bill is higher (${missing} of ${started.size})`,
+        `the files lack the own logs of some sub-agents, ${BILL_IS_HIGHER} (${missing} of ${started.size})`,
       );
     }
   }

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { Command } from "commander";
 import { afterEach, expect, test, vi } from "vitest";
 import { InputError } from "../errors.js";
-import { jsonl, pi, scratch } from "../transcripts/logs.testkit.js";
+import { claude, jsonl, pi, scratch } from "../transcripts/logs.testkit.js";
 import { register } from "./audit.js";
 
 const { folder, save } = scratch();
@@ -45,6 +45,13 @@ test("leads with the total, the largest avoidable cost and the best change, and 
     expect.stringMatching(/^Best change: keep the cache for longer.*at most/),
   ]);
   expect(lines.length).toBeLessThan(15);
+});
+
+test("a bill that lacks a sub-agent's calls is a lower bound", async () => {
+  const result = { ...claude.result("t", "Done."), toolUseResult: { totalToolUseCount: 3 } };
+  const log = [claude.line("a", null, claude.reply("m", claude.call("t"))), claude.line("r", "a", result)];
+  expect((await run(save(log))).out).toContain("Bill: at least $");
+  expect((await run(save([...log, claude.line("s", null, { isSidechain: true })]))).out).toContain("Bill: $");
 });
 
 test("files with one name are told apart, and warnings that are alike are counted", async () => {

@@ -39,6 +39,9 @@ function checkSums(logged: ApiUsage, passes: readonly BilledPass[], reading: Rea
   if (!iterations?.length) {
     if (prompt != null && first.usage.cacheRead > prompt) reading.doubt("more tokens are cached than the prompt has");
     checkTotal(reading, "total_tokens", logged.total_tokens, totalOf(first.usage));
+    if (first.usage.output > (logged.completion_tokens ?? logged.output_tokens ?? 0)) {
+      reading.doubt("total_tokens is more than its parts. The rest is taken for reasoning, and billed as output");
+    }
     return;
   }
   const billed = passes.reduce((sum, { usage }) => sum + totalOf(usage), 0);
@@ -51,6 +54,16 @@ function checkSums(logged: ApiUsage, passes: readonly BilledPass[], reading: Rea
       reading.doubt("an attempt in `iterations` was declined before any output. It is billed here, but may be free");
     }
   });
+}
+
+/** Iterations that do not split their writes by lifetime take the split of the usage around them. */
+function inheritLongWrites(logged: ApiUsage, passes: readonly BilledPass[]): void {
+  if (!logged.iterations?.length || logged.iterations.some((counts) => counts.cache_creation)) return;
+  let left = logged.cache_creation?.ephemeral_1h_input_tokens ?? 0;
+  for (const pass of passes.filter(({ type }) => OWN_TURN.has(type))) {
+    pass.longWrite = Math.min(left, pass.usage.cacheWrite);
+    left -= pass.longWrite;
+  }
 }
 
 /**
@@ -67,6 +80,7 @@ export function billReply(
   const logged = parseUsage(usage, reading);
   const passes = readPasses(logged);
   checkSums(logged, passes, reading);
+  inheritLongWrites(logged, passes);
   const cost = reportedCost(logged);
   for (const [index, { usage, longWrite, cacheReported, tiers, searches, type, model: named }] of passes.entries()) {
     if (totalOf(usage) === 0 && !searches) continue;

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Json, JsonObject, Message, Part } from "../conversation/message.js";
+import { isObject, type Json, type JsonObject, type Message, type Part } from "../conversation/message.js";
 import { InputError, parseInput } from "../errors.js";
 import { Changes } from "./changes.js";
 import type { History, Input, LogEntry, LoggedTurn, Request, Result } from "./log.js";
@@ -53,6 +53,7 @@ export function argumentsText(value: unknown): string {
 }
 
 const LISTED_DAMAGE = 100;
+const USAGE_NAME = /^(?!max).*(usage|tokens)/i;
 
 /** Makes entries for a reader, and collects what it could not use. Without `keepText`, entries hold only sizes. */
 export class Reading {
@@ -153,6 +154,12 @@ export class Reading {
   doubt(doubt: string, detail?: string): void {
     if (this.doubted.has(doubt) || this.doubted.size >= LISTED_DAMAGE) return;
     this.doubted.set(doubt, `${doubt} (first at ${this.place} ${this.position}${detail ? `: ${detail}` : ""})`);
+  }
+
+  /** Names a field that looks like usage, in a place where the format defines none. */
+  doubtUsageIn(fields: Json | undefined, path = ""): void {
+    const name = isObject(fields) && Object.keys(fields).find((key) => USAGE_NAME.test(key) && fields[key]);
+    if (name) this.doubt(`${path}${name.slice(0, 80)} has a shape of the application's own, so it is not billed`);
   }
 
   get doubts(): string[] {

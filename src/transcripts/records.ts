@@ -1,3 +1,4 @@
+/// <reference lib="es2024.arraybuffer" />
 import { shapeOverLimit } from "../conversation/json-shape.js";
 import type { Json } from "../conversation/message.js";
 import { InputError } from "../errors.js";
@@ -5,6 +6,7 @@ import { bytesOf } from "./bytes.js";
 import { LIMITS, overLimit } from "./limits.js";
 
 const NEWLINE = 10;
+const KEPT_BYTES = 2 ** 20;
 const SHAPE_PROBLEMS = {
   nesting: `is nested deeper than the limit of ${LIMITS.nesting}`,
   containers: `is over the limit of ${LIMITS.containers} lists and objects`,
@@ -18,35 +20,49 @@ export interface RecordSink {
   progress?(bytes: number): void;
 }
 
-/** Unlike `readline`, this refuses a line that never ends before it fills the memory. */
-async function eachLine(path: string, sink: RecordSink, take: (text: string, line: number) => void): Promise<void> {
+/**
+ * Unlike `readline`, this refuses a line that never ends before it fills the memory. Once `take` returns the start of
+ * a document, the rest of the file is not split, and the whole document is returned.
+ */
+async function eachLine(
+  path: string,
+  sink: RecordSink,
+  take: (text: string, line: number) => string | undefined,
+): Promise<string | undefined> {
   let line = 0;
+  let opening: string | undefined;
   let bytes = 0;
-  // The start of a line that the next chunk goes on with.
-  const pending: Buffer[] = [];
+  // What the next chunk goes on with. Shrinking it frees the memory at once, which a collector would do much later.
+  const pending = new ArrayBuffer(0, { maxByteLength: LIMITS.valueBytes });
   let pendingBytes = 0;
   const keep = (piece: Buffer): void => {
     pendingBytes += piece.length;
-    if (pendingBytes > LIMITS.valueBytes) throw new InputError(overLimit(`line ${line + 1}`, LIMITS.valueBytes));
-    pending.push(Buffer.from(piece));
+    if (pendingBytes > LIMITS.valueBytes) {
+      throw new InputError(overLimit(opening ? "the JSON document" : `line ${line + 1}`, LIMITS.valueBytes));
+    }
+    if (pendingBytes > pending.byteLength) pending.resize(pendingBytes);
+    new Uint8Array(pending, pendingBytes - piece.length, piece.length).set(piece);
   };
   const flush = (): string => {
+    const text = Buffer.from(pending, 0, pendingBytes).toString();
     pendingBytes = 0;
-    return Buffer.concat(pending.splice(0)).toString();
+    if (pending.byteLength > KEPT_BYTES) pending.resize(0);
+    return text;
   };
   for await (const chunk of bytesOf(path, sink.progress)) {
     bytes += chunk.length;
     if (bytes > sink.mostBytes) throw new InputError(overLimit("the unpacked file", sink.mostBytes));
     let start = 0;
-    for (let end = chunk.indexOf(NEWLINE); end !== -1; end = chunk.indexOf(NEWLINE, start)) {
-      if (pending.length > 0) keep(chunk.subarray(0, end));
-      take(pending.length > 0 ? flush() : chunk.toString("utf8", start, end), ++line);
+    for (let end = chunk.indexOf(NEWLINE); end !== -1 && !opening; end = chunk.indexOf(NEWLINE, start)) {
+      if (pendingBytes > 0) keep(chunk.subarray(0, end));
+      opening = take(pendingBytes > 0 ? flush() : chunk.toString("utf8", start, end), ++line);
+      if (opening) keep(Buffer.from(opening));
       start = end + 1;
     }
     if (start < chunk.length) keep(chunk.subarray(start));
     if (line > LIMITS.lines) throw new InputError(`the file is over the limit of ${LIMITS.lines} lines`);
   }
-  take(flush(), line + 1);
+  return opening ? flush() : take(flush(), line + 1);
 }
 
 function parse(text: string, line?: number): Json | SyntaxError {
@@ -76,27 +92,20 @@ function parseDocument(text: string): Json {
 export async function eachRecord(path: string, sink: RecordSink): Promise<void> {
   let records = 0;
   let broken: { line: number; text: string } | undefined;
-  let document: string[] | undefined;
-  let documentLength = 0;
-  await eachLine(path, sink, (raw, line) => {
+  const document = await eachLine(path, sink, (raw, line) => {
     // Trimming also takes off a byte-order mark and a carriage return.
     const text = raw.trim();
-    if (text === "") return;
-    if (document) {
-      documentLength += raw.length;
-      if (documentLength > LIMITS.valueBytes) throw new InputError(overLimit("the JSON document", LIMITS.valueBytes));
-      document[line - 1] = text;
-      return;
-    }
+    if (text === "") return undefined;
     const value = parse(text, line);
     if (++records === 2 && broken && opensDocument(broken.text, value)) {
-      document = [];
-      document[broken.line - 1] = broken.text;
-      document[line - 1] = text;
-    } else if (broken) sink.damaged(`line ${broken.line} is left out: it is not valid JSON`);
+      // Blank lines are kept, so that an error names the right line.
+      return `${"\n".repeat(broken.line - 1)}${broken.text}${"\n".repeat(line - broken.line)}${text}\n`;
+    }
+    if (broken) sink.damaged(`line ${broken.line} is left out: it is not valid JSON`);
     broken = value instanceof SyntaxError ? { line, text } : undefined;
-    if (!document && !(value instanceof SyntaxError)) sink.value(value, line);
+    if (!(value instanceof SyntaxError)) sink.value(value, line);
+    return undefined;
   });
-  if (document) sink.value(parseDocument(document.join("\n")), 1);
+  if (document) sink.value(parseDocument(document), 1);
   else if (broken) sink.damaged(`line ${broken.line} is left out: it is the last and not valid JSON, as if cut off`);
 }

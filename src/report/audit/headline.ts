@@ -1,3 +1,4 @@
+import { BILL_IS_HIGHER } from "../../audit/audit.js";
 import { totalUsage } from "../../audit/bill.js";
 import type { MissCause } from "../../audit/misses.js";
 import type { AuditedFile } from "../../audit/report.js";
@@ -50,7 +51,10 @@ function subjectOf(files: readonly AuditedFile[]): string {
 }
 
 function billLine(files: readonly AuditedFile[], bill: number | null): string {
-  const atLeast = bill !== null && files.some((file) => file.costUsd === null) ? "at least " : "";
+  const partial = files.some(
+    ({ costUsd, warnings }) => costUsd === null || warnings.some((warning) => warning.includes(BILL_IS_HIGHER)),
+  );
+  const atLeast = bill !== null && partial ? "at least " : "";
   const listed = billsIn(files).some(({ pricedBy, costUsd }) => pricedBy === "list" && costUsd !== null);
   const findings = [`Bill: ${atLeast}${formatUsd(bill)}${listed ? " at list prices" : ""}.`];
   const cached = files.filter((file) => file.cacheHitRate !== null);

@@ -4,7 +4,7 @@ import { promptTokens } from "../../models/usage.js";
 import { sum } from "../../stats/sum.js";
 import { attachReply, type BilledReply, billReply } from "../api-usage.js";
 import { joinText, textContentSchema } from "../blocks.js";
-import type { Compaction, History, LogEntry, Request } from "../log.js";
+import type { Compaction, History, LogEntry, Request, SubAgents } from "../log.js";
 import {
   argumentsText,
   type Format,
@@ -18,6 +18,12 @@ import {
 import { checkTotal } from "../usage-fields.js";
 
 const fields = z.custom<JsonObject>(isObject, "expected an object").nullish();
+const idsSchema = z.object({ trajectory_id: textSchema, session_id: textSchema });
+const resultSchema = z.object({
+  source_call_id: textSchema,
+  content: textContentSchema,
+  subagent_trajectory_ref: z.array(idsSchema).nullish(),
+});
 const stepSchema = z.object({
   source: z.enum(["system", "user", "agent"]),
   timestamp: textSchema,
@@ -28,16 +34,13 @@ const stepSchema = z.object({
   tool_calls: z
     .array(z.object({ tool_call_id: z.string(), function_name: z.string(), arguments: z.unknown().optional() }))
     .nullish(),
-  observation: z
-    .object({ results: z.array(z.object({ source_call_id: textSchema, content: textContentSchema })) })
-    .nullish(),
+  observation: z.object({ results: z.array(resultSchema) }).nullish(),
   metrics: fields,
   is_copied_context: z.boolean().nullish(),
   llm_call_count: tokensSchema,
   extra: z.object({ context_management: z.object({ type: textSchema, boundary: textSchema }).nullish() }).nullish(),
 });
-const trajectorySchema = z.object({
-  session_id: textSchema,
+const trajectorySchema = idsSchema.extend({
   agent: z.object({ model_name: textSchema }).nullish(),
   steps: z.array(z.custom<Json>()),
   final_metrics: z
@@ -68,16 +71,20 @@ class AtifReader implements FormatReader {
   /** A compaction whose summary is the next user step. */
   private awaitingSummary: Compaction | undefined;
 
-  constructor(private readonly reading: Reading) {}
+  constructor(
+    private readonly reading: Reading,
+    private readonly subAgents: SubAgents = { started: new Set(), logged: new Set() },
+  ) {}
 
   add(record: JsonObject): void {
     const trajectory = parseEntry(trajectorySchema, record);
+    for (const id of [trajectory.trajectory_id, trajectory.session_id]) if (id) this.subAgents.logged.add(id);
     this.reading.eachMessage(trajectory.steps, this.entries, (step, position) => {
       this.step(parseEntry(stepSchema, step), position, trajectory);
     });
     const own = this.requests.length;
     for (const embedded of trajectory.subagent_trajectories ?? []) {
-      const reader = new AtifReader(this.reading);
+      const reader = new AtifReader(this.reading, this.subAgents);
       reader.add(embedded);
       for (const request of reader.requests) this.requests.push(request);
     }
@@ -85,12 +92,20 @@ class AtifReader implements FormatReader {
   }
 
   finish(): History {
-    return { format: "atif", entries: this.entries, requests: this.requests, costUsd: this.costUsd };
+    const { entries, requests, costUsd, subAgents } = this;
+    return { format: "atif", entries, requests, costUsd, subAgents };
   }
 
   private step(step: AtifStep, line: number, trajectory: Trajectory): void {
     const text = joinText(step.message);
-    const observed = (step.observation?.results ?? []).filter(({ content }) => content != null);
+    const results = step.observation?.results ?? [];
+    const observed = results.filter(({ content }) => content != null);
+    for (const { subagent_trajectory_ref: refs } of results) {
+      for (const { trajectory_id, session_id } of refs ?? []) {
+        const id = trajectory_id ?? session_id;
+        if (id) this.subAgents.started.add(id);
+      }
+    }
     const management = step.extra?.context_management;
     if (management?.type === "compaction") {
       const summary = observed.map(({ content }) => this.reading.input("injected", line, joinText(content)));

@@ -34,6 +34,11 @@ const BOOKKEEPING = new Set<unknown>([
   ...["ai-title", "custom-title", "agent-name", "mode", "permission-mode", "pr-link"],
 ]);
 
+/** Older versions give a sub-agent no id, so all those of a session count as one. */
+function agentOf(agentId: unknown, { sessionId }: JsonObject): string {
+  return typeof agentId === "string" ? agentId : `of ${typeof sessionId === "string" ? sessionId : ""}`;
+}
+
 class ClaudeCodeReader implements FormatReader {
   private readonly main = new ClaudeThread();
   private readonly side = new ClaudeThread();
@@ -50,7 +55,7 @@ class ClaudeCodeReader implements FormatReader {
 
   add(record: JsonObject, line: number): void {
     const thread = record.isSidechain === true ? this.side : this.main;
-    if (thread === this.side && typeof record.agentId === "string") this.subAgents.logged.add(record.agentId);
+    if (thread === this.side) this.subAgents.logged.add(agentOf(record.agentId, record));
     const id = typeof record.uuid === "string" ? record.uuid : undefined;
     // A resumed session can write its earlier lines again.
     if (id !== undefined && thread.tree.find(id) !== undefined) return;
@@ -137,8 +142,10 @@ class ClaudeCodeReader implements FormatReader {
     const { results, text } = userContent(message.content, line, this.reading);
     if (results[0] && isObject(record.toolUseResult)) {
       const { agentId, totalToolUseCount, commandName } = record.toolUseResult;
-      if (typeof agentId === "string") this.subAgents.started.add(agentId);
-      if (agentId || totalToolUseCount !== undefined) thread.changes.note("sub-agent");
+      if (agentId || totalToolUseCount !== undefined) {
+        this.subAgents.started.add(agentOf(agentId, record));
+        thread.changes.note("sub-agent");
+      }
       if (commandName) thread.changes.note("skill-loaded");
       this.bill.search(record.toolUseResult, results[0].callId, thread.inputAt);
     }

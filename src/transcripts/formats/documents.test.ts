@@ -141,6 +141,13 @@ describe("ATIF", () => {
     expect((await withTotal(250)).doubts).toEqual([expect.stringContaining("final_metrics.total_prompt_tokens")]);
   });
 
+  test("tells the sub-agents that it holds from those that it only names", async () => {
+    const results = [{ subagent_trajectory_ref: [{ trajectory_id: "held" }, { session_id: "named" }] }];
+    const subagent_trajectories = [trajectory([], { trajectory_id: "held" })];
+    const log = await read(trajectory([agent("a", { observation: { results } })], { subagent_trajectories }));
+    expect(log.subAgents).toEqual({ started: new Set(["held", "named"]), logged: new Set(["held"]) });
+  });
+
   test("totals alone are billed, and not as one long prompt", async () => {
     const steps = ["a", "b"].map((message) => agent(message, { metrics: null }));
     const log = await read(trajectory(steps, { final_metrics: { total_prompt_tokens: 400_000 } }));
@@ -194,9 +201,22 @@ describe("the AI SDK's UIMessage", () => {
 
 const asked = { role: "user", content: "go" };
 test.each([
+  ["total_tokens", [{ role: "assistant", usage: { prompt_tokens: 5, completion_tokens: 1, total_tokens: 9 } }]],
+  ["usage", { messages: [asked], max_tokens: 9, usage: { prompt_tokens: 5 } }],
+  ["totalUsage", [{ role: "assistant", parts: [], totalUsage: { inputTokens: 5 } }]],
+])("%s is named where it cannot be billed for sure", async (name, content) => {
+  expect((await read(content)).doubts).toEqual([expect.stringMatching(`^${name} `)]);
+});
+
+test.each([
   ["ModelMessage", [asked, { role: "assistant", content: [{ type: "tool-call", toolCallId: "a" }] }]],
   ["Responses items", [asked, { type: "function_call", call_id: "a" }]],
   ["Converse", { messages: [asked, { role: "assistant", content: [{ toolUse: {} }] }] }],
+  ["first has no parts", [asked, { role: "assistant", parts: [{ type: "tool-sh", toolCallId: "a" }] }]],
+  ["OpenTelemetry", [{ role: "user", parts: [{ type: "text", content: "go" }] }]],
+  ["toolCalls", [asked, { role: "assistant", toolCalls: [{ id: "a" }] }]],
+  ["Goose", [asked, { role: "user", content: [{ type: "toolResponse", toolResult: {} }] }]],
+  ["Amp", { messages: [asked, { role: "user", content: [{ type: "tool_result", toolUseID: "a" }] }] }],
   ["Gemini's contents", [{ role: "user", parts: [{ text: "go" }] }]],
   ["Qwen Code", [{ uuid: "a", parentUuid: null, type: "user", message: { parts: [] } }]],
   ["Cursor", [{ role: "user", message: { content: [] } }]],

@@ -2,6 +2,7 @@ import { z } from "zod";
 import type { Json, JsonObject, Part } from "../../conversation/message.js";
 import { attachReply, type BilledReply, billReply } from "../api-usage.js";
 import { assistantParts, contentSchema, joinText, textContentSchema, userContent } from "../blocks.js";
+import { IdIndex } from "../id-index.js";
 import type { History, LogEntry, Request } from "../log.js";
 import {
   argumentsText,
@@ -12,6 +13,7 @@ import {
   textSchema as text,
   timeOf,
   tokensSchema,
+  UnreadFormat,
 } from "../reading.js";
 import { refuseUnread } from "./unread.js";
 
@@ -31,6 +33,7 @@ const messageSchema = z.object({
   tool_call_ids: z.array(z.string()).nullish(),
   is_error: z.boolean().nullish(),
   origin: unknown,
+  parts: unknown,
   timestamp: unknown,
   // mini-swe-agent keeps the provider's reply here, or its text if it could not be saved as JSON.
   extra: z.object({ cost: tokensSchema, response: z.union([z.object(responseShape), z.string()]).nullish() }).nullish(),
@@ -74,6 +77,7 @@ function callsOf({ tool_calls, function_call }: z.infer<typeof messageSchema>): 
 class MessageListReader implements FormatReader {
   private readonly entries: LogEntry[] = [];
   private readonly requests: Request[] = [];
+  private readonly billed = new IdIndex();
   private wrapper: z.infer<typeof wrapperSchema> | undefined;
   private anthropic = false;
 
@@ -101,6 +105,7 @@ class MessageListReader implements FormatReader {
       if (position === 1) this.open(wrapper, record, list);
       this.message(item, position);
     });
+    if (this.requests.length === 0) this.reading.doubtUsageIn(record);
   }
 
   private open(wrapper: z.infer<typeof wrapperSchema>, record: JsonObject, list: readonly Json[]): void {
@@ -114,6 +119,9 @@ class MessageListReader implements FormatReader {
   private message(record: Json, line: number): void {
     refuseUnread(record);
     const message = parseEntry(messageSchema, record);
+    if (Array.isArray(message.parts) && message.parts.some((part) => part?.toolInvocation ?? part?.toolCallId)) {
+      throw new UnreadFormat("this format is not read: the AI SDK's messages, of which the first has no parts.");
+    }
     const { role, content } = message;
     if (Array.isArray(content)) this.anthropic ||= content.some((block) => ANTHROPIC_BLOCKS.has(block.type));
     if (role === "assistant") {
@@ -151,7 +159,9 @@ class MessageListReader implements FormatReader {
     for (const [index, request] of reply.requests.entries()) {
       // Zero is what mini-swe-agent writes for a model that it has no prices for.
       if (extra?.cost) request.cost = index === 0 ? extra.cost : 0;
-      this.requests.push(request);
+      // A log can write one response twice.
+      if (request.key === undefined || this.billed.get(request.key) !== undefined) continue;
+      this.billed.set(request.key, this.requests.push(request));
     }
     return reply;
   }

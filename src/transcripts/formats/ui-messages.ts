@@ -29,6 +29,7 @@ const UNSEEN = /^(source|data-)/;
 
 function isMessage(value: Json | undefined): boolean {
   if (!isObject(value) || typeof value.role !== "string" || !Array.isArray(value.parts)) return false;
+  if (value.parts.length === 0) return !("content" in value);
   return value.parts.some((part) => isObject(part) && typeof part.type === "string");
 }
 
@@ -58,9 +59,8 @@ class UiMessagesReader implements FormatReader {
 
   private message(record: Json, line: number): void {
     const { role, parts, metadata } = parseEntry(messageSchema, record);
-    const usage =
-      isObject(metadata as Json) && Object.keys(metadata as object).find((name) => /usage|tokens/i.test(name));
-    if (usage) this.reading.doubt(`metadata.${usage} has a shape of the application's own, so it is not billed`);
+    this.reading.doubtUsageIn(metadata as Json, "metadata.");
+    this.reading.doubtUsageIn(record);
     const seen = parts.filter(({ type }) => !UNSEEN.test(type));
     if (role !== "assistant") {
       const text = seen.map((part) => part.text ?? `[${part.type}]`).join("\n");

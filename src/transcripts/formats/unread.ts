@@ -14,6 +14,11 @@ const UNREAD: Record<string, (record: JsonObject) => boolean> = {
   "the AI SDK's ModelMessage": ({ content }) =>
     holds(content, ({ type }) => type === "tool-call" || type === "tool-result"),
   "the AI SDK's messages without parts": (record) => "toolInvocations" in record && !("parts" in record),
+  "OpenTelemetry's messages": ({ role, parts }) =>
+    role !== undefined && holds(parts, (part) => part.type === "text" && "content" in part && !("text" in part)),
+  "messages with toolCalls": (record) => "role" in record && "toolCalls" in record && !("tool_calls" in record),
+  Goose: ({ content }) => holds(content, ({ type }) => type === "toolRequest" || type === "toolResponse"),
+  Amp: ({ content }) => holds(content, (block) => "toolUseID" in block),
   "Bedrock's Converse messages": ({ content }) =>
     holds(content, (block) => "toolUse" in block || "toolResult" in block),
   "OpenAI's Responses items": ({ type, call_id }) => typeof type === "string" && call_id !== undefined,
