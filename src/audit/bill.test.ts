@@ -167,6 +167,7 @@ describe("Claude Code", () => {
   test.each([
     [{ audio_seconds: 3, unused: 0 }, "field audio_seconds is not understood"],
     [{ server_tool_use: { code_requests: 1 } }, "field server_tool_use.code_requests is not understood"],
+    [{ input_tokens: null }, "neither prompt_tokens nor input_tokens"],
     [{ speed: "warp" }, "no known price for speed=warp"],
     [{ cache_creation: { ephemeral_5m_input_tokens: 7 } }, "cache_creation does not add up"],
     [{ iterations: [{ type: "message", input_tokens: 5 }] }, "`iterations` is not the sum"],

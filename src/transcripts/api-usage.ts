@@ -1,4 +1,11 @@
-import { type ApiUsage, apiUsageSchema, type BilledPass, readPasses, reportedCost } from "../models/api-usage.js";
+import {
+  type ApiUsage,
+  apiUsageSchema,
+  type BilledPass,
+  countsPrompt,
+  readPasses,
+  reportedCost,
+} from "../models/api-usage.js";
 import { totalOf } from "../models/prices.js";
 import { promptTokens } from "../models/usage.js";
 import { hashOf } from "./id-index.js";
@@ -38,6 +45,9 @@ function checkSums(logged: ApiUsage, passes: readonly BilledPass[], reading: Rea
   const [first] = passes as [BilledPass];
   if (!iterations?.length) {
     if (prompt != null && first.usage.cacheRead > prompt) reading.doubt("more tokens are cached than the prompt has");
+    if (first.usage.output > 0 && !countsPrompt(logged)) {
+      reading.doubt("a usage has neither prompt_tokens nor input_tokens, so its uncached input is not billed");
+    }
     checkTotal(reading, "total_tokens", logged.total_tokens, totalOf(first.usage));
     if (first.usage.output > (logged.completion_tokens ?? logged.output_tokens ?? 0)) {
       reading.doubt("total_tokens is more than its parts. The rest is taken for reasoning, and billed as output");

@@ -16,7 +16,8 @@ const UNREAD: Record<string, (record: JsonObject) => boolean> = {
   "the AI SDK's messages without parts": (record) => "toolInvocations" in record && !("parts" in record),
   "OpenTelemetry's messages": ({ role, parts }) =>
     role !== undefined && holds(parts, (part) => part.type === "text" && "content" in part && !("text" in part)),
-  "messages with toolCalls": (record) => "role" in record && "toolCalls" in record && !("tool_calls" in record),
+  "messages with toolCalls": ({ role, toolCalls, tool_calls, parts }) =>
+    role !== undefined && !tool_calls && !parts && holds(toolCalls, () => true),
   Goose: ({ content }) => holds(content, ({ type }) => type === "toolRequest" || type === "toolResponse"),
   Amp: ({ content }) => holds(content, (block) => "toolUseID" in block),
   "Bedrock's Converse messages": ({ content }) =>
