@@ -36,7 +36,7 @@ export const SUBJECTS: Subject[] = [
     library: "@langchain/core",
     call: "trimMessages",
     setup:
-      'Strategy `last` with `includeSystem` and no `startOn`. It is meant to forget; `startOn: "human"` moves the cut.',
+      'Strategy `last` with `includeSystem`, `countTokensApproximately` and no `startOn`. It is meant to forget; `startOn: "human"` moves the cut.',
     compactor: trim,
   },
   {
@@ -66,7 +66,7 @@ export function versionOf(library: string): string {
 
 /** The checks that a library fails, each with the first line of its report. */
 export async function survey({ compactor, observed = new Set() }: Subject): Promise<Finding[]> {
-  const { checks } = await checkCompactor(compactor, { window: WINDOW });
+  const { checks } = await checkCompactor(compactor, { window: WINDOW, timeoutMs: 120_000 });
   const broken = checks.find(({ verdict }) => verdict === "error");
   if (broken) throw new Error(`${broken.id}: ${broken.detail}`);
   const failed = checks.filter(({ verdict }) => verdict === "fail");

@@ -39,8 +39,10 @@ def ask(text, budget):
 
 def render(message):
     calls = [f"{call['function']['name']} {call['function']['arguments']}" for call in message.get("tool_calls", [])]
-    label = "failed tool" if message.get("is_error") else message["role"]
-    return "\n".join([f"{label}: {message['content'] or ''}", *calls])
+    text = message["content"] or ""
+    if message.get("is_error") and not text.startswith("Error"):
+        text = f"Error: {text}"
+    return "\n".join([f"{message['role']}: {text}", *calls])
 
 
 def compact(messages, window, target, state):

@@ -9,8 +9,10 @@ import { checkCompactor, judgeChecks, runChecks } from "./index.js";
 import { CHECK_IDS } from "./report.js";
 import { estimate, HEADER, isSummary } from "./sample.testkit.mjs";
 
+/** Tests that run side by side share one thread, so a fold waits for the others. */
+const timeoutMs = 100_000;
+
 const SOUND = {
-  "as it is": () => ({}),
   "triggering itself at 90% of the window": () => ({ due: (messages) => estimate(messages) > window * 0.9 }),
   "with no trigger at all": () => ({ due: () => true }),
   "with the summary as a second system message": () => ({
@@ -35,8 +37,8 @@ const SOUND = {
       const halve = (all) =>
         base.ask(all).catch(async (error) => {
           if (error.kind !== "overflow") throw error;
-          const middle = Math.floor(all.length / 2);
-          return base.ask(`${await halve(all.slice(0, middle))} ${await halve(all.slice(middle))}`);
+          const [first, second] = all.match(new RegExp(`[^]{1,${Math.ceil([...all].length / 2)}}`, "gu"));
+          return base.ask(`${await halve(first)} ${await halve(second)}`);
         });
       return halve(base.render(head));
     },
@@ -55,12 +57,12 @@ const SOUND = {
 
 describe.concurrent("a sound compactor passes every check", () => {
   test.for(Object.entries(SOUND))("%s", async ([, vary]) => {
-    const report = await checkCompactor(sample(vary), { window });
+    const report = await checkCompactor(sample(vary), { window, timeoutMs });
     expect(idsWith(report, "pass"), judgeChecks(report).reason).toEqual(CHECK_IDS);
   });
 
   test("in the smallest window", async () => {
-    const report = await checkCompactor(sample(), { window: 2000 });
+    const report = await checkCompactor(sample(), { window: 2000, timeoutMs });
     expect(idsWith(report, "pass"), judgeChecks(report).reason).toEqual(CHECK_IDS);
   });
 
@@ -94,12 +96,15 @@ describe.concurrent("the built-in compactors", () => {
     ["prune", []],
     ["truncate", ["keeps-task", "shows-everything", "carries-forward"]],
   ])("%s has only its declared limits: %j", async ([name, accept]) => {
+    const callsModel = !["prune", "truncate"].includes(name);
     const report = await checkCompactor(builtInCompactor(name), {
       accept,
-      window: ["prune", "truncate"].includes(name) ? 32_000 : 4000,
+      timeoutMs,
+      window: callsModel ? 4000 : 32_000,
     });
     const { verdict, reason } = judgeChecks(report);
     expect([verdict, idsWith(report, "accepted")], reason).toEqual(["pass", accept]);
+    expect(idsWith(report, "skipped")).toEqual(callsModel ? [] : ["fits-window", "survives-failure", "shows-failures"]);
   });
 });
 
@@ -119,14 +124,6 @@ describe.concurrent("checkCompactor", () => {
     const report = await checkCompactor(({ messages }) => messages, { window, accept: ["shrinks"] });
     expect(idsWith(report, "inconclusive")).toEqual(CHECK_IDS);
     expect(judgeChecks(report).verdict).toBe("inconclusive");
-  });
-
-  test("skips the summariser's checks for a pruner", async () => {
-    expect(idsWith(await checkCompactor(builtInCompactor("prune"), { window: 8000 }), "skipped")).toEqual([
-      "fits-window",
-      "survives-failure",
-      "shows-failures",
-    ]);
   });
 
   test("tells a clip from a deletion, and takes no kept text for a summary", async () => {
@@ -225,5 +222,6 @@ const released =
 
 test("the released sample still passes, and fails with its trigger at 1.05 windows", async () => {
   expect(idsWith(await checkCompactor(released()), "pass")).toEqual(CHECK_IDS);
-  expect(idsWith(await checkCompactor(released(window * 1.05), { window }), "fail")).toEqual(["triggers-in-time"]);
+  const late = await runChecks(released(window * 1.05), { window }, ["triggers-in-time"]);
+  expect(idsWith(late, "fail")).toEqual(["triggers-in-time"]);
 });

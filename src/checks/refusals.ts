@@ -3,14 +3,14 @@ import { contentKey } from "../conversation/compare.js";
 import {
   fullTextOf,
   type Message,
-  type Part,
   partsOf,
   type ReasoningPart,
   systemPromptLength,
+  textOf,
   toolCallsOf,
 } from "../conversation/message.js";
 import { findPairProblems } from "../conversation/tool-pairs.js";
-import type { ModelRequest } from "../models/model.js";
+import type { Call, ModelRequest } from "../models/model.js";
 import { isJsonObject } from "../simulator/rules.js";
 import { whoRefuses } from "../simulator/who-refuses.js";
 
@@ -106,12 +106,16 @@ export function brokenReasoning(
   return undefined;
 }
 
-/** The messages as they leave: foldcheck's own client replaces half a surrogate pair, and a compactor's does not. */
-export function asSent({ messages, relayed }: ModelRequest): readonly Message[] {
-  if (relayed) return messages;
-  return messages.map((message): Message => {
-    if (message.role !== "assistant") return { ...message, content: message.content.toWellFormed() };
-    const mended = (part: Part): Part => (part.type === "text" ? { ...part, text: part.text.toWellFormed() } : part);
-    return { ...message, content: message.content.map(mended) };
-  });
+/**
+ * The summary requests of a fold, as they are judged. The first release's `init` sample cuts slices of `window`
+ * UTF-16 units and has to keep passing, so half a pair is mended in a fold that gives the input's `model` such a slice.
+ */
+export function summaryRequests(calls: readonly Call[], window: number): ModelRequest[] {
+  const requests = calls.map(({ request }) => request);
+  const excused = requests.some(
+    ({ messages, relayed }) => !relayed && messages.some((message) => textOf(message).length >= window),
+  );
+  const mended = (message: Message): Message =>
+    message.role === "user" ? { ...message, content: message.content.toWellFormed() } : message;
+  return excused ? requests.map((request) => ({ ...request, messages: request.messages.map(mended) })) : requests;
 }

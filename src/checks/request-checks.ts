@@ -4,7 +4,7 @@ import { commonStart } from "../strings.js";
 import type { Check } from "./check.js";
 import { SYSTEM_PROMPT, shiftedRounds, toolWork } from "./conversations.js";
 import { busyEnd, endingHuge, firstCuts, mostFolds, variety } from "./folds.js";
-import { asSent, brokenReasoning, PAIR_ADVICE, refusalOf, SURROGATE_ADVICE } from "./refusals.js";
+import { brokenReasoning, PAIR_ADVICE, refusalOf, SURROGATE_ADVICE, summaryRequests } from "./refusals.js";
 import { type CheckedFold, happened, toolsOf } from "./run.js";
 import { repeated } from "./series.js";
 import { EMOJI_TWINS } from "./variants.js";
@@ -33,9 +33,8 @@ export const validRequest: Check = {
     const next = before.at(-1)?.role === "assistant" ? [...messages, user("Go on.")] : messages;
     const requests = [
       ...(happened(run) ? [{ name: "The next request", messages: next, tools: toolsOf(before) }] : []),
-      ...calls.map(({ request }, index) => ({
+      ...summaryRequests(calls, rig.window).map((request, index) => ({
         ...request,
-        messages: asSent(request),
         name: `Summary request ${index + 1}`,
       })),
     ];
