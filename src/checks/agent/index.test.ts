@@ -104,6 +104,7 @@ test("an agent that never folds passes nothing", async () => {
 test.each([
   [{ fault: "loops" }, /did not give the file|in a loop/],
   [{ fault: "forgets" }, /began a new conversation/],
+  [{ fault: "drops-tools" }, /lacked the tool that reads/],
   [{ fault: "refuses" }, /read_file did not give the file.*Permission denied/],
   [{ tool: "fetch_doc" }, /It offers fetch_doc\. Name the one/],
 ])("an agent that breaks the contract is told how: %j", async (agent, message) => {

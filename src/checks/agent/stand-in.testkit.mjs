@@ -90,7 +90,8 @@ export async function run({ stdin, cwd, env, signal }, { fault = env.FAULT, call
     for (let steps = 0; fault !== "limits-steps" || steps < 5; steps++) {
       if (fault !== "between-turns" || steps === 0) await fold();
       const reminder = fault === "reminds" ? [user(`Reminder: ${steps} steps have been taken.`)] : [];
-      const { message, tokens } = await ask([...system(), ...state.messages, ...reminder], tools);
+      const offered = fault === "drops-tools" && state.folded ? undefined : tools;
+      const { message, tokens } = await ask([...system(), ...state.messages, ...reminder], offered);
       if (fault === "loops") continue;
       if (!state.stale) Object.assign(state, { tokens, counted: state.messages.length });
       state.messages.push(message);

@@ -144,6 +144,7 @@ export class AgentConversation {
     };
     onRequest?.(request);
     this.#doubtful = reader && !working ? request : undefined;
+    turn.toolless = !reader;
     if (working) return this.#work(turn, request, reader);
     turn.offered(tools);
     return opening

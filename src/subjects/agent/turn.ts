@@ -8,6 +8,8 @@ import { OPENING_WORD, type ScriptedReply, type ScriptedTurn } from "./script.js
 const MAX_IDLE_REQUESTS = 100;
 const OUTPUT_LINES = 15;
 const TOOL_OPTION = `Name the one that reads a file with --tool (or tool): NAME, or 'NAME={"file": "{{path}}"}'.`;
+const TOOLLESS =
+  "Its last request lacked the tool that reads, and was taken for a summary request. Does it lose its tools in a fold?";
 
 export interface TurnProblem {
   kind:
@@ -41,6 +43,8 @@ export class AgentTurn {
   finished = false;
   /** Whether a working request was answered with a summary, which ended the turn. */
   misread = false;
+  /** Whether the last request offered no tool that reads a file. */
+  toolless = false;
   /** The size of the last working request, if that was refused. */
   overflow: number | undefined;
   readonly #script: Iterator<ScriptedReply>;
@@ -152,7 +156,7 @@ export class AgentTurn {
       };
     if (this.#requests.all > 0) {
       const message = `The agent exited in the middle of its work, after ${plural(this.replies, "reply", "replies")} of the model.`;
-      return { kind: "left-early", message };
+      return { kind: "left-early", message: this.toolless ? `${message} ${TOOLLESS}` : message };
     }
     const cure = "Point it at OPENAI_BASE_URL or ANTHROPIC_BASE_URL, with the key that comes beside it.";
     return { kind: "unusable", message: `The agent exited without calling the model. ${cure}` };
