@@ -10,6 +10,7 @@ export interface Subject {
   /** How it was called, and what of that a user of the library can change. */
   setup: string;
   compactor: Compactor;
+  window?: number;
   /** What the example noticed itself, inside the library's own types. */
   observed?: Set<string>;
 }
@@ -29,8 +30,10 @@ export const SUBJECTS: Subject[] = [
     call: "summarizationMiddleware",
     setup:
       "Defaults, triggered at the target, with the system prompt in the message list (`createAgent` keeps its " +
-      "`systemPrompt` apart). `trimTokensToSummarize` and `keep` set what is read and what is kept.",
+      "`systemPrompt` apart). `trimTokensToSummarize` and `keep` set what is read and what is kept. Its window is " +
+      "32,000, since a larger one is slow.",
     compactor: summarization,
+    window: 32_000,
   },
   {
     library: "@langchain/core",
@@ -65,8 +68,8 @@ export function versionOf(library: string): string {
 }
 
 /** The checks that a library fails, each with the first line of its report. */
-export async function survey({ compactor, observed = new Set() }: Subject): Promise<Finding[]> {
-  const { checks } = await checkCompactor(compactor, { window: WINDOW, timeoutMs: 120_000 });
+export async function survey({ compactor, window = WINDOW, observed = new Set() }: Subject): Promise<Finding[]> {
+  const { checks } = await checkCompactor(compactor, { window, timeoutMs: 120_000 });
   const broken = checks.find(({ verdict }) => verdict === "error");
   if (broken) throw new Error(`${broken.id}: ${broken.detail}`);
   const failed = checks.filter(({ verdict }) => verdict === "fail");
