@@ -6,25 +6,15 @@ test("every fold shrinks the context and fits the window", {
   simulate: true,
   compactors: ["sequential-rolling"],
   takesTranscript: true,
-}, async ({ model, compactor, settings }) => {
-  const { gens, window, arms, trigger, sliceTokens, transcript, wholeHistory } = settings;
-  const result = await foldCost({
-    model,
-    compactor,
-    gens,
-    window,
-    arms,
-    trigger,
-    sliceTokens,
-    transcript,
-    wholeHistory,
-  });
+  asRecorded: true,
+}, async ({ model, compactor }) => {
+  const result = await foldCost({ model, compactor });
 
   expect(result).toHaveVerdict(knownVerdict(result));
 });
 
 test("single-shot on the whole transcript gets stuck", { simulate: "only" }, async ({ model }) => {
-  const result = await foldCost({ model, compactor: "single-shot", arms: ["full"], scale: "full" });
+  const result = await foldCost({ model, compactor: "single-shot", arms: ["full"], scale: "full", gens: 2 });
 
   expect(result).toHaveVerdict("fail");
   expect(result.arms[0]?.folds.at(-1)?.outcome).toBe("overflow");

@@ -6,8 +6,9 @@ import { knownVerdict } from "./known-results.js";
 test("the fold keeps what the agent went on to need", {
   compactors: ["sequential-rolling"],
   takesTranscript: true,
-}, async ({ model, compactor, settings }) => {
-  const result = await hindsight({ ...settings, model, compactor, threshold: 0.8 });
+  asRecorded: true,
+}, async ({ model, compactor }) => {
+  const result = await hindsight({ model, compactor, threshold: 0.8 });
 
   await expect(result).toMatchSummarySnapshot();
   expect(result).toHaveVerdict(knownVerdict(result));

@@ -43,7 +43,7 @@ jobs:
         env:
           BASE_REPORT: ${{ steps.base.outputs.report }}
         shell: bash
-        run: npx --no -- foldcheck compare "$BASE_REPORT" reports/report.json | tee reports/comment.md "$GITHUB_STEP_SUMMARY"
+        run: npx --no -- foldcheck compare "$BASE_REPORT" reports/report.json --max-cost-rise 0.2 | tee reports/comment.md "$GITHUB_STEP_SUMMARY"
 
       # A fork's token cannot comment. Its comparison is in the run's summary.
       - name: Comment

@@ -3,7 +3,7 @@ import type { Transcript } from "../conversation/transcript.js";
 import type { Model, Reply, RequestOptions } from "../models/model.js";
 import { runToolCall, type Tool } from "./tool.js";
 
-export interface AgentSetup {
+export interface LoopSetup {
   model: Model;
   tools: readonly Tool[];
   options: RequestOptions;
@@ -19,7 +19,7 @@ export function specsOf(tools: readonly Tool[]): ToolSpec[] {
 /** Lets the model work on `transcript`, appending as it goes, until it calls no tool or runs out of steps. */
 export async function runAgent(
   transcript: Transcript,
-  { model, tools, options, maxOutputTokens, maxSteps }: AgentSetup,
+  { model, tools, options, maxOutputTokens, maxSteps }: LoopSetup,
 ): Promise<Reply[]> {
   const replies: Reply[] = [];
   while (replies.length < maxSteps) {

@@ -21,7 +21,7 @@ interface Marker {
 }
 
 /** Where a request stores entries, in order, and where it looks for one. */
-interface Plan {
+interface MarkerPlan {
   writes: Marker[];
   lookUps: Set<PrefixStep>;
 }
@@ -37,7 +37,7 @@ function withEndMarker(markers: Marker[], step: PrefixStep | undefined, lifetime
   return [...markers, { step, lifetime }].sort((a, b) => a.step.end - b.step.end);
 }
 
-export function anthropicPlan(steps: readonly PrefixStep[], endMarker: CacheRequest["endMarker"] = "none"): Plan {
+export function anthropicPlan(steps: readonly PrefixStep[], endMarker: CacheRequest["endMarker"] = "none"): MarkerPlan {
   const blocks = steps.filter(({ segment }) => segment.kind !== "setting");
   const lastCacheable = blocks.findLast(({ segment }) => segment.kind !== "reasoning");
   const writes = withEndMarker(explicitMarkers(blocks), lastCacheable, endMarker);
@@ -56,7 +56,7 @@ export function anthropicPlan(steps: readonly PrefixStep[], endMarker: CacheRequ
   return { writes, lookUps };
 }
 
-export function openAIPlan(steps: readonly PrefixStep[], endMarker: CacheRequest["endMarker"] = "short"): Plan {
+export function openAIPlan(steps: readonly PrefixStep[], endMarker: CacheRequest["endMarker"] = "short"): MarkerPlan {
   const explicit = explicitMarkers(steps);
   const searched = [...explicit.slice(0, OPENAI_FIRST_MARKERS), ...explicit.slice(-OPENAI_LATEST_MARKERS)];
   const lookUps = new Set(searched.map(({ step }) => step));
@@ -78,7 +78,7 @@ export function openAIPlan(steps: readonly PrefixStep[], endMarker: CacheRequest
 
 function whyMissed(
   steps: readonly PrefixStep[],
-  { writes }: Plan,
+  { writes }: MarkerPlan,
   { read, at, minimum }: { read: number; at: number; minimum: number },
 ): UnreadCause | undefined {
   const shared = sentBefore(steps);
@@ -92,7 +92,7 @@ function whyMissed(
 /** The rules of a cache that stores entries at markers and nowhere else, and charges for writing them. */
 export function readAtMarkers(
   steps: readonly PrefixStep[],
-  plan: Plan,
+  plan: MarkerPlan,
   at: number,
   profile: CacheProfile,
 ): CacheOutcome {

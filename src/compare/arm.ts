@@ -5,9 +5,16 @@ import { formatRate } from "../stats/rate.js";
 import { formatUsd, plural } from "../text/format.js";
 import type { Judgement } from "../verdict.js";
 import { changedFacts, isAnswered, isKept } from "./pairing.js";
-import { flatteredTrials, type PairedArm, type Part, type Side, trialsFavouring, trialsOf } from "./parts.js";
+import {
+  type ComparedPart,
+  type ComparedSide,
+  flatteredTrials,
+  type PairedArm,
+  trialsFavouring,
+  trialsOf,
+} from "./parts.js";
 
-export interface TestedPart extends Part {
+export interface TestedPart extends ComparedPart {
   /** That its loss is real, corrected for every part of every result. */
   pWorse: number;
 }
@@ -45,7 +52,7 @@ function undecided(reason: string, settle: Decision["settle"] = null): Decision 
 }
 
 /** "chronology on the full arm fell by 60 points, where 50 points are tolerated". */
-function describeLoss({ class: name, arms, best }: Part, tested: Tested): string {
+function describeLoss({ class: name, arms, best }: ComparedPart, tested: Tested): string {
   const place = arms.length < tested.arms.length ? ` on the ${arms[0]?.candidate.arm} arm` : "";
   const limit = best.margin === 0 ? "with no margin" : `past the margin of ${formatPoints(best.margin)}`;
   return `${name ?? "retention"}${place} fell by ${formatPoints(-differenceOf(best.trials))}, ${limit}`;
@@ -77,7 +84,7 @@ function whatWouldSettle(tested: Tested): Decision {
   return undecided(`${opening} About ${trials} trials would settle it, at ${price}.`, { trials, costUsd });
 }
 
-function countFlattered({ arms }: Tested, side: Side): number {
+function countFlattered({ arms }: Tested, side: ComparedSide): number {
   return new Set(arms.flatMap((arm) => flatteredTrials(arm, side))).size;
 }
 
@@ -98,7 +105,7 @@ function decide(tested: Tested, { pBetter, pNoWorse }: Pick<ArmComparison, "pBet
   return { verdict: "pass", reason: pBetter <= ALPHA ? `Better (${formatP(pBetter)}).` : within, settle: null };
 }
 
-function bySide<Value>(of: (side: Side) => Value): Record<Side, Value> {
+function bySide<Value>(of: (side: ComparedSide) => Value): Record<ComparedSide, Value> {
   return { candidate: of("candidate"), baseline: of("baseline") };
 }
 
@@ -106,7 +113,7 @@ export function judgeArms(tested: Tested): ArmComparison {
   const pairs = tested.arms.flatMap((arm) => arm.pairs);
   const trials = trialsOf(tested.arms);
   const answered = pairs.filter(isAnswered);
-  const count = (is: (outcome: ProbeOutcome) => boolean): Record<Side, number> =>
+  const count = (is: (outcome: ProbeOutcome) => boolean): Record<ComparedSide, number> =>
     bySide((side) => pairs.filter((pair) => is(pair[side])).length);
   const kept = bySide((side) =>
     shareOf(

@@ -5,9 +5,9 @@ import type { ScoredArm } from "../scenarios/presentation.js";
 import type { PairedTrial, Tolerated } from "../stats/margin.js";
 import { isKept, type ProbePair } from "./pairing.js";
 
-export type Side = keyof ProbePair;
+export type ComparedSide = keyof ProbePair;
 
-export interface PairedArm extends Record<Side, ScoredArm> {
+export interface PairedArm extends Record<ComparedSide, ScoredArm> {
   pairs: ProbePair[];
 }
 
@@ -15,7 +15,7 @@ export interface PairedArm extends Record<Side, ScoredArm> {
 const CLASS_MARGINS = 5;
 
 /** Probes in which a loss is looked for: those of one arm or all, and of one class or all. */
-export interface Part {
+export interface ComparedPart {
   arms: readonly PairedArm[];
   class: string | undefined;
   /** With everything in doubt counted against the candidate, and then for it. */
@@ -24,7 +24,7 @@ export interface Part {
 }
 
 /** The trials in which a fold of this side fell short, so that it kept facts for free. */
-export function flatteredTrials(arm: PairedArm, side: Side): number[] {
+export function flatteredTrials(arm: PairedArm, side: ComparedSide): number[] {
   return arm[side].trials
     .filter(({ folds, bill }) => folds.some(fellShort) || bill?.overWindow)
     .map(({ trial }) => trial);
@@ -34,9 +34,13 @@ export function flatteredTrials(arm: PairedArm, side: Side): number[] {
  * Each trial's difference, with every unscored probe counted in favour of one side. Leaving them out would flatter
  * a compactor whose hard probes go unanswered, and counting them as lost would blame it for the reader's silence.
  */
-export function trialsFavouring(pairs: readonly ProbePair[], favoured: Side, trials: readonly number[]): PairedTrial[] {
+export function trialsFavouring(
+  pairs: readonly ProbePair[],
+  favoured: ComparedSide,
+  trials: readonly number[],
+): PairedTrial[] {
   const byTrial = groupBy(pairs, ({ candidate }) => candidate.trial);
-  const kept = (pair: ProbePair, side: Side): number =>
+  const kept = (pair: ProbePair, side: ComparedSide): number =>
     Number(isScored(pair[side]) ? isKept(pair[side]) : side === favoured);
   return trials.map((trial) => {
     const own: readonly ProbePair[] = byTrial.get(trial) ?? [];
@@ -56,7 +60,7 @@ export function partsOf(
   arms: readonly PairedArm[],
   trials: readonly number[],
   { margin, critical }: { margin: number; critical: readonly string[] },
-): Part[] {
+): ComparedPart[] {
   const pairs = arms.flatMap((arm) => arm.pairs);
   const earned = arms.flatMap((arm) => {
     const flattered = flatteredTrials(arm, "baseline");
@@ -64,7 +68,7 @@ export function partsOf(
   });
   return [undefined, ...distinct(pairs.map(({ candidate }) => candidate.class))].map((name) => {
     const own = name === undefined ? margin : critical.includes(name) ? 0 : margin * CLASS_MARGINS;
-    const tolerated = (all: readonly ProbePair[], favoured: Side): Tolerated => {
+    const tolerated = (all: readonly ProbePair[], favoured: ComparedSide): Tolerated => {
       const chosen = all.filter(({ candidate }) => name === undefined || candidate.class === name);
       return { margin: own, trials: trialsFavouring(chosen, favoured, trials) };
     };

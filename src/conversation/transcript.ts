@@ -9,11 +9,11 @@ const entrySchema = z.discriminatedUnion("type", [
   z.object({ type: z.literal("message"), message: messageSchema }),
   z.object({ type: z.literal("fold"), context: z.array(messageSchema) }),
 ]);
-type Entry = z.infer<typeof entrySchema>;
+type TranscriptLine = z.infer<typeof entrySchema>;
 
 /** Every message so far, and the folds between them. Nothing in it is ever rewritten. */
 export class Transcript {
-  readonly #entries: Entry[] = [];
+  readonly #entries: TranscriptLine[] = [];
 
   constructor(messages: readonly Message[] = []) {
     this.append(messages);

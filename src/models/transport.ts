@@ -20,7 +20,7 @@ export interface Exchange {
 }
 
 /** As much of a `Response` as a call reads. */
-interface Answer {
+interface HttpAnswer {
   status: number;
   headers: { get(name: string): string | null };
   text(): Promise<string>;
@@ -36,7 +36,7 @@ export type Send = (
     signal?: AbortSignal | null;
     redirect: "manual";
   },
-) => Promise<Answer>;
+) => Promise<HttpAnswer>;
 
 export interface Connection extends Endpoint {
   /** May throw a `ModelError`, which ends the call with no retry. */
@@ -76,7 +76,7 @@ export interface Attempt {
 }
 
 /** Anthropic's spend cap is a 429 like any other, except that it gives no time to retry. */
-function isSpendCap({ status, headers }: Answer, { provider }: Profile): boolean {
+function isSpendCap({ status, headers }: HttpAnswer, { provider }: Profile): boolean {
   return provider === "anthropic" && status === 429 && !RETRY_HEADERS.some((name) => headers.get(name));
 }
 

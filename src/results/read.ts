@@ -14,7 +14,7 @@ const MOST_MEGABYTES = 256;
 const BARE_KEYS = new Set([...Object.keys(bareResultSchema.shape), ...Object.keys(testFieldsSchema.shape)]);
 
 const fieldsSchema = z.looseObject({});
-type Fields = z.infer<typeof fieldsSchema>;
+type StoredFields = z.infer<typeof fieldsSchema>;
 
 const envelopeSchema = z.object({
   version: z.literal(REPORT_VERSION, `this foldcheck reads version ${REPORT_VERSION}`),
@@ -25,7 +25,7 @@ const envelopeSchema = z.object({
 const presentedSchema = baseResultSchema.extend({ presentation: presentationSchema }).loose();
 
 /** The first reports held no presentation, and only built-in scenarios. */
-function parseResult(stored: Fields, subject: string): Presented {
+function parseResult(stored: StoredFields, subject: string): Presented {
   const builtIn = BUILT_IN_SCENARIOS.find(({ name }) => name === stored.scenario);
   if (stored.presentation !== undefined || !builtIn?.result) {
     const presentation = withoutReferences(stored.presentation, stored);
@@ -39,7 +39,7 @@ function parseResult(stored: Fields, subject: string): Presented {
 }
 
 /** Any field of a scenario's result commits the entry to all of them, so that a damaged one never passes as bare. */
-function parseEntry({ previous, ...entry }: Fields, subject: string): Entry {
+function parseEntry({ previous, ...entry }: StoredFields, subject: string): Entry {
   const isBare = Object.keys(entry).every((key) => BARE_KEYS.has(key));
   const older = `${subject}: previous`;
   return {

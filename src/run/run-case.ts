@@ -106,6 +106,7 @@ export async function runCase(
     const drift = subject.options.asRecorded && session.stored && figureDrift(session.stored, results);
     if (drift)
       throw new InputError(`The replay differs from the result that ${fixturePath(subject)} stored: ${drift}.`);
+    if ([...scope.results].some(([result, { definition }]) => definition.isUnfinished?.(result))) return;
     notes.push(...(await session.complete(results)));
     // A view that throws fails the test, but only once the recording is safe.
     for (const result of results) presentedIn(scope, result);

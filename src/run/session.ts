@@ -127,10 +127,7 @@ async function liveSession(worker: Worker, subject: Subject): Promise<Session> {
     calls: source.calls,
     previous: old?.results ?? [],
     async complete(results) {
-      const onlySeeded = results.some(
-        (result) => result.scenario === "cold-restart" && "resumeAfter" in result && result.resumeAfter,
-      );
-      const fixture = mode.record && !onlySeeded ? source.fixture([...results]) : undefined;
+      const fixture = mode.record ? source.fixture([...results]) : undefined;
       if (fixture) await worker.save(() => writeFixture(path, fixture));
       return [];
     },

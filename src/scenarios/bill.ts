@@ -23,7 +23,7 @@ export const conversationBillSchema = z.object({
 /** What one whole conversation costs: every turn at its context size and cache state, plus the folds. */
 export type ConversationBill = z.infer<typeof conversationBillSchema>;
 
-interface Billed {
+interface BilledShare {
   profile: Profile;
   prompt: readonly Message[];
   tools: readonly ToolSpec[];
@@ -33,13 +33,13 @@ interface Billed {
 
 /** Follows a conversation turn by turn, on a cache that is always warm. */
 export class TurnMeter {
-  readonly #billed: Billed;
+  readonly #billed: BilledShare;
   readonly #toolTokens: number;
   #context: number;
   #cached = 0;
   readonly bill: ConversationBill;
 
-  constructor(billed: Billed) {
+  constructor(billed: BilledShare) {
     const { profile, prompt, tools, tokenScale } = billed;
     const nothing = profile.prices ? 0 : null;
     this.#billed = billed;

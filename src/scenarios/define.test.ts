@@ -40,6 +40,7 @@ test("a user's scenario is recorded, resumed, replayed, snapshotted and priced",
   const [live] = (await user.run({ ...local, RECORD: "1", TRIALS: "2" }, mine())).results;
   expect(live).toMatchObject({
     scenario: "shrinks",
+    compactor: "sequential-rolling",
     verdict: "pass",
     rows: [{ grade: "wrong" }, {}],
     spend: { calls: 4 },

@@ -24,6 +24,8 @@ export interface ScenarioDefinition<
   variables?: readonly (keyof Settings)[];
   /** Checks the whole result. */
   result?: z.ZodType;
+  /** @internal The result is a first phase, which no fixture should hold. */
+  isUnfinished?(result: NoInfer<ResultOf<Details, Name>>): boolean;
   /** Gives the verdict, its reason and any other JSON-safe fields. It makes its model calls inside `run.trial`. */
   run(run: ScenarioRun, options: Options): Promise<Details & Judgement>;
 }

@@ -37,14 +37,14 @@ function describeOverflow(over: NonNullable<ConversationBill["overWindow"]>, fol
   return `Turn ${turn}, in generation ${generation}, has a prompt of ${formatTokens(tokens)} tokens, which passes the window of ${formatTokens(window)}.${cure}`;
 }
 
-interface Conversation {
+interface JudgedConversation {
   /** "trial 2 of the full arm". */
   place: string;
   folds: readonly FoldRow[];
   bill?: ConversationBill;
 }
 
-function judgeConversation({ place, folds, bill }: Conversation): Judgement {
+function judgeConversation({ place, folds, bill }: JudgedConversation): Judgement {
   const short = folds.filter(fellShort);
   const first = short.find(({ outcome }) => outcome !== "declined") ?? short[0];
   const when = first?.turn === undefined ? "The" : `After turn ${first.turn}, the`;
@@ -61,7 +61,7 @@ function judgeConversation({ place, folds, bill }: Conversation): Judgement {
 }
 
 /** The premise of a scenario that folds: every fold got under the target, and no turn passed the window. */
-export function judgeFolds(conversations: readonly Conversation[]): Judgement {
+export function judgeFolds(conversations: readonly JudgedConversation[]): Judgement {
   const worst = worstOf(SOUND, ...conversations.map(judgeConversation));
   const folds = conversations.flatMap((conversation) => conversation.folds);
   const short = folds.filter(fellShort).length;

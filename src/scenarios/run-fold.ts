@@ -2,6 +2,7 @@ import { type Compactor, named } from "../compaction/compactor.js";
 import { type Fold, type FoldRequest, fold } from "../compaction/fold.js";
 import { type Model, wrapModel } from "../models/model.js";
 import { routedTo } from "../trials/routing.js";
+import { compactorName } from "./options.js";
 import type { ScenarioRun } from "./run.js";
 
 function refusing(model: Model): Model {
@@ -15,6 +16,7 @@ function refusing(model: Model): Model {
 /** A fold in the generator's wording. A compactor that closes over the test's model is billed like any other. */
 export async function runFold(run: ScenarioRun, compactor: Compactor, request: FoldRequest): Promise<Fold> {
   const { summaries: wording, routesCalls } = run.generator;
+  run.compactors.add(compactorName(compactor));
   const routed = named(compactor.name, (input) =>
     routedTo(input.model.id === run.options.model.id ? input.model : refusing(input.model), () => compactor(input)),
   );

@@ -9,7 +9,7 @@ import { routedTo, through } from "../trials/routing.js";
 import type { Trial, TrialOptions } from "../trials/trials.js";
 import type { Judgement } from "../verdict.js";
 import type { Host } from "./host.js";
-import { compactorName, DEFAULT_COMPACTOR, type ScenarioOptions } from "./options.js";
+import { compactorName, type ScenarioOptions } from "./options.js";
 import type { BaseResult } from "./result.js";
 
 export const SMALL_MODEL_NOTE =
@@ -47,6 +47,8 @@ export interface ScenarioRun {
   readonly sizes: ScaleSizes;
   /** @internal */
   readonly reasoning: ReasoningLevel;
+  /** @internal The names of the compactors that have been run. */
+  readonly compactors: Set<string>;
   /** @internal The options of a conversation's requests. */
   requestOptions(nonce: string): RequestOptions;
 }
@@ -65,6 +67,7 @@ export class Run implements ScenarioRun {
   readonly seed: number;
   readonly reasoning: ReasoningLevel;
   readonly simulated: boolean;
+  readonly compactors = new Set<string>();
   readonly #summaryModel: string | undefined;
   readonly #notes = new Set<string>();
   readonly #warnings: string[] = [];
@@ -145,7 +148,7 @@ export class Run implements ScenarioRun {
     scenario: Name,
     { verdict, reason, ...details }: Details & Judgement,
   ): BaseResult & Details & { scenario: Name } {
-    const { model, compactor = DEFAULT_COMPACTOR } = this.options;
+    const { model, compactor } = this.options;
     const { version } = this.generator;
     return {
       scenario,
@@ -159,7 +162,7 @@ export class Run implements ScenarioRun {
       spend: addSpend(this.#spends),
       notes: [...this.#notes].sort(),
       ...(this.#warnings.length > 0 && { warnings: this.#warnings }),
-      compactor: compactorName(compactor),
+      compactor: [...this.compactors].sort().join(", ") || (compactor ? compactorName(compactor) : "none"),
       ...(details as Details),
     };
   }

@@ -7,8 +7,8 @@ import { resolveProfile } from "../models/resolve.js";
 import { isJsonObject } from "./rules.js";
 import { whyRefused } from "./why-refused.js";
 
-type Prompt = Pick<ModelRequest, "messages" | "tools">;
-type Rule = (prompt: Prompt) => string | undefined;
+type JudgedPrompt = Pick<ModelRequest, "messages" | "tools">;
+type Rule = (prompt: JudgedPrompt) => string | undefined;
 
 /** OpenAI is asked on Chat, whose rules for messages include those of Responses. */
 function simulated(id: string): Rule {
@@ -72,7 +72,7 @@ const verdicts = new LRUCache<string, string>({ maxSize: 2_000_000, sizeCalculat
 /** Only its author can read a provider's own summary. */
 const AUTHORS: Partial<Record<Api, string>> = { messages: "Anthropic", responses: "OpenAI" };
 
-function judge(prompt: Prompt): string {
+function judge(prompt: JudgedPrompt): string {
   const native = prompt.messages.flatMap(partsOf).find(({ provider }) => provider?.block.type === "compaction");
   const author = native?.provider && AUTHORS[native.provider.api];
   const refusals = Object.entries(PROVIDERS).flatMap(([provider, rule]) => {
@@ -84,7 +84,7 @@ function judge(prompt: Prompt): string {
 }
 
 /** The providers that would refuse a prompt, then a colon and the first one's reason. Nothing if all would take it. */
-export function whoRefuses({ messages, tools = [] }: Prompt): string | undefined {
+export function whoRefuses({ messages, tools = [] }: JudgedPrompt): string | undefined {
   const prompt = { messages: messages.map(outlined), tools };
   const key = JSON.stringify(prompt);
   const verdict = verdicts.get(key) ?? judge(prompt);

@@ -3,6 +3,7 @@ import type { Reporter, TestModule, TestProject, TestSpecification, Vitest } fro
 import { messageOf } from "../errors.js";
 import { writeWhole } from "../files.js";
 import type { ModelConfig } from "../models/config.js";
+import { isSimulated, resolveProfile } from "../models/resolve.js";
 import { layoutOf } from "../report/layout.js";
 import { renderTerminal } from "../report/terminal.js";
 import { writeReport } from "../report/write.js";
@@ -25,9 +26,10 @@ function providedTo(project: TestProject): Provided | undefined {
   return (project.getProvidedContext() as Record<string, Provided | undefined>)[PROVIDED];
 }
 
-function addsPrices({ models = {}, providers = {} }: ModelConfig = {}): boolean {
-  const overrides = [...Object.values(models), ...Object.values(providers).map(({ defaults }) => defaults)];
-  return overrides.some((profile) => profile?.prices);
+function isFree(model: string, config: ModelConfig | undefined): boolean {
+  if (isSimulated(model)) return true;
+  // A pattern or a mistyped name is left to the dry run, which expands or names it.
+  return /^local\/[^*@]+(@(chat|messages|responses))?$/.test(model) && resolveProfile(model, config).prices === null;
 }
 
 /** Writes the reports and prints their findings. Before a live run, it checks the estimate against the budget. */
@@ -52,9 +54,8 @@ export class FoldcheckReporter implements Reporter {
     const settings = runSchema.safeParse(this.#variables).data;
     if (!this.#mode.live || this.#mode.resume || this.#vitest.config.mergeReports || evals.length === 0 || !settings)
       return;
-    const pricesAdded = projects.some((project) => addsPrices(providedTo(project)?.config));
     const models = [...(settings.MODELS ?? ["all"]), this.#variables.SUMMARY_MODEL ?? []].flat();
-    if (!pricesAdded && models.every((model) => /^(sim|local)\//.test(model))) return;
+    if (projects.every((project) => models.every((model) => isFree(model, providedTo(project)?.config)))) return;
     process.stderr.write("Estimating the cost on the simulator…\n");
     const refusal = await refusalOf(
       this.#vitest,

@@ -16,14 +16,14 @@ const messageSchema = z.object({
   usage: replyUsageSchema,
 });
 
-type Fields = Record<string, unknown>;
+type BlockFields = Record<string, unknown>;
 interface StreamEvent {
   type: string;
   index: number;
-  message?: Fields;
-  content_block?: Fields;
-  delta?: Fields;
-  usage?: Fields;
+  message?: BlockFields;
+  content_block?: BlockFields;
+  delta?: BlockFields;
+  usage?: BlockFields;
   input_transformations?: unknown;
 }
 
@@ -36,23 +36,23 @@ function parseArguments(json: string): unknown {
   }
 }
 
-function applyDelta(block: Fields, { type: _type, ...fields }: Fields): void {
+function applyDelta(block: BlockFields, { type: _type, ...fields }: BlockFields): void {
   for (const [name, value] of Object.entries(fields)) {
     if (typeof value === "string") block[name] = `${block[name] ?? ""}${value}`;
   }
 }
 
 async function collect(events: AsyncIterable<unknown>): Promise<unknown> {
-  const message: Fields = {};
-  const usage: Fields = {};
-  const blocks: Fields[] = [];
+  const message: BlockFields = {};
+  const usage: BlockFields = {};
+  const blocks: BlockFields[] = [];
   for await (const event of events as AsyncIterable<StreamEvent>) {
     if (event.type === "message_start") Object.assign(message, event.message);
     if (event.type === "message_delta") Object.assign(message, event.delta);
     if (event.type === "content_block_start") blocks[event.index] = { ...event.content_block };
     if (event.type === "content_block_delta") applyDelta(blocks[event.index] ?? {}, event.delta ?? {});
     if (event.input_transformations) message.input_transformations = event.input_transformations;
-    updateUsage(usage, event.usage ?? (event.message?.usage as Fields | undefined));
+    updateUsage(usage, event.usage ?? (event.message?.usage as BlockFields | undefined));
     if (event.type === "message_stop") {
       const content = blocks
         .filter(Boolean)

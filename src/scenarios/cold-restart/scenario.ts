@@ -158,5 +158,6 @@ export const coldRestart: Scenario<ColdRestartOptions, ColdRestartResult> = defi
   variables: ["phase", "idleMs", "untilCold", "stateDir", "answerTokens"],
   result: coldRestartResultSchema,
   run: measure,
+  isUnfinished: ({ resumeAfter }) => resumeAfter !== undefined,
   ...coldRestartView,
 });
