@@ -7,10 +7,8 @@ type Known = Record<string, "fail" | "inconclusive">;
 const KNOWN: Known = {
   // It never calls the tool: it makes up a number or talks of something else.
   "comprehension local/smollm2-135m prune": "fail",
-  // In these three, it runs on past the summary's budget, and a summary that was cut off is refused.
-  "fold-cost local/smollm2-135m sequential-rolling": "fail",
+  // It runs on past the summary's budget, and a summary that was cut off is refused.
   "probe-survival local/smollm2-135m sequential-rolling": "fail",
-  "strategies local/smollm2-135m all": "fail",
 };
 
 export function knownVerdict(result: { scenario: string; model: string; compactor: string }): Known[string] | "pass" {

@@ -125,7 +125,8 @@ describe.each(["sim/anthropic", "sim/openai", "sim/deepseek"])("on %s", (id) => 
       const done = await fold(builtInCompactor(name), { ...input(messages, model), tools });
       expect(done.outcome).toBe("folded");
       expect((await ask(done.messages, done.options)).reasoningDropped).toBe(0);
-      expect(done.reasoningDropped).toBe(id === "sim/deepseek" || name === "tool-clearing" ? 0 : 1);
+      const leavesPrefix = name === "tool-clearing" || (name === "native" && id === "sim/anthropic");
+      expect(done.reasoningDropped).toBe(id === "sim/deepseek" || leavesPrefix ? 0 : 1);
     },
   );
 });

@@ -1,7 +1,15 @@
 import { createHash } from "node:crypto";
 import { expect, test } from "vitest";
 import { assistant } from "../conversation/message.js";
-import { coldRestart, comprehension, foldCost, inContextCache, probeSurvival, strategies } from "../index.js";
+import {
+  coldRestart,
+  comprehension,
+  foldCost,
+  hindsight,
+  inContextCache,
+  probeSurvival,
+  strategies,
+} from "../index.js";
 import { createModel } from "../models/client.js";
 import { resolveProfile } from "../models/resolve.js";
 import { NO_USAGE } from "../models/usage.js";
@@ -9,6 +17,7 @@ import { quietHost } from "../scenarios/host.js";
 import { testModel } from "../trials/routing.js";
 import { encodeReply } from "../wire/encode.js";
 import { v1 } from "./v1/generator.js";
+import { v2 } from "./v2/generator.js";
 
 async function hashOfRequests(generator, id, scale) {
   const profile = resolveProfile(id);
@@ -49,12 +58,13 @@ async function hashOfRequests(generator, id, scale) {
     await probeSurvival({ model, host, trials: 1, gens: 3, rounds: 1, arms: ["incremental"], reportAt: [3] }),
     await inContextCache({ model, host, shapes: "all" }),
     await strategies({ model, host, classes: ["correction"] }),
+    ...(generator.hindsight ? [await hindsight({ model, host, cuts: 2 })] : []),
   ];
   expect(results.filter(({ verdict }) => verdict === "error")).toEqual([]);
   return createHash("sha256").update(bodies.sort().join()).digest("hex").slice(0, 12);
 }
 
-// If this fails, users' fixtures no longer replay. Do not update the hashes: put the change in a new generator.
+// If one of these fails, users' fixtures no longer replay. Do not update the hashes: put the change in a new generator.
 test("generator version 1 sends the same requests as when it was released", async () => {
   expect({
     messages: await hashOfRequests(v1, "anthropic/claude-sonnet-5-5", "medium"),
@@ -65,6 +75,20 @@ test("generator version 1 sends the same requests as when it was released", asyn
       "chat": "e690a25fc7b3",
       "messages": "bef44c415a8c",
       "responses": "cd3ed68ce54e",
+    }
+  `);
+});
+
+test("generator version 2 sends the same requests as when it was released", async () => {
+  expect({
+    messages: await hashOfRequests(v2, "anthropic/claude-sonnet-5-5", "medium"),
+    responses: await hashOfRequests(v2, "openai/gpt-6.2-sol", "small"),
+    chat: await hashOfRequests(v2, "deepseek/deepseek-flash", "small"),
+  }).toMatchInlineSnapshot(`
+    {
+      "chat": "d44f6940f9d0",
+      "messages": "fb20ad30e5f3",
+      "responses": "9fc769c8feb5",
     }
   `);
 });

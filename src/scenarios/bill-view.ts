@@ -40,11 +40,13 @@ export function describeBills(arms: readonly BilledArm[]): string {
   if (billed.length === 0) return "";
   if (billed.every(({ tokens }) => tokens === null))
     return " There is no whole bill: a target or the window was missed.";
-  const bills = billed.map(({ name, usd, tokens }) => {
-    if (tokens === null) return `has no total in the ${name} arm (target or window missed)`;
-    return `comes to ${usd === null ? `${formatTokens(tokens)} tokens` : formatUsd(usd)} in the ${name} arm`;
-  });
-  return ` The whole conversation, its turns computed, ${bills.join(" and ")}.`;
+  const totals = billed.flatMap(({ name, usd, tokens }) =>
+    tokens === null ? [] : `${usd === null ? `${formatTokens(tokens)} tokens` : formatUsd(usd)} in the ${name} arm`,
+  );
+  const missing = billed.flatMap(({ name, tokens }) =>
+    tokens === null ? ` The ${name} arm has no total: a target or the window was missed.` : [],
+  );
+  return ` The whole conversation, its turns computed, comes to ${totals.join(" and ")}.${missing.join("")}`;
 }
 
 export function billTable(arms: readonly BilledArm[]): ResultTable {

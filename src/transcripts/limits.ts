@@ -1,6 +1,6 @@
 const MIB = 2 ** 20;
 
-/** Input past any of these is refused. docs/audit.md lists them. */
+/** Input past any of these is refused. docs/transcripts.md lists them. */
 export const LIMITS = {
   fileBytes: 2048 * MIB,
   /** A file whose text is kept, as the conversation under test. */
