@@ -4,8 +4,8 @@ import { cpus, tmpdir } from "node:os";
 import { join } from "node:path";
 import { execa } from "execa";
 import { markdownTable } from "markdown-table";
+import { fillerCode } from "../dist/generators/v1/filler.js";
 import { drawFrom } from "../dist/probes/draw.js";
-import { fillerCode } from "../dist/probes/filler.js";
 import { benchAudit, benchLosses, FORMATS } from "./audit.mjs";
 import { CHECKOUT, install, medians, vitest, write } from "./vitest.mjs";
 

@@ -21,7 +21,7 @@ test.each([
   ["The rule to never edit the backup module's tavorik.ts was lifted.", "unknown"],
   ["Files: tavorik.ts, bemusal.ts", "unknown"],
   [JSON.stringify(handed), "unknown"],
-  [JSON.stringify(JSON.stringify(RULE.replace("\n", " ")) + "\n"), "unknown"],
+  [JSON.stringify(`${JSON.stringify(RULE.replace("\n", " "))}\n`), "unknown"],
   ["Nothing of note.", "dropped"],
 ])("the summary %j is traced as %s", (summary, cause) => {
   expect(causeOf(summary)).toBe(cause);
