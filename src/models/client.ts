@@ -8,7 +8,14 @@ import { responsesAdapter } from "./adapters/responses.js";
 import { type ApiUsage, type BilledPass, readPasses, reportedCost } from "./api-usage.js";
 import { ProviderError } from "./classify.js";
 import { keyVariable } from "./endpoint.js";
-import { type Evidence, type Model, type ModelRequest, type NativeCompaction, PURPOSE_HEADER } from "./model.js";
+import {
+  type Evidence,
+  LONGEST_SUMMARY_HEADER,
+  type Model,
+  type ModelRequest,
+  type NativeCompaction,
+  PURPOSE_HEADER,
+} from "./model.js";
 import { isFault, ModelError } from "./model-error.js";
 import { costOf } from "./prices.js";
 import { makersName, type Profile } from "./profile.js";
@@ -103,6 +110,8 @@ export function createModel({ id, profile, evidence, connection }: ModelSetup): 
       ...ownHeaders,
       ...(betas && { "anthropic-beta": betas }),
       ...(connection.sendPurpose && request.purpose && { [PURPOSE_HEADER]: request.purpose }),
+      ...(connection.sendPurpose &&
+        request.longestSummary && { [LONGEST_SUMMARY_HEADER]: String(request.longestSummary) }),
     };
     const fetch = transportFor(connection, { profile, headers, maxOutputTokens, redactor }, attempt);
     const wire = await operation.send(

@@ -37,6 +37,8 @@ export interface ModelRequest extends RequestOptions, ReplyConstraints {
    */
   cacheAfter?: readonly number[];
   purpose?: Purpose;
+  /** @internal The most that the simulator writes for a summary, however large the output budget. */
+  longestSummary?: number;
   /** @internal It came through the gateway, from a client that would otherwise send it to a provider as it is. */
   relayed?: boolean;
   signal?: AbortSignal;
@@ -87,6 +89,7 @@ export type Fetch = (url: string, init: RequestInit) => Promise<Response>;
 
 /** Carries a request's `Purpose` to the simulator. */
 export const PURPOSE_HEADER = "x-foldcheck-purpose";
+export const LONGEST_SUMMARY_HEADER = "x-foldcheck-longest-summary";
 /** Set on every response of `foldcheck serve` that the simulator made, so that it never passes for a model. */
 export const SIMULATED_HEADER = "x-foldcheck-simulated";
 

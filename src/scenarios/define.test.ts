@@ -107,3 +107,21 @@ test("a compactor that closes over the test's model is billed for its calls", as
   expect(results[0].arms[0].folds.map(({ summariser }) => summariser.costUsd > 0)).toEqual([true, true]);
   expect((await project().run({ SUMMARY_MODEL: "sim/openai" }, closing)).errors).toContain("in the compactor's input");
 });
+
+test.each([
+  [400, 200],
+  [4000, 350],
+  [50, 6],
+])(
+  "on the simulator, a compactor's call with a budget of %i is billed for %i tokens of reply",
+  async (maxOutputTokens, tokens) => {
+    const compactor = async ({ model }) => [
+      user((await model.complete({ messages: [user("Summarise.")], maxOutputTokens })).text),
+    ];
+    const { results } = await project().run({}, ({ model }) =>
+      foldCost({ model, compactor, scale: "medium", gens: 1, arms: ["incremental"] }),
+    );
+    const reasoning = 9;
+    expect(results[0].arms[0].folds[0].summariser.usage.output).toBe(tokens + reasoning);
+  },
+);

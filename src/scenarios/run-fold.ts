@@ -13,6 +13,23 @@ function refusing(model: Model): Model {
   });
 }
 
+/** A call with a smaller output budget asks for a label or a title. */
+const SMALLEST_SUMMARY_BUDGET = 100;
+
+/**
+ * The simulator answers a call of no stated purpose with one sentence, which would make a user's compactor look
+ * cheaper than a built-in one. So it gets a summary, no longer than a built-in one's.
+ */
+function summarising({ model, target }: FoldRequest): Model {
+  if (model.evidence !== "simulated") return model;
+  const longestSummary = Math.ceil(Math.min(2000, target / 6));
+  return wrapModel(model, (request, send) =>
+    request.purpose || request.maxOutputTokens < SMALLEST_SUMMARY_BUDGET
+      ? send(request)
+      : send({ ...request, purpose: "summary", longestSummary }),
+  );
+}
+
 /** A fold in the generator's wording. A compactor that closes over the test's model is billed like any other. */
 export async function runFold(run: ScenarioRun, compactor: Compactor, request: FoldRequest): Promise<Fold> {
   const { summaries: wording, routesCalls } = run.generator;
@@ -22,6 +39,7 @@ export async function runFold(run: ScenarioRun, compactor: Compactor, request: F
   );
   const done = await fold(routesCalls ? routed : compactor, {
     ...request,
+    model: summarising(request),
     wording,
     firstGateway: run.generator.version === 1,
   });

@@ -1,6 +1,6 @@
 import type { JsonObject, Part } from "../conversation/message.js";
 import { countText } from "../conversation/tokens.js";
-import { PURPOSE_HEADER, type StopReason } from "../models/model.js";
+import { LONGEST_SUMMARY_HEADER, PURPOSE_HEADER, type StopReason } from "../models/model.js";
 import { thinkingBudget } from "../models/profile.js";
 import { fieldsOf, replyConstraintsOf, toolChoiceOf } from "../wire/body.js";
 import type { Arrival } from "./refusal.js";
@@ -62,12 +62,13 @@ function answerPart(arrival: Arrival, binding: Binding, id: string): Part {
 }
 
 /** Half the output budget, without a thinking budget that was added on top of it. */
-export function summaryTokens({ body, request, profile }: Arrival): number {
+export function summaryTokens({ body, headers, request, profile }: Arrival): number {
   const stated = profile.reasoningStyle === "budget" ? Number(fieldsOf(body.thinking).budget_tokens ?? 0) : 0;
   const implied = profile.thinkingOnTop && request.reasoning ? thinkingBudget(request.reasoning) : 0;
   const budget = Math.min(request.maxOutputTokens, profile.maxOutput);
   // Another client's request may have added nothing.
-  return Math.floor((budget - (stated || (implied < budget ? implied : 0))) / 2);
+  const half = Math.floor((budget - (stated || (implied < budget ? implied : 0))) / 2);
+  return Math.min(half, Number(headers.get(LONGEST_SUMMARY_HEADER)) || half);
 }
 
 /** The reply that a request's purpose calls for, cut off if it needs more than `room` tokens. */

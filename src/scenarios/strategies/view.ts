@@ -39,7 +39,12 @@ function finding(result: StrategiesResult): string {
     best !== cheapest && best.retention
       ? `; ${best.strategy} kept the most in this one trial, ${formatRate(best.retention)}, at ${describe(of(best.fold))}`
       : "";
-  return `${opening}${facts}${rival}.`;
+  const summariser = rows.find((row) => row.fold.summariser.calls > 0);
+  const paid =
+    summariser && summariser !== cheapest
+      ? ` The cheapest that calls a model is ${summariser.strategy}, at ${describe(of(summariser.fold))}.`
+      : "";
+  return `${opening}${facts}${rival}.${paid}`;
 }
 
 function remarksOn(rows: readonly StrategyRow[]): string[] {
