@@ -9,7 +9,7 @@ const NO_TEXT = /^(\[object \w+\],?)+$|^(undefined|null|none|nil|nan|true|false|
 const squeezed = (text: string): string => text.replace(/\s+/g, "");
 
 /** Whether `now` is only pieces of `old`: its two ends, or some of its lines. */
-export function isBareExcerpt(old: string, now: string): boolean {
+function isBareExcerpt(old: string, now: string): boolean {
   const [whole, part] = [squeezed(old), squeezed(now)];
   return (
     whole.endsWith(part.slice(commonStart(whole, part))) || now.split("\n").every((line) => old.includes(line.trim()))

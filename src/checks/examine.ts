@@ -3,7 +3,7 @@ import { outline } from "./outline.js";
 import type { CheckResult } from "./report.js";
 import type { Rig } from "./rig.js";
 import { type CheckedFold, happened } from "./run.js";
-import { type FoldStep, replay } from "./saved-failure.js";
+import { replay, type SavedStep } from "./saved-failure.js";
 import { type Found, firstFault, smallestOf } from "./shrink.js";
 
 export interface Examination extends Omit<CheckResult, "id"> {
@@ -59,7 +59,7 @@ export async function examine(check: Check, rig: Rig): Promise<Examination> {
 }
 
 /** One check, on the folds of a saved failure. */
-export async function reexamine(check: Check, rig: Rig, steps: readonly FoldStep[]): Promise<Examination> {
+export async function reexamine(check: Check, rig: Rig, steps: readonly SavedStep[]): Promise<Examination> {
   const runs = await replay(rig, steps, check.needsTime);
   const found = firstFault(check, rig, runs);
   if (found) return failure(check, found);

@@ -27,9 +27,9 @@ const savedSchema = z.object({
 });
 
 /** One fold, as data. */
-export type FoldStep = z.infer<typeof stepSchema>;
+export type SavedStep = z.infer<typeof stepSchema>;
 
-export function stepsOf(runs: readonly CheckedFold[]): FoldStep[] {
+export function stepsOf(runs: readonly CheckedFold[]): SavedStep[] {
   return runs.map(({ after, added = [], behaviour, target, origin }) => ({
     continues: after !== undefined,
     behaviour,
@@ -39,7 +39,7 @@ export function stepsOf(runs: readonly CheckedFold[]): FoldStep[] {
   }));
 }
 
-export async function replay(rig: Rig, steps: readonly FoldStep[], apartInTime = false): Promise<CheckedFold[]> {
+export async function replay(rig: Rig, steps: readonly SavedStep[], apartInTime = false): Promise<CheckedFold[]> {
   const runs: CheckedFold[] = [];
   for (const { continues, messages, ...job } of steps) {
     const last = runs.at(-1);

@@ -3,7 +3,7 @@ import { pairGroups } from "../conversation/tool-pairs.js";
 import type { Check, Fault } from "./check.js";
 import type { FoldSeries, Rig } from "./rig.js";
 import { type CheckedFold, happened } from "./run.js";
-import { type FoldStep, replay, stepsOf } from "./saved-failure.js";
+import { replay, type SavedStep, stepsOf } from "./saved-failure.js";
 
 /** A fault, the fold that shows it, and the folds that lead to it. */
 export interface Found {
@@ -35,7 +35,7 @@ export function firstFault(check: Check, rig: Rig, runs: readonly CheckedFold[])
 const keyOf = (group: Message[]): string => group.map(fullTextOf).join("\n");
 
 /** Steps that share a conversation lose the same messages. */
-function without(steps: readonly FoldStep[], keys: readonly string[]): FoldStep[] {
+function without(steps: readonly SavedStep[], keys: readonly string[]): SavedStep[] {
   return steps.map((step) => ({
     ...step,
     messages: pairGroups(step.messages).flatMap((group) => (keys.includes(keyOf(group)) ? [] : group)),

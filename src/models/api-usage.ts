@@ -16,7 +16,7 @@ const detailsSchema = z
   .nullish();
 
 /** The token counts of a Messages reply, or of one of its iterations. */
-export const messagesUsageSchema = z.object({
+const messagesUsageSchema = z.object({
   input_tokens: amount,
   output_tokens: amount,
   cache_read_input_tokens: amount,
@@ -80,7 +80,7 @@ function outputOf({ prompt_tokens, completion_tokens, output_tokens, total_token
 }
 
 /** The top-level counts of a `usage`, or the counts of one of its iterations. */
-export function readPass(counts: ApiUsage): BilledPass {
+function readPass(counts: ApiUsage): BilledPass {
   const details = counts.prompt_tokens_details ?? counts.input_tokens_details;
   const read =
     counts.prompt_cache_hit_tokens ?? counts.cached_tokens ?? details?.cached_tokens ?? counts.cache_read_input_tokens;

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { profileOverridesSchema } from "./profile.js";
 
-export const headerNameSchema = z.string().regex(/^[\w!#$%&'*+.^`|~-]+$/, "not a header's name");
+const headerNameSchema = z.string().regex(/^[\w!#$%&'*+.^`|~-]+$/, "not a header's name");
 export const headersSchema = z.record(
   headerNameSchema,
   z.string("a header's value is missing").regex(/^[\t\x20-\x7e]*$/, "a header's value must be one line of ASCII"),

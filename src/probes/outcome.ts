@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { type Count, pooledRate, type Rate } from "../stats/rate.js";
 
-export const answerSchema = z.object({
+const answerSchema = z.object({
   /** What the model said. */
   text: z.string(),
   /**
@@ -72,7 +72,7 @@ export function atLastFold(outcomes: readonly ProbeOutcome[]): ProbeOutcome[] {
   return outcomes.filter(({ trial, fold }) => fold === last.get(trial));
 }
 
-export function countByTrial(
+function countByTrial(
   outcomes: readonly ProbeOutcome[],
   isHit: (outcome: ProbeOutcome) => boolean,
 ): Map<number, Count> {

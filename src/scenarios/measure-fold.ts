@@ -33,7 +33,7 @@ export interface FoldSetup {
   timeoutMs: number | undefined;
 }
 
-type Pricing = Pick<FoldSetup, "run" | "trial" | "nonce" | "tools" | "tokenScale">;
+type FoldPricing = Pick<FoldSetup, "run" | "trial" | "nonce" | "tools" | "tokenScale">;
 
 export interface FoldStep {
   fold: number;
@@ -80,7 +80,7 @@ function stillCached(before: readonly Message[], after: readonly Message[], prof
 }
 
 /** What a provider compacts itself cannot be counted here, so one turn is sent to have it counted. */
-async function countOnServer({ run, trial }: Pricing, turn: Turn): Promise<number> {
+async function countOnServer({ run, trial }: FoldPricing, turn: Turn): Promise<number> {
   run.note(
     "Where the provider compacts, the size afterwards is its own count of the next prompt, and all of it is billed as rewritten.",
   );
@@ -108,7 +108,7 @@ async function foldWarmed(setup: FoldSetup, step: FoldStep, warmingCalls: Call[]
 
 /** Applies a fold to the transcript and prices it, with the cache rewrite that it forces on the next turn. */
 export async function priceFold(
-  setup: Pricing,
+  setup: FoldPricing,
   step: Omit<FoldStep, "options" | "state">,
   done: Fold,
 ): Promise<Pick<MeasuredFold, "row" | "trace">> {

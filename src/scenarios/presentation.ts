@@ -19,7 +19,6 @@ const drillSchema = z.object({
   outcomes: listOf(z.number()),
 });
 /** The probes behind a cell, which the page opens. */
-export type Drill = z.infer<typeof drillSchema>;
 
 const cellSchema = z.union(
   [

@@ -5,7 +5,7 @@ import { isOverflow } from "../models/model-error.js";
 import type { Trial } from "../trials/trials.js";
 
 /** The budget of a turn whose reply does not matter. */
-export const SHORT_REPLY_TOKENS = 32;
+const SHORT_REPLY_TOKENS = 32;
 
 export interface Turn {
   messages: readonly Message[];

@@ -39,7 +39,7 @@ export interface LoggedTranscript {
 }
 
 /** Needs a log that was read with `keepText`. */
-export function traceLog(path: string, { format, entries, warnings }: Log): LoggedTranscript {
+function traceLog(path: string, { format, entries, warnings }: Log): LoggedTranscript {
   const messages: LoggedMessage[] = [];
   const compactions: LoggedCompaction[] = [];
   const traced = new Map<Said, LoggedMessage>();

@@ -9,7 +9,7 @@ import { REASONING_LEVELS } from "../../models/profile.js";
 import { usageSchema } from "../../models/usage.js";
 import type { ResumedPair } from "./result.js";
 
-export const SIDES = ["pruned", "control"] as const;
+const SIDES = ["pruned", "control"] as const;
 export type Side = (typeof SIDES)[number];
 
 const sideSchema = z.object({ nonce: z.string(), lastRequestAt: z.number(), usage: usageSchema });
