@@ -22,7 +22,7 @@ const timed = (work) =>
 const evalOf = (
   body,
 ) => `import * as foldcheck from "foldcheck"; import { expect, test } from "foldcheck/vitest"; import pMap from "p-map";
-  test("bench", { takesTranscript: true }, async ({ model, settings }) => { ${body} });`;
+  test("bench", { takesTranscript: true }, async ({ model }) => { ${body} });`;
 const callLoop = (call) =>
   timed(`const order = Array.from({ length: ${CALLS} }, (_, index) => index);
     if (process.env.REVERSE) order.reverse();
@@ -43,9 +43,12 @@ async function offline() {
     `${seconds(ours.seconds)}, ${Math.round(ours.peakRssMb)} MB`,
     `an empty Vitest run: ${seconds(empty.seconds)}, ${Math.round(empty.peakRssMb)} MB`,
     times(ours.seconds, empty.seconds),
-    "8×, 500 MB",
+    "8×, 450 MB",
   ];
-  return [row("The six evals offline, in this checkout", source), row("The same on the installed package", installed)];
+  return [
+    row("The seven evals offline, in this checkout", source),
+    row("The same on the installed package", installed),
+  ];
 }
 
 async function calls() {
@@ -107,17 +110,13 @@ async function growth() {
   const cases = [
     [
       "generations, incremental arm (8 to 80)",
-      'foldCost({ ...settings, model, scale: "full", arms: ["incremental"] })',
+      'foldCost({ model, scale: "medium", arms: ["incremental"] })',
       (factor) => ({ GENS: String(8 * factor) }),
     ],
-    [
-      "trials (2 to 20)",
-      'probeSurvival({ ...settings, model, scale: "medium" })',
-      (factor) => ({ TRIALS: String(2 * factor) }),
-    ],
+    ["trials (2 to 20)", 'probeSurvival({ model, scale: "medium" })', (factor) => ({ TRIALS: String(2 * factor) })],
     [
       "transcript (0.2 to 2 MB)",
-      'strategies({ ...settings, model, scale: "full", compactors: ["sequential-rolling", "parallel-stitch", "prune"] })',
+      'strategies({ model, scale: "full", compactors: ["sequential-rolling", "parallel-stitch", "prune"] })',
       (factor) => ({ TRANSCRIPT: transcriptOf(50 * factor) }),
     ],
   ];
@@ -148,7 +147,7 @@ function audit() {
   return [undefined, ...Object.keys(FORMATS)].map((format) => {
     const { ours, baseline, peakRssMb } = benchAudit({ megabytes: 1000, files: format ? 1 : 500, format });
     return [
-      `\`audit\` of 1 GB in ${format ? `one ${format} file` : "500 files"}`,
+      `\`audit\` of 1 GB in ${format ? `the ${format} format` : "500 files"}`,
       `${seconds(ours)} of CPU, ${Math.round(peakRssMb)} MB`,
       `reading and \`JSON.parse\`: ${seconds(baseline)}`,
       times(ours, baseline),

@@ -5,6 +5,7 @@ import { knownVerdict } from "./known-results.js";
 test("planted facts survive the folds", {
   compactors: ["sequential-rolling"],
   takesTranscript: true,
+  asRecorded: true,
 }, async ({ model, compactor }) => {
   const result = await probeSurvival({ model, compactor, threshold: 0.8 });
 
