@@ -14,7 +14,7 @@ test("every fold shrinks the context and fits the window", {
 });
 
 test("single-shot on the whole transcript gets stuck", { simulate: "only" }, async ({ model }) => {
-  const result = await foldCost({ model, compactor: "single-shot", arms: ["full"], scale: "medium" });
+  const result = await foldCost({ model, compactor: "single-shot", arms: ["full"], scale: "medium", gens: 6 });
 
   expect(result).toHaveVerdict("fail");
   expect(result.arms[0]?.folds.at(-1)?.outcome).toBe("overflow");
