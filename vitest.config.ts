@@ -1,8 +1,11 @@
+import { availableParallelism } from "node:os";
 import { fileURLToPath } from "node:url";
 import { defineConfig } from "vitest/config";
 import { foldcheck } from "./src/vitest/plugin.js";
 
 const source = (path: string): string => fileURLToPath(new URL(path, import.meta.url));
+// Vitest leaves one core free, which on two cores is half of them.
+const maxWorkers = availableParallelism();
 const END_TO_END = "src/vitest/e2e/*.test.ts";
 
 export default defineConfig({
@@ -18,6 +21,7 @@ export default defineConfig({
           include: ["src/**/*.test.ts"],
           exclude: [END_TO_END],
           isolate: false,
+          maxWorkers,
           testTimeout: 120_000,
         },
       },
@@ -26,6 +30,7 @@ export default defineConfig({
           name: "e2e",
           include: [END_TO_END],
           globalSetup: "src/vitest/e2e/build.testkit.ts",
+          maxWorkers,
           testTimeout: 300_000,
         },
       },

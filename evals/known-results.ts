@@ -9,6 +9,8 @@ const KNOWN: Known = {
   "comprehension local/smollm2-135m prune": "fail",
   // Its summaries say that a value was looked up and leave the value out, and it breaks rules that they do keep.
   "probe-survival local/smollm3-3b sequential-rolling": "fail",
+  // Its summaries hold few of the values that stood only in tool traffic.
+  "hindsight local/smollm3-3b sequential-rolling": "fail",
 };
 
 export function knownVerdict(result: { scenario: string; model: string; compactor: string }): Known[string] | "pass" {
