@@ -5,8 +5,8 @@ type Known = Record<string, "fail" | "inconclusive">;
  * turns red when the verdict changes.
  */
 const KNOWN: Known = {
-  // It never calls the tool: it makes up a number or talks of something else.
-  "comprehension local/smollm2-135m prune": "fail",
+  // It calls a tool when told to, but not here: it says that it cannot read files, or tells the user to run the tool.
+  "comprehension local/smollm3-3b prune": "fail",
   // Its summaries say that a value was looked up and leave the value out, and it breaks rules that they do keep.
   "probe-survival local/smollm3-3b sequential-rolling": "fail",
   // Its summaries hold few of the values that stood only in tool traffic.

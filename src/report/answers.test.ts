@@ -46,7 +46,7 @@ test.each([
 });
 
 test("neither a headline nor a finding hides failed folds, a control that missed or answers that were not given", () => {
-  const caveats = "2 of 2 folds failed, the control missed 2 of 4 questions, and 1 of 4 answers could not be scored";
+  const caveats = "2 of 2 folds failed, 1 of 4 answers could not be scored, and the control missed 2 of 4 questions";
   for (const view of allViews(survival(outcomesOf(["kccu"]), {}, { outcome: "failed" }))) {
     expect(view).toContain(`Passed: 1 of 1 result. In the recorded results, ${caveats}.`);
     expect(view).toMatch(new RegExp(`kept 100% \\(1/1, [^)]*\\)\\. Note that ${caveats}`));

@@ -107,7 +107,10 @@ function offlineCases(worker: Worker, test: EvalTest, patterns: readonly string[
   const real = patterns.filter((pattern) => !isSimulated(pattern));
   const stored = real.length > 0 && simulate !== "only" ? recordedCases(worker, test) : [];
   for (const pattern of real) checkRecorded(worker, pattern, stored);
-  const recorded = stored.filter((one) => real.some((pattern) => isNamed(pattern, one)));
+  const isRetired = (one: Case): boolean => worker.retired?.some((pattern) => isNamed(pattern, one)) ?? false;
+  const recorded = stored.filter((one) =>
+    real.some((pattern) => (pattern === "all" ? !isRetired(one) : isNamed(pattern, one))),
+  );
   const named = expandModels(patterns.filter(isSimulated), worker.variables, worker.config);
   if (!patterns.includes("all")) return [...recorded, ...casesOn(worker, test, named)];
   const simulated = casesOn(worker, test, [...new Set([...named, ...(simulate ? SIMULATED_MODELS : [])])]);

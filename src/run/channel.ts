@@ -12,6 +12,8 @@ export interface Provided {
   /** Tells this run from the last one. */
   runId: string;
   config: ModelConfig;
+  /** Models that `all` leaves out offline. */
+  retired?: string[];
   /** The one model of this project of a matrix. */
   model?: string;
   /** Relative to the root, if Vitest would not find it by itself. */

@@ -2,6 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { InputError } from "../errors.js";
 import { outgrowsSlug, slug } from "../files.js";
+import { matchesModel } from "../models/select.js";
 import { FIXTURE_FORMAT, type FixtureHeader, readFixtureHeader } from "../trials/fixture.js";
 import { FIXTURES, fixturesOf, jsonFilesIn, testSlug } from "./paths.js";
 
@@ -39,14 +40,17 @@ function hasEvalFile(root: string, name: string): boolean {
   );
 }
 
-/** Fixtures that were not `used`, although their eval ran whole, or is gone. */
+/** Fixtures that were not `used`, although their eval ran whole, or is gone, and their model is not `retired`. */
 export function unusedFixtures(
   root: string,
   evalsRun: ReadonlySet<string>,
   used: ReadonlySet<string | undefined>,
+  retired: readonly string[] = [],
 ): string[] {
   return jsonFilesIn(root, FIXTURES).filter((path) => {
     const name = path.split("/").slice(1, -2).join("/");
-    return !used.has(path) && (evalsRun.has(name) || !hasEvalFile(root, name)) && isFixture(root, path);
+    if (used.has(path) || (!evalsRun.has(name) && hasEvalFile(root, name)) || !isFixture(root, path)) return false;
+    const model = headerIfWhole(root, path)?.model ?? "";
+    return !retired.some((pattern) => matchesModel(pattern, model));
   });
 }

@@ -16,6 +16,8 @@ export interface FoldcheckOptions extends ModelConfig {
   include?: string[];
   /** One Vitest project for each of these models, so that `--shard` can split them. `MODELS` overrides it. */
   matrix?: string[];
+  /** Models whose fixtures replay only when `MODELS` names them. */
+  retired?: string[];
 }
 
 const PROJECT = "evals";
@@ -61,7 +63,7 @@ function evalsProject(
   return { extends: true, test, plugins: [plugin] };
 }
 
-function provideTo(vitest: Vitest, config: ModelConfig): void {
+function provideTo(vitest: Vitest, config: ModelConfig, retired?: string[]): void {
   const { root, shard, snapshotOptions, reporters } = vitest.config;
   const { configFile } = vitest.vite.config;
   const foundAnyway = !configFile || /^vite(st)?\.config\./.test(basename(configFile));
@@ -73,6 +75,7 @@ function provideTo(vitest: Vitest, config: ModelConfig): void {
       root,
       runId,
       config,
+      retired,
       shard,
       model: model.join(":") || undefined,
       configFile: foundAnyway ? undefined : fromRoot(root, configFile),
@@ -91,11 +94,12 @@ function provideTo(vitest: Vitest, config: ModelConfig): void {
 export function foldcheck({
   include = ["**/*.eval.{ts,mts,js,mjs}"],
   matrix,
+  retired,
   ...models
 }: FoldcheckOptions = {}): Plugin {
   const config = parseInput(modelConfigSchema, models, "Bad option for the foldcheck plugin");
   const setUp = (vitest: Vitest): void => {
-    provideTo(vitest, config);
+    provideTo(vitest, config, retired);
     if (matrix && vitest.config.shard) makeShardsAgree(vitest);
   };
   const projectsFor = (root: string): TestProjectInlineConfiguration[] => {

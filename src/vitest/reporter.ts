@@ -126,7 +126,8 @@ export class FoldcheckReporter implements Reporter {
     if (this.#mode.live || testNamePattern || shard || narrowed || modules.some((module) => !module.ok())) return [];
     const used = new Set(metas.map(({ fixture }) => fixture));
     const ran = new Set(modules.map(({ moduleId }) => evalName(fromRoot(root, moduleId))));
-    return unusedFixtures(root, ran, used).map((path) => `Unused fixture: ${path}. No test replays it.`);
+    const retired = modules[0] && providedTo(modules[0].project)?.retired;
+    return unusedFixtures(root, ran, used, retired).map((path) => `Unused fixture: ${path}. No test replays it.`);
   }
 
   /** Merged shards have only what their tests saw. A run that has its ledger also sees the calls that ended later. */

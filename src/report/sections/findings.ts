@@ -31,8 +31,8 @@ function describeCaveats(entries: readonly Entry[]): string {
   ];
   const parts = [
     folds && `${folds} failed`,
-    questions && `the control missed ${questions}`,
     answers && `${answers} could not be scored`,
+    questions && `the control missed ${questions}`,
   ];
   return new Intl.ListFormat("en-US").format(parts.filter((part) => part !== undefined));
 }

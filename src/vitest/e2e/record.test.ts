@@ -28,6 +28,18 @@ test("a fixture miss gives a command that records the test again, and an unused 
   });
 });
 
+test("a retired model's fixture replays only by name, and is not called unused", async () => {
+  const { local } = await provider();
+  const cache = evalFile("await foldcheck.inContextCache({ model, scale: 'small' });");
+  const user = installed({ "evals/mine.eval.ts": cache }, { retired: [local.MODELS] });
+  await user.start({ ...local, RECORD: "1" });
+
+  await user.start();
+  expect(user.report()).toMatchObject({ results: [{ evidence: "simulated" }], notes: [] });
+  await user.start({ MODELS: local.MODELS });
+  expect(user.report()).toMatchObject({ results: [{ evidence: "recorded", model: local.MODELS }] });
+});
+
 test("kill -9 during a recording loses no fixture, and the resumed run repeats no finished trial", async () => {
   let onCall = () => false;
   const { local, calls } = await provider((call) => onCall(call));
