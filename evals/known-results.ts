@@ -9,6 +9,8 @@ const KNOWN: Known = {
   "comprehension local/smollm3-3b prune": "fail",
   // Its summaries say that a value was looked up and leave the value out, and it breaks rules that they do keep.
   "probe-survival local/smollm3-3b sequential-rolling": "fail",
+  // The baseline: it drops the folded messages and writes no summary.
+  "probe-survival local/smollm3-3b truncate": "fail",
   // Its summaries hold few of the values that stood only in tool traffic.
   "hindsight local/smollm3-3b sequential-rolling": "fail",
 };

@@ -3,7 +3,7 @@ import { expect, test } from "foldcheck/vitest";
 import { knownVerdict } from "./known-results.js";
 
 test("planted facts survive the folds", {
-  compactors: ["sequential-rolling"],
+  compactors: ["sequential-rolling", "truncate"],
   takesTranscript: true,
   asRecorded: true,
 }, async ({ model, compactor }) => {
