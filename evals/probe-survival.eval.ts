@@ -12,3 +12,16 @@ test("planted facts survive the folds", {
   await expect(result).toMatchSummarySnapshot();
   expect(result).toHaveVerdict(knownVerdict(result));
 });
+
+// The same summariser on the same conversations, without the sentences that say what to keep.
+test("a bare prompt keeps them too", { asRecorded: true }, async ({ model }) => {
+  const result = await probeSurvival({
+    model,
+    compactor: "sequential-rolling",
+    instructions: "Be brief.",
+    threshold: 0.8,
+  });
+
+  await expect(result).toMatchSummarySnapshot();
+  expect(result).toHaveVerdict(knownVerdict(result));
+});
