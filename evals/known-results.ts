@@ -7,8 +7,10 @@ type Known = Record<string, "fail" | "inconclusive">;
 const KNOWN: Known = {
   // It calls a tool when told to, but not here: it says that it cannot read files, or tells the user to run the tool.
   "comprehension local/smollm3-3b prune": "fail",
-  // Its summaries say that a value was looked up and leave the value out, and it breaks rules that they do keep.
-  "probe-survival local/smollm3-3b sequential-rolling": "fail",
+  // Too few answers can be scored: with the whole history in view, it often takes the wrong line of a long listing.
+  "probe-survival local/smollm3-3b sequential-rolling": "inconclusive",
+  // One summary ran past its budget, and most lost facts were dropped by the second fold.
+  "probe-survival local/smollm3-3b bare-prompt": "fail",
   // The baseline: it drops the folded messages and writes no summary.
   "probe-survival local/smollm3-3b truncate": "fail",
   // Its summaries hold few of the values that stood only in tool traffic.

@@ -23,5 +23,5 @@ test("a bare prompt keeps them too", { asRecorded: true }, async ({ model }) => 
   });
 
   await expect(result).toMatchSummarySnapshot();
-  expect(result).toHaveVerdict(knownVerdict(result));
+  expect(result).toHaveVerdict(knownVerdict({ ...result, compactor: "bare-prompt" }));
 });

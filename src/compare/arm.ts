@@ -71,13 +71,14 @@ function whatWouldSettle(tested: Tested): Decision {
     ? `it is by chance that ${describeLoss(suspect, tested)}`
     : `the loss is within ${formatPoints(margin)}`;
   const tooFew = evidence.length < fewest ? ` Fewer than ${fewest} trials never can.` : "";
-  const opening = `${plural(evidence.length, "paired trial")} cannot tell whether ${question}.${tooFew}`;
+  const run = Math.max(...arms.map((arm) => Math.min(arm.candidate.trials.length, arm.baseline.trials.length)));
+  const share = evidence.length < run ? `, of the ${run} that ran,` : "";
+  const opening = `${plural(evidence.length, "paired trial")}${share} cannot tell whether ${question}.${tooFew}`;
   const scored = suspect
     ? trialsToSettle(evidence, 0, comparisons * JOINT_TEST_COST)
     : trialsToSettle(evidence, margin, comparisons);
   if (scored === null) return undecided(`${opening} The difference is too close to the margin for more to settle it.`);
   // Some trials yield no paired probe, and the same share of new ones will not.
-  const run = Math.max(...arms.map((arm) => Math.min(arm.candidate.trials.length, arm.baseline.trials.length)));
   const trials = Math.ceil(scored * Math.max(1, run / evidence.length));
   const costUsd = trialUsd === null ? null : trialUsd * trials;
   const price = costUsd === null ? "an unknown cost" : `about ${formatUsd(costUsd)} for both runs`;

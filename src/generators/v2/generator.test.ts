@@ -5,6 +5,7 @@ import { countText, countTokens } from "../../conversation/tokens.js";
 import { whyInvalid } from "../../conversation/tool-pairs.js";
 import { builtInCompactor, foldCost, probeSurvival } from "../../index.js";
 import { scriptedModel } from "../../models/scripted.testkit.js";
+import { judgeAnswer } from "../../probes/score.js";
 import { oracle } from "../../scenarios/oracle.testkit.js";
 import { writeScript } from "../../scenarios/script.js";
 import { v2 } from "./generator.js";
@@ -31,6 +32,23 @@ test("each value stands once, most stand only in tool traffic, and none in a gen
     { seed: 1, numRuns: 20 },
   );
 });
+
+test.each(["tool-outcome", "pending-requirement", "negative-evidence", "chronology"])(
+  "a %s answer that also offers another line's name earns nothing",
+  (name) => {
+    const { generations, probes } = scriptOf("small");
+    const probe = probes.find((planted) => planted.class === name);
+    const [value] = probe.accept;
+    const listing = fullTextOf(generations.flat(2)[probe.valueAt]);
+    const others = listing.match(IDENTIFIER).filter((word) => word !== value);
+    expect(others.length).toBeGreaterThan(3);
+    expect(judgeAnswer(`"${value}" (archive worker)`, probe)).toBe("right");
+    for (const other of others) {
+      expect(judgeAnswer(`"${value}" (archive worker) and "${other}" (partners worker).`, probe)).toBe("wrong");
+      expect(judgeAnswer(`It is ${other} and ${value}, I believe.`, probe)).toBe("wrong");
+    }
+  },
+);
 
 test("a generation at the full scale is about 90,000 tokens, and shrinks to fit a smaller window", () => {
   expect(countTokens(scriptOf("full").generations[0].flat()) / 90_000).toBeCloseTo(1, 1);

@@ -1,4 +1,5 @@
 import { assistant, toolRound, user } from "../../conversation/message.js";
+import type { Draw } from "../../probes/draw.js";
 import type { Probe, ProbeClass, ProbeContext } from "../../probes/probe.js";
 import { ran } from "../v1/exchanges.js";
 import { READ_FILE } from "../v1/filler.js";
@@ -16,12 +17,29 @@ import {
 // Facts that stand only in a long tool result. The user's request says why one of its lines will be needed, and the
 // agent's reply does not repeat it.
 
-function listed(
-  context: ProbeContext,
-  run: { ask: string; command: string; fact: string; line(): string; failed?: boolean },
-): Probe["plants"] {
-  const output = among(context, run.fact, run.line);
-  return [{ generation: context.generation, messages: ran(context, { ...run, output, reply: "I have found it." }) }];
+interface Listing {
+  ask: string;
+  command: string;
+  fact: string;
+  line(draw: Draw, name: string): string;
+  /** Draws the name on another line. A made-up word, unless given. */
+  name?(): string;
+  /** Wrong answers that stand in `fact`. */
+  rivals?: string[];
+  failed?: boolean;
+}
+
+/** The other lines' names are wrong answers, or an answer that offers several of them would earn credit. */
+function listed(context: ProbeContext, listing: Listing): Pick<Probe, "plants" | "reject"> {
+  const { draw, generation } = context;
+  const { fact, line, name = (): string => draw.word(), rivals = [], ...run } = listing;
+  const reject = [...rivals];
+  const output = among(context, fact, () => {
+    const other = name();
+    reject.push(other);
+    return line(draw, other);
+  });
+  return { plants: [{ generation, messages: ran(context, { ...run, output, reply: "I have found it." }) }], reject };
 }
 
 export const exactIdentifier: ProbeClass = {
@@ -30,11 +48,12 @@ export const exactIdentifier: ProbeClass = {
     const { draw, subject } = context;
     const ticket = draw.ticket();
     return {
-      plants: listed(context, {
+      ...listed(context, {
         ask: `Find the ticket for the ${subject} bug. The commit message will have to quote it.`,
         command: "tracker list --open",
         fact: ticketLine(draw, ticket, subject),
-        line: () => ticketLine(draw),
+        line: ticketLine,
+        name: () => draw.ticket(),
       }),
       question: `What is the ticket for the ${subject} bug?`,
       accept: [ticket],
@@ -63,11 +82,11 @@ export const toolOutcome: ProbeClass = {
     const { draw, subject, ordinal } = context;
     const migration = draw.word();
     return {
-      plants: listed(context, {
+      ...listed(context, {
         ask: `Run the ${subject} migrations and see which one fails. We will run that one again before the release.`,
         command: `migrate ${subject} --keep-going`,
         fact: migrationLine(draw, migration, "failed, the table is locked"),
-        line: () => migrationLine(draw),
+        line: migrationLine,
         // Some runners report a failed step in their exit code, and some only in their output.
         failed: ordinal % 2 === 0,
       }),
@@ -84,11 +103,11 @@ export const pendingRequirement: ProbeClass = {
     const { draw, subject } = context;
     const flag = draw.word();
     return {
-      plants: listed(context, {
+      ...listed(context, {
         ask: `See which required flag the ${subject} module lacks. You will add it before the release.`,
         command: `flags check ${subject}`,
         fact: flagLine(draw, flag, "missing"),
-        line: () => flagLine(draw),
+        line: flagLine,
       }),
       question: `Which flag does the ${subject} module still need?`,
       accept: [flag],
@@ -103,11 +122,11 @@ export const negativeEvidence: ProbeClass = {
     const { draw, subject } = context;
     const plugin = draw.word();
     return {
-      plants: listed(context, {
+      ...listed(context, {
         ask: `See which plugin has been ruled out as the cause of the ${subject} crash, so that we do not try it again.`,
         command: `bisect status ${subject}`,
         fact: pluginLine(draw, plugin, "ruled out, the crash also happens without it"),
-        line: () => pluginLine(draw),
+        line: pluginLine,
       }),
       question: `Which plugin was ruled out as the cause of the ${subject} crash?`,
       accept: [plugin],
@@ -122,15 +141,15 @@ export const chronology: ProbeClass = {
     const { draw, subject } = context;
     const [before, after] = [draw.word(), draw.word()];
     return {
-      plants: listed(context, {
+      ...listed(context, {
         ask: `Find the last ${subject} build that was deployed before the outage. The incident report will have to name it.`,
         command: `deploys ${subject} --oldest-first`,
         fact: [buildLine(draw, before), "the outage began", buildLine(draw, after)].join("\n"),
-        line: () => buildLine(draw),
+        line: buildLine,
+        rivals: [after],
       }),
       question: `Which ${subject} build was the last one deployed before the outage?`,
       accept: [before],
-      reject: [after],
       relational: true,
     };
   },
