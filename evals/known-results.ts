@@ -13,6 +13,8 @@ const KNOWN: Known = {
   "probe-survival local/smollm3-3b bare-prompt": "fail",
   // The baseline: it drops the folded messages and writes no summary.
   "probe-survival local/smollm3-3b truncate": "fail",
+  // In sequential-rolling it copies the transcript into the summary, until that is cut off at its budget.
+  "strategies local/smollm3-3b all": "fail",
   // Its summaries hold few of the values that stood only in tool traffic.
   "hindsight local/smollm3-3b sequential-rolling": "fail",
 };
