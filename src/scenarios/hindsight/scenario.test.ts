@@ -49,6 +49,10 @@ const wholeLines = named("lines", ({ messages }) => [
       .join("\n"),
   ),
 ]);
+const laterHalf = named("later", ({ messages }) => [
+  user("The start is gone."),
+  ...messages.slice(messages.findIndex(({ role }, at) => role === "assistant" && at >= messages.length / 2)),
+]);
 const withReader = (compactor, read = reader) =>
   hindsight({ model: scriptedModel(read), compactor, cuts: 6, target: 1000 });
 
@@ -78,6 +82,18 @@ test("a bare list has every value present, and a reader can fill in none", async
   expect(list).toMatchObject({ verdict: "fail", present: { rate: 1 }, retention: { rate: 0 } });
   expect(lines).toMatchObject({ verdict: "pass", retention: { rate: 1 } });
   expect(compare(list, lines)).toMatchObject({ verdict: "fail", arms: [{ arm: "reader", trials: 6 }] });
+});
+
+test("lines filled in from the verbatim tail stand beside those that went through the fold", async () => {
+  const result = await withReader(laterHalf);
+  const inTail = result.outcomes.filter(({ place, status }) => place === "tail" && status === "retained").length;
+  expect(inTail).toBeGreaterThan(0);
+  const both = new RegExp(`0% \\(0/\\d+, .*\\) through the fold and 100% \\(${inTail}/${inTail}, .*\\) in the tail`);
+  expect(hindsightView.finding(result)).toMatch(both);
+  expect(hindsightView.tables(result)[0].rows[0][3].text).toMatch(both);
+  expect(hindsightView.figures(result)).toContainEqual(
+    expect.objectContaining({ name: "filled in from the tail", value: 1 }),
+  );
 });
 
 test("reciting the list is no answer", async () => {

@@ -1,5 +1,5 @@
 import { VALUE_KINDS } from "../../probes/mining/values.js";
-import { type ProbeOutcome, retentionOf } from "../../probes/outcome.js";
+import { isScored, type ProbeOutcome, retentionOf } from "../../probes/outcome.js";
 import { formatRate, type Rate } from "../../stats/rate.js";
 import { formatTokens, formatUsd, left, oneLine, plural, right } from "../../text/format.js";
 import { rateFigure } from "../fold-figures.js";
@@ -16,23 +16,32 @@ const LEGEND =
   "Needed: values that stood only in the older history, and that the real agent then wrote without fetching them again. " +
   "Ceiling: kept, or at least shown to the summariser. Present: standing in the result. Neither is memory, and a bare list scores high on both, " +
   "so read them beside the size. Filled in: a reader put the value back into a line where it was blanked, counting only lines that it " +
-  "filled from the full history and did not guess without one. Ranges are 95% intervals, with the log as the unit.";
+  "filled from the full history and did not guess without one. Lines still verbatim in the tail are counted apart. " +
+  "Ranges are 95% intervals, with the log as the unit.";
 
 function shown(rate: Rate | null): string {
   return rate ? formatRate(rate) : "n/a";
 }
 
+/** Without the tail, a compactor that keeps many values word for word would seem to keep the fewest. */
+function filledIn(outcomes: readonly ProbeOutcome[]): string {
+  const [folded, tail] = [retentionOf(outcomes), retentionOf(outcomes, "tail")];
+  if (tail.total === 0) return formatRate(folded);
+  const inTail = `${formatRate(tail)} in the tail`;
+  return folded.total === 0 ? inTail : `${formatRate(folded)} through the fold and ${inTail}`;
+}
+
 function finding(result: HindsightResult): string {
-  const { cuts, logs, retention, reason } = result;
+  const { cuts, logs, outcomes, reason } = result;
   if (cuts.length === 0) return reason;
-  const reader = retention.total > 0 ? ` A reader filled in ${formatRate(retention)}.` : "";
+  const reader = outcomes.some(isScored) ? ` A reader filled in ${filledIn(outcomes)}.` : "";
   return `At ${plural(cuts.length, "cut")} of ${plural(logs, "log")}: ${describeCeiling(result)}.${reader}`;
 }
 
 function mainTable(result: HindsightResult): ResultTable {
-  const { cuts, ceiling, present, retention, outcomes } = result;
+  const { cuts, ceiling, present, outcomes } = result;
   const [arm] = survivalOf(result).arms;
-  const filled = arm && drillCell(formatRate(retention), "Blanked lines", arm, outcomes);
+  const filled = arm && drillCell(filledIn(outcomes), "Blanked lines", arm, outcomes);
   const sizes = [sizeOf(cuts, "tokensBefore"), sizeOf(cuts, "tokensAfter")].map(formatTokens);
   return {
     title: "Values that the agent went on to need",
@@ -60,7 +69,7 @@ function kindTable({ cuts, present, outcomes }: HindsightResult): ResultTable {
   const rows = groups.flatMap(([name, counts]) => {
     const ceiling = shareOfNeeded(cuts, underCeiling, counts);
     const standing = present && shareOfNeeded(cuts, ({ fate }) => fate === "kept", counts);
-    return ceiling.total > 0 ? [[name, shown(ceiling), shown(standing), shown(retentionOf(askedAbout(counts)))]] : [];
+    return ceiling.total > 0 ? [[name, shown(ceiling), shown(standing), filledIn(askedAbout(counts))]] : [];
   });
   const title = `By origin and kind, in ${formatTokens(sizeOf(cuts, "tokensAfter"))} tokens`;
   return { title, columns: [...left("Values"), ...right("Ceiling", "Present", "Filled in")], rows, layout: "own" };
@@ -110,8 +119,9 @@ export const hindsightView: ScenarioView<HindsightResult> = {
     ...(result.outcomes.length > 0 ? survivalOf(result).arms.map(lossTable) : []),
     cutTable(result.cuts),
   ],
-  figures: ({ cuts, ceiling, present, retention }) => [
+  figures: ({ cuts, ceiling, present, retention, outcomes }) => [
     ...rateFigure("filled in", retention),
+    ...rateFigure("filled in from the tail", retentionOf(outcomes, "tail")),
     ...rateFigure("ceiling", ceiling),
     ...rateFigure("present", present),
     { name: "context after", unit: "tokens", value: sizeOf(cuts, "tokensAfter") },
