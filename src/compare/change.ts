@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from "node:util";
 import { distinct } from "../group.js";
 import type { Evidence } from "../models/model.js";
+import type { Figure } from "../presentation/presentation.js";
+import { armsOf, type Presented } from "../presentation/view.js";
 import type { Comparison, Fact } from "../results/schema.js";
-import type { Figure } from "../scenarios/presentation.js";
-import { armsOf, type Presented } from "../scenarios/view.js";
 import { lineDiff } from "../text/diff.js";
 import type { Rivals } from "./compare.js";
 import { costRise } from "./cost.js";

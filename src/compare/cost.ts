@@ -1,4 +1,4 @@
-import type { Figure } from "../scenarios/presentation.js";
+import type { Figure } from "../presentation/presentation.js";
 import { formatPercent } from "../text/format.js";
 import type { Judgement } from "../verdict.js";
 

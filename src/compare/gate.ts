@@ -1,9 +1,9 @@
 import { InputError } from "../errors.js";
 import { distinct } from "../group.js";
+import { armsOf } from "../presentation/view.js";
 import { inStableOrder } from "../results/order.js";
 import { type Entry, hasResult, isRed, type Report } from "../results/schema.js";
 import { verdictLabel } from "../results/totals.js";
-import { armsOf } from "../scenarios/view.js";
 import { oneLine } from "../text/format.js";
 import { allOf, type Judgement, VERDICTS, worstOf } from "../verdict.js";
 import { type Change, changeOf, rivalsOf } from "./change.js";

@@ -1,6 +1,6 @@
+import type { Presented } from "../presentation/view.js";
 import { atLastFold, isFair, isScored, type ProbeOutcome } from "../probes/outcome.js";
 import type { Fact } from "../results/schema.js";
-import type { Presented } from "../scenarios/view.js";
 
 /** Why two results did not see the same conversations through the same reader, if they did not. */
 export function whyUnpaired(before: Presented, after: Presented): string | undefined {

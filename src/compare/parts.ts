@@ -1,7 +1,7 @@
 import { distinct, groupBy } from "../group.js";
+import { fellShort } from "../presentation/judge-folds.js";
+import type { ScoredArm } from "../presentation/presentation.js";
 import { isScored } from "../probes/outcome.js";
-import { fellShort } from "../scenarios/judge-folds.js";
-import type { ScoredArm } from "../scenarios/presentation.js";
 import type { PairedTrial, Tolerated } from "../stats/margin.js";
 import { isKept, type ProbePair } from "./pairing.js";
 

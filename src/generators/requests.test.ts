@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { expect, test } from "vitest";
 import { assistant } from "../conversation/message.js";
+import { quietHost } from "../experiment/host.js";
 import {
   coldRestart,
   comprehension,
@@ -13,7 +14,6 @@ import {
 import { createModel } from "../models/client.js";
 import { resolveProfile } from "../models/resolve.js";
 import { NO_USAGE } from "../models/usage.js";
-import { quietHost } from "../scenarios/host.js";
 import { testModel } from "../trials/routing.js";
 import { encodeReply } from "../wire/encode.js";
 import { v1 } from "./v1/generator.js";

@@ -1,4 +1,4 @@
-import type { ResultChart, ScoredArm } from "../scenarios/presentation.js";
+import type { ResultChart, ScoredArm } from "../presentation/presentation.js";
 import type { Column, Table } from "../text/format.js";
 
 /** A cell whose probes the page opens. */

@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import { slug } from "../files.js";
 import { distinct, groupBy } from "../group.js";
+import type { Presentation } from "../presentation/presentation.js";
 import { type Entry, hasResult, type ScenarioEntry } from "../results/schema.js";
 import { verdictLabel } from "../results/totals.js";
-import type { Presentation } from "../scenarios/presentation.js";
 import { type Block, heading, list, note, paragraph } from "./blocks.js";
 import { renderBlocks } from "./markdown.js";
 import { labelOf, ownTable } from "./sections/entry-table.js";

@@ -1,10 +1,10 @@
 import { distinct } from "../group.js";
 import type { Spend } from "../models/spend.js";
+import type { FoldRow } from "../presentation/result.js";
+import { presented } from "../presentation/view.js";
 import { atLastFold, type ProbeOutcome, retentionOf } from "../probes/outcome.js";
 import type { BareEntry, Entry, Report, ScenarioEntry } from "../results/schema.js";
 import { BUILT_IN_SCENARIOS } from "../scenarios/built-in.js";
-import type { FoldRow } from "../scenarios/result.js";
-import { presented } from "../scenarios/view.js";
 import { rateOf } from "../stats/rate.js";
 
 // Invented results, for testing the views alone. None is a measurement.

@@ -1,11 +1,11 @@
 import { groupBy } from "../group.js";
+import { meanBill } from "../presentation/bill-view.js";
+import { costMeasure } from "../presentation/fold-figures.js";
+import { foldsOf, perTrial } from "../presentation/fold-tables.js";
+import type { ScoredArm } from "../presentation/presentation.js";
+import { failedFoldsOf } from "../presentation/view.js";
 import { atLastFold, type ProbeOutcome, retentionOf } from "../probes/outcome.js";
 import { type Entry, hasResult, type ScenarioEntry } from "../results/schema.js";
-import { meanBill } from "../scenarios/bill-view.js";
-import { costMeasure } from "../scenarios/fold-figures.js";
-import { foldsOf, perTrial } from "../scenarios/fold-tables.js";
-import type { ScoredArm } from "../scenarios/presentation.js";
-import { failedFoldsOf } from "../scenarios/view.js";
 import type { Count, Rate } from "../stats/rate.js";
 import { oneLine, type Unit } from "../text/format.js";
 import { compactorOf } from "./sections/entry-table.js";

@@ -3,13 +3,13 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { gateReports } from "../compare/gate.js";
 import { measureTheSame } from "../compare/match.js";
+import { presented } from "../presentation/view.js";
 import { renderComment } from "../report/comparison/comment.js";
 import { renderHtml } from "../report/html/report.js";
 import { layoutOf } from "../report/layout.js";
 import { renderBlocks, reportBlocks } from "../report/markdown.js";
 import { billed, foldCost, outcomesOf, reportOf, survival, wholeReport } from "../report/results.testkit.js";
 import { renderTerminal } from "../report/terminal.js";
-import { presented } from "../scenarios/view.js";
 import { scratchFolder } from "../scratch.testkit.js";
 import { readReport, reportJson } from "./read.js";
 

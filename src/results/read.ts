@@ -3,10 +3,10 @@ import { z } from "zod";
 import { InputError, parseInput } from "../errors.js";
 import { readJson } from "../files.js";
 import { spendingSchema } from "../models/ledger.js";
+import { presentationSchema } from "../presentation/presentation.js";
+import { baseResultSchema } from "../presentation/result.js";
+import { type Presented, presentationOf } from "../presentation/view.js";
 import { BUILT_IN_SCENARIOS } from "../scenarios/built-in.js";
-import { presentationSchema } from "../scenarios/presentation.js";
-import { baseResultSchema } from "../scenarios/result.js";
-import { type Presented, presentationOf } from "../scenarios/view.js";
 import { withoutReferences, withReferences } from "./references.js";
 import { bareResultSchema, type Entry, hasResult, REPORT_VERSION, type Report, testFieldsSchema } from "./schema.js";
 

@@ -2,7 +2,7 @@ import { z } from "zod";
 import type { Spending } from "../models/ledger.js";
 import { EVIDENCE } from "../models/model.js";
 import { spendSchema } from "../models/spend.js";
-import type { Presented } from "../scenarios/view.js";
+import type { Presented } from "../presentation/view.js";
 import { rateSchema } from "../stats/rate.js";
 import { judgementSchema } from "../verdict.js";
 

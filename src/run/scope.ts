@@ -1,10 +1,10 @@
 import { AsyncLocalStorage } from "node:async_hooks";
 import type { ModelConfig } from "../models/config.js";
+import type { BaseResult } from "../presentation/result.js";
+import { type Presented, presented } from "../presentation/view.js";
 import type { Comparison } from "../results/schema.js";
 import { BUILT_IN_SCENARIOS } from "../scenarios/built-in.js";
 import type { ScenarioDefinition } from "../scenarios/define.js";
-import type { BaseResult } from "../scenarios/result.js";
-import { type Presented, presented } from "../scenarios/view.js";
 import { type Judgement, worstOf } from "../verdict.js";
 
 /** What a test's matchers have said of one result, or of the test itself. */

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { writeWhole } from "../files.js";
-import type { Presented } from "../scenarios/view.js";
+import type { Presented } from "../presentation/view.js";
 import { lineDiff } from "../text/diff.js";
 import { markdownCode, safeText } from "../text/format.js";
 import { SNAPSHOTS } from "./paths.js";

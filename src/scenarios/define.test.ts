@@ -1,12 +1,12 @@
 import { test } from "vitest";
 import { z } from "zod";
 import { user } from "../conversation/message.js";
+import { hosts } from "../experiment/host.js";
 import { v1 } from "../generators/v1/generator.js";
 import { askProbe, defineScenario, foldContext, foldCost, loadTranscript, probeSurvival } from "../index.js";
 import { project } from "../run/project.testkit.js";
 import { provider } from "../run/provider.testkit.js";
 import { expect } from "../vitest/matchers.js";
-import { hosts } from "./host.js";
 import { onGenerator, simulated } from "./simulated.testkit.js";
 
 const shrinks = defineScenario({

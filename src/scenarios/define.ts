@@ -1,12 +1,12 @@
 import type { z } from "zod";
 import { InputError, parseInput } from "../errors.js";
+import { hostFor } from "../experiment/host.js";
+import { checkOptions, type ScenarioOptions, withDefaults } from "../experiment/options.js";
+import { Run, type ScenarioRun } from "../experiment/run.js";
+import type { Settings } from "../experiment/settings.js";
+import { type BaseResult, baseResultSchema } from "../presentation/result.js";
+import type { ScenarioView } from "../presentation/view.js";
 import { type Judgement, judgementSchema } from "../verdict.js";
-import { hostFor } from "./host.js";
-import { checkOptions, type ScenarioOptions, withDefaults } from "./options.js";
-import { type BaseResult, baseResultSchema } from "./result.js";
-import { Run, type ScenarioRun } from "./run.js";
-import type { Settings } from "./settings.js";
-import type { ScenarioView } from "./view.js";
 
 /** What a scenario returns: the fields that every result has, and its own. */
 export type ResultOf<Details, Name extends string = string> = BaseResult & Details & { scenario: Name };

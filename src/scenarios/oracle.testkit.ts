@@ -1,9 +1,9 @@
 import { fullTextOf } from "../conversation/message.js";
+import { upTo } from "../experiment/run.js";
+import { type ScriptLog, type ScriptPlan, writeScript } from "../experiment/script.js";
 import type { ScenarioGenerator } from "../generators/generator.js";
 import { v1 } from "../generators/v1/generator.js";
 import type { ModelRequest } from "../models/model.js";
-import { upTo } from "./run.js";
-import { type ScriptLog, type ScriptPlan, writeScript } from "./script.js";
 
 export const SMALL_PLAN: ScriptPlan = { gens: 4, rounds: 2, resultBytes: 1100, probesPerClass: 1 };
 

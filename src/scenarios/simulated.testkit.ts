@@ -1,3 +1,4 @@
+import { type Host, quietHost } from "../experiment/host.js";
 import type { ScenarioGenerator } from "../generators/generator.js";
 import { NEWEST_GENERATOR } from "../generators/generators.js";
 import type { Model } from "../models/model.js";
@@ -7,7 +8,6 @@ import { simulatedModel } from "../simulator/model.js";
 import { testModel } from "../trials/routing.js";
 import { simulatedSource } from "../trials/simulated-source.js";
 import { unrecordedTrials } from "../trials/trials.js";
-import { type Host, quietHost } from "./host.js";
 
 /** Options to spread into a scenario's: a simulated model with a virtual clock and an empty cache for each trial. */
 export function simulated(id: string, overrides: ProfileOverrides = {}): { model: Model; host: Host } {

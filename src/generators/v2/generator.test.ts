@@ -3,11 +3,11 @@ import { expect, test } from "vitest";
 import { assistant, fullTextOf, toolRound, user } from "../../conversation/message.js";
 import { countText, countTokens } from "../../conversation/tokens.js";
 import { whyInvalid } from "../../conversation/tool-pairs.js";
+import { writeScript } from "../../experiment/script.js";
 import { builtInCompactor, foldCost, probeSurvival } from "../../index.js";
 import { scriptedModel } from "../../models/scripted.testkit.js";
 import { judgeAnswer } from "../../probes/score.js";
 import { oracle } from "../../scenarios/oracle.testkit.js";
-import { writeScript } from "../../scenarios/script.js";
 import { v2 } from "./generator.js";
 
 const scriptOf = (scale, trial = 1, seed = 1) => writeScript(v2.sizes[scale].growth, { generator: v2, seed, trial });

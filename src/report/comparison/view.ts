@@ -1,9 +1,9 @@
 import { formatPoints } from "../../compare/arm.js";
 import type { Change } from "../../compare/change.js";
 import { tally } from "../../group.js";
+import type { Figure } from "../../presentation/presentation.js";
+import { formatFigure } from "../../presentation/view.js";
 import type { ArmComparison, Comparison, Fact } from "../../results/schema.js";
-import type { Figure } from "../../scenarios/presentation.js";
-import { formatFigure } from "../../scenarios/view.js";
 import { formatRate } from "../../stats/rate.js";
 import { FORMATS, formatPercent, left, plural, right } from "../../text/format.js";
 import { type Block, details, list, paragraph, table } from "../blocks.js";

@@ -1,6 +1,6 @@
 import { html } from "hono/html";
 import { groupBy } from "../../group.js";
-import type { ResultChart } from "../../scenarios/presentation.js";
+import type { ResultChart } from "../../presentation/presentation.js";
 import { FORMATS, oneLine } from "../../text/format.js";
 import type { LabelledChart } from "../blocks.js";
 import { axis, plot, seriesColour } from "./plot.js";

@@ -1,6 +1,6 @@
 import { html } from "hono/html";
+import { finalContext } from "../../presentation/fold-tables.js";
 import type { Entry } from "../../results/schema.js";
-import { finalContext } from "../../scenarios/fold-tables.js";
 import { formatRate } from "../../stats/rate.js";
 import { FORMATS, formatTokens, left, oneLine, right } from "../../text/format.js";
 import { type Field, fieldsOf } from "../trade-offs.js";

@@ -1,7 +1,7 @@
 import { distinct } from "../../group.js";
+import type { PresentedTable } from "../../presentation/presentation.js";
 import type { Entry, ScenarioEntry } from "../../results/schema.js";
 import { evidenceLabel } from "../../results/totals.js";
-import type { PresentedTable } from "../../scenarios/presentation.js";
 import { type Column, left, oneLine } from "../../text/format.js";
 import { type Block, type Cell, list, table } from "../blocks.js";
 

@@ -1,8 +1,8 @@
 import { groupBy } from "../../group.js";
 import { EVIDENCE } from "../../models/model.js";
+import type { Caveats } from "../../presentation/presentation.js";
 import { type Entry, hasResult, isRed } from "../../results/schema.js";
 import { verdictLabel } from "../../results/totals.js";
-import type { Caveats } from "../../scenarios/presentation.js";
 import { sum } from "../../stats/sum.js";
 import { oneLine, plural } from "../../text/format.js";
 import { labelOf } from "./entry-table.js";

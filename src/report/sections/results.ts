@@ -1,7 +1,7 @@
 import { groupBy } from "../../group.js";
+import type { Figure, PresentedTable, ResultChart } from "../../presentation/presentation.js";
+import { formatFigure } from "../../presentation/view.js";
 import type { ScenarioEntry } from "../../results/schema.js";
-import type { Figure, PresentedTable, ResultChart } from "../../scenarios/presentation.js";
-import { formatFigure } from "../../scenarios/view.js";
 import { left, right } from "../../text/format.js";
 import { type Block, charts, details, note } from "../blocks.js";
 import { type EntryTable, labelOf, ownTable, repeatsSimulation, sharedTable } from "./entry-table.js";

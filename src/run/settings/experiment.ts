@@ -1,9 +1,9 @@
 import { z } from "zod";
 import { BUILT_IN_NAMES, type BuiltInName } from "../../compaction/built-in.js";
+import type { Settings } from "../../experiment/settings.js";
 import { SCALES } from "../../generators/generator.js";
 import { REASONING_LEVELS, SHAPES } from "../../models/profile.js";
-import { ARMS } from "../../scenarios/result.js";
-import type { Settings } from "../../scenarios/settings.js";
+import { ARMS } from "../../presentation/result.js";
 import {
   count,
   duration,

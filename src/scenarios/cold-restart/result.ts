@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { usageSchema } from "../../models/usage.js";
-import { baseResultSchema } from "../result.js";
+import { baseResultSchema } from "../../presentation/result.js";
 
 /** The request that resumes one arm. Hit and miss tokens are null when the provider reports no cache figures. */
 const resumeSchema = z.object({

@@ -1,9 +1,5 @@
 import { join } from "node:path";
 import { z } from "zod";
-import { slug } from "../../files.js";
-import type { Trial } from "../../trials/trials.js";
-import type { Judgement } from "../../verdict.js";
-import { defineScenario, type Scenario } from "../define.js";
 import {
   compactorName,
   counts,
@@ -11,10 +7,14 @@ import {
   type ScenarioOptions,
   shareOption,
   withDefaults,
-} from "../options.js";
-import type { Measured } from "../result.js";
-import type { ScenarioRun } from "../run.js";
-import { waitForCache } from "../warming.js";
+} from "../../experiment/options.js";
+import type { ScenarioRun } from "../../experiment/run.js";
+import { slug } from "../../files.js";
+import type { Measured } from "../../presentation/result.js";
+import { waitForCache } from "../../thread/warming.js";
+import type { Trial } from "../../trials/trials.js";
+import type { Judgement } from "../../verdict.js";
+import { defineScenario, type Scenario } from "../define.js";
 import { type ArmSetup, type ResumedArm, repeatSeed, resumeArm, seedArm } from "./arms.js";
 import { coldFigures, isWarm, judgeCold, type Pair, warmFigures } from "./judge.js";
 import { type ColdRestartResult, coldRestartResultSchema } from "./result.js";

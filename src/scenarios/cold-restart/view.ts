@@ -1,6 +1,6 @@
+import type { ResultChart, ResultTable } from "../../presentation/presentation.js";
+import type { ScenarioView } from "../../presentation/view.js";
 import { formatPercent, formatSeconds, formatTokens, formatUsd, left, plural, right } from "../../text/format.js";
-import type { ResultChart, ResultTable } from "../presentation.js";
-import type { ScenarioView } from "../view.js";
 import type { ColdRestartResult, Resume, ResumedPair } from "./result.js";
 
 type Warm = NonNullable<ColdRestartResult["warm"]>;

@@ -1,6 +1,6 @@
 import { z } from "zod";
+import { baseResultSchema } from "../../presentation/result.js";
 import { rateSchema } from "../../stats/rate.js";
-import { baseResultSchema } from "../result.js";
 
 const trialSchema = z.object({
   trial: z.number(),

@@ -7,20 +7,26 @@ import { type ReadToolOptions, readFileTool } from "../../agent/read-file.js";
 import { tookEffect } from "../../compaction/fold.js";
 import { assistant, fullTextOf, type Message, system, toolRound, user } from "../../conversation/message.js";
 import { Transcript } from "../../conversation/transcript.js";
+import { foldTurn } from "../../experiment/fold-turn.js";
+import {
+  compactorName,
+  counts,
+  resolveCompactor,
+  type ScenarioOptions,
+  withDefaults,
+} from "../../experiment/options.js";
+import { CANNOT_SCORE, type ScenarioRun, SMALL_MODEL_NOTE, upTo } from "../../experiment/run.js";
 import type { ScenarioGenerator } from "../../generators/generator.js";
 import type { Reply, RequestOptions } from "../../models/model.js";
 import { promptTokens } from "../../models/usage.js";
+import type { Measured } from "../../presentation/result.js";
 import { drawFrom } from "../../probes/draw.js";
 import { mentions } from "../../probes/score.js";
 import { rateOf } from "../../stats/rate.js";
+import { withNonce } from "../../thread/nonce.js";
 import type { Trial } from "../../trials/trials.js";
 import type { Judgement } from "../../verdict.js";
 import { defineScenario, type Scenario } from "../define.js";
-import { foldTurn } from "../fold-turn.js";
-import { withNonce } from "../nonce.js";
-import { compactorName, counts, resolveCompactor, type ScenarioOptions, withDefaults } from "../options.js";
-import type { Measured } from "../result.js";
-import { CANNOT_SCORE, type ScenarioRun, SMALL_MODEL_NOTE, upTo } from "../run.js";
 import { givesValue, judgeRun, judgeTrials, outcomeOf } from "./judge.js";
 import { type ComprehensionResult, type ComprehensionTrial, comprehensionResultSchema } from "./result.js";
 import { comprehensionView } from "./view.js";

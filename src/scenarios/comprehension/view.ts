@@ -1,10 +1,10 @@
 import { tally } from "../../group.js";
+import { rateFigure } from "../../presentation/fold-figures.js";
+import type { ResultTable } from "../../presentation/presentation.js";
+import { countOf, type ScenarioView } from "../../presentation/view.js";
 import { formatRate } from "../../stats/rate.js";
 import { sum } from "../../stats/sum.js";
 import { formatTokens, left, oneLine, right } from "../../text/format.js";
-import { rateFigure } from "../fold-figures.js";
-import type { ResultTable } from "../presentation.js";
-import { countOf, type ScenarioView } from "../view.js";
 import type { ComprehensionResult } from "./result.js";
 
 function outcomesOf({ trials }: ComprehensionResult): string {

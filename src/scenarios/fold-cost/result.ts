@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { conversationBillSchema } from "../bill.js";
-import { ARMS, baseResultSchema, foldRowSchema } from "../result.js";
+import { ARMS, baseResultSchema, foldRowSchema } from "../../presentation/result.js";
+import { conversationBillSchema } from "../../thread/bill.js";
 
 export const foldCostResultSchema = baseResultSchema.extend({
   scenario: z.literal("fold-cost"),

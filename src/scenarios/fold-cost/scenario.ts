@@ -1,11 +1,11 @@
+import { type GrowthOptions, grow, growthOptionsSchema, planGrowth, warnOfSizes } from "../../experiment/growth.js";
+import { compactorName } from "../../experiment/options.js";
+import type { ScenarioRun } from "../../experiment/run.js";
+import { loadLog, writeScript } from "../../experiment/script.js";
+import { judgeFolds } from "../../presentation/judge-folds.js";
+import type { FoldRow, Measured } from "../../presentation/result.js";
 import type { Judgement } from "../../verdict.js";
 import { defineScenario, type Scenario } from "../define.js";
-import { type GrowthOptions, grow, growthOptionsSchema, planGrowth, warnOfSizes } from "../growth.js";
-import { judgeFolds } from "../judge-folds.js";
-import { compactorName } from "../options.js";
-import type { FoldRow, Measured } from "../result.js";
-import type { ScenarioRun } from "../run.js";
-import { loadLog, writeScript } from "../script.js";
 import { type FoldCostResult, foldCostResultSchema } from "./result.js";
 import { foldCostView } from "./view.js";
 

@@ -1,9 +1,9 @@
+import { billFigures, billTable, describeBills } from "../../presentation/bill-view.js";
+import { describeCosts, foldCharts, foldFigures } from "../../presentation/fold-figures.js";
+import { finalContext, foldsOf, foldTable, inputOf, perTrial } from "../../presentation/fold-tables.js";
+import type { ScoredArm } from "../../presentation/presentation.js";
+import { failedFoldsOf, type ScenarioView } from "../../presentation/view.js";
 import { formatTokens, formatUsd, left, right } from "../../text/format.js";
-import { billFigures, billTable, describeBills } from "../bill-view.js";
-import { describeCosts, foldCharts, foldFigures } from "../fold-figures.js";
-import { finalContext, foldsOf, foldTable, inputOf, perTrial } from "../fold-tables.js";
-import type { ScoredArm } from "../presentation.js";
-import { failedFoldsOf, type ScenarioView } from "../view.js";
 import type { FoldCostResult } from "./result.js";
 
 type ScoredArmFolds = Omit<ScoredArm, "outcomes">;

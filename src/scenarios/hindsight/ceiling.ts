@@ -1,9 +1,9 @@
 import { fullTextOf, type Message } from "../../conversation/message.js";
+import type { Checkpoint } from "../../experiment/growth.js";
 import { groupBy } from "../../group.js";
 import { WordFinder } from "../../probes/mining/words.js";
 import { isOpaque, unescaped } from "../../probes/trace.js";
 import { pooledRate, type Rate } from "../../stats/rate.js";
-import type { Checkpoint } from "../growth.js";
 import type { LogCut } from "./draw-cuts.js";
 import type { NeededValue, ScoredCut } from "./result.js";
 

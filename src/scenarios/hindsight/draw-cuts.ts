@@ -1,6 +1,7 @@
 import { basename } from "node:path";
 import type { Message } from "../../conversation/message.js";
 import { InputError } from "../../errors.js";
+import type { ScenarioRun } from "../../experiment/run.js";
 import { drawFrom } from "../../probes/draw.js";
 import { type Cut, type CutSizes, controlCuts } from "../../probes/mining/cuts.js";
 import { type Item, layOut } from "../../probes/mining/items.js";
@@ -11,7 +12,6 @@ import { findLogs, readLogs } from "../../transcripts/find.js";
 import { repaired } from "../../transcripts/load.js";
 import type { Log } from "../../transcripts/log.js";
 import { locate } from "../../transcripts/samples.js";
-import type { ScenarioRun } from "../run.js";
 
 /** A point of a log: what came before it, and what the real agent went on to need from the older part of that. */
 export interface LogCut {

@@ -1,10 +1,10 @@
+import { DEFAULT_COMPACTOR, type ScenarioOptions, withDefaults } from "../../experiment/options.js";
+import type { QuestionOptions } from "../../experiment/questioning.js";
+import type { ScenarioRun } from "../../experiment/run.js";
 import type { HindsightDesign, HindsightSizes } from "../../generators/generator.js";
 import { HINDSIGHT } from "../../generators/v2/hindsight.js";
 import { isSimulated } from "../../models/resolve.js";
 import { CONTROL_SIZES } from "../../probes/mining/cuts.js";
-import { DEFAULT_COMPACTOR, type ScenarioOptions, withDefaults } from "../options.js";
-import type { QuestionOptions } from "../questioning.js";
-import type { ScenarioRun } from "../run.js";
 import type { CutPlan } from "./draw-cuts.js";
 
 export interface HindsightOptions extends ScenarioOptions, QuestionOptions {

@@ -4,13 +4,13 @@ import { compareSurvival } from "../../compare/compare.js";
 import { fullTextOf, user } from "../../conversation/message.js";
 import { builtInCompactor } from "../../index.js";
 import { scriptedModel } from "../../models/scripted.testkit.js";
+import { presented } from "../../presentation/view.js";
 import { BLANK, clozesIn } from "../../probes/mining/cloze.js";
 import { compaction, idle, round } from "../../probes/mining/session.testkit.js";
 import { trafficText } from "../../probes/mining/text.js";
 import { valuesIn } from "../../probes/mining/values.js";
 import { pi, scratch } from "../../transcripts/logs.testkit.js";
 import { simulated } from "../simulated.testkit.js";
-import { presented } from "../view.js";
 import { hindsight } from "./scenario.js";
 import { hindsightView } from "./view.js";
 

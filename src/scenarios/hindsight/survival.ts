@@ -1,10 +1,10 @@
 import { groupBy } from "../../group.js";
 import { sumKnown } from "../../models/prices.js";
+import type { Survival } from "../../presentation/presentation.js";
 import type { ProbeOutcome } from "../../probes/outcome.js";
 import { median } from "../../stats/median.js";
 import { formatRate } from "../../stats/rate.js";
 import { formatTokens } from "../../text/format.js";
-import type { Survival } from "../presentation.js";
 import { underCeiling } from "./ceiling.js";
 import type { HindsightResult, ScoredCut } from "./result.js";
 import { probeId } from "./script.js";

@@ -1,11 +1,11 @@
+import { rateFigure } from "../../presentation/fold-figures.js";
+import type { ResultTable } from "../../presentation/presentation.js";
+import { drillCell, lossTable } from "../../presentation/survival-tables.js";
+import type { ScenarioView } from "../../presentation/view.js";
 import { VALUE_KINDS } from "../../probes/mining/values.js";
 import { isScored, type ProbeOutcome, retentionOf } from "../../probes/outcome.js";
 import { formatRate, type Rate } from "../../stats/rate.js";
 import { formatTokens, formatUsd, left, oneLine, plural, right } from "../../text/format.js";
-import { rateFigure } from "../fold-figures.js";
-import type { ResultTable } from "../presentation.js";
-import { drillCell, lossTable } from "../survival-tables.js";
-import type { ScenarioView } from "../view.js";
 import { shareOfNeeded, underCeiling } from "./ceiling.js";
 import type { HindsightResult, NeededValue, ScoredCut } from "./result.js";
 import { probeId } from "./script.js";

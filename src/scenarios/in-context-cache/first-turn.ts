@@ -1,10 +1,10 @@
 import { assistant, type Message, system, toolCallsOf, user } from "../../conversation/message.js";
+import { type ScenarioRun, upTo } from "../../experiment/run.js";
 import { promptTokens } from "../../models/usage.js";
 import { drawFrom } from "../../probes/draw.js";
+import { withNonce } from "../../thread/nonce.js";
+import { sendTurn, type Turn, waitForCache, withQuestion } from "../../thread/warming.js";
 import type { Trial } from "../../trials/trials.js";
-import { withNonce } from "../nonce.js";
-import { type ScenarioRun, upTo } from "../run.js";
-import { sendTurn, type Turn, waitForCache, withQuestion } from "../warming.js";
 
 export interface HistoryPlan {
   files: number;

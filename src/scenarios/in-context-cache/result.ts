@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { SHAPES } from "../../models/profile.js";
 import { usageSchema } from "../../models/usage.js";
+import { baseResultSchema } from "../../presentation/result.js";
 import { judgementSchema } from "../../verdict.js";
-import { baseResultSchema } from "../result.js";
 
 /** The last attempt at one shape. */
 const rowSchema = judgementSchema.extend({

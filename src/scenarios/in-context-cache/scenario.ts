@@ -1,8 +1,5 @@
 import { z } from "zod";
 import { supportsShape } from "../../compaction/in-context.js";
-import { SHAPES, type Shape } from "../../models/profile.js";
-import { type Judgement, worstOf } from "../../verdict.js";
-import { defineScenario, type Scenario } from "../define.js";
 import {
   compactorName,
   counts,
@@ -10,9 +7,12 @@ import {
   type ScenarioOptions,
   shareOption,
   withDefaults,
-} from "../options.js";
-import type { Measured } from "../result.js";
-import type { ScenarioRun } from "../run.js";
+} from "../../experiment/options.js";
+import type { ScenarioRun } from "../../experiment/run.js";
+import { SHAPES, type Shape } from "../../models/profile.js";
+import type { Measured } from "../../presentation/result.js";
+import { type Judgement, worstOf } from "../../verdict.js";
+import { defineScenario, type Scenario } from "../define.js";
 import { measureShape, NOT_MEASURED } from "./measure.js";
 import { type InContextCacheResult, inContextCacheResultSchema, type ShapeRow } from "./result.js";
 import { inContextCacheView } from "./view.js";

@@ -1,6 +1,6 @@
+import type { Figure } from "../../presentation/presentation.js";
+import { countOf, type ScenarioView } from "../../presentation/view.js";
 import { formatPercent, formatTokens, formatUsd, left, plural, right } from "../../text/format.js";
-import type { Figure } from "../presentation.js";
-import { countOf, type ScenarioView } from "../view.js";
 import type { InContextCacheResult, ShapeRow } from "./result.js";
 
 function flagsOf({ stop, toolCalls, hasHeading, reasoningDropped, controlRatio, attempts }: ShapeRow): string {

@@ -1,12 +1,12 @@
+import { CANNOT_SCORE } from "../../experiment/run.js";
 import type { Evidence } from "../../models/model.js";
+import { judgeFolds } from "../../presentation/judge-folds.js";
+import type { ScoredArm } from "../../presentation/presentation.js";
 import { atLastFold, isFair, isScored, type ProbeOutcome, retentionOf } from "../../probes/outcome.js";
 import { median } from "../../stats/median.js";
 import { formatRate } from "../../stats/rate.js";
 import { formatPercent, formatTokens } from "../../text/format.js";
 import { type Judgement, worstOf } from "../../verdict.js";
-import { judgeFolds } from "../judge-folds.js";
-import type { ScoredArm } from "../presentation.js";
-import { CANNOT_SCORE } from "../run.js";
 
 const LOSSES_SHOWN = 8;
 const ANSWER_LENGTH = 80;

@@ -1,8 +1,8 @@
 import { z } from "zod";
+import { ARMS, baseResultSchema, foldRowSchema } from "../../presentation/result.js";
 import { probeOutcomeSchema } from "../../probes/outcome.js";
 import { rateSchema } from "../../stats/rate.js";
-import { conversationBillSchema } from "../bill.js";
-import { ARMS, baseResultSchema, foldRowSchema } from "../result.js";
+import { conversationBillSchema } from "../../thread/bill.js";
 
 /** Rates and counts are those of the last fold. */
 const armSchema = z.object({

@@ -1,10 +1,4 @@
 import { InputError } from "../../errors.js";
-import { distinct } from "../../group.js";
-import { atLastFold, inventionOf, isScored, type ProbeOutcome, retentionOf } from "../../probes/outcome.js";
-import { fewestTrials } from "../../stats/margin.js";
-import { plural } from "../../text/format.js";
-import type { ConversationBill } from "../bill.js";
-import { defineScenario, type Scenario } from "../define.js";
 import {
   type Checkpoint,
   type GrowthOptions,
@@ -13,12 +7,18 @@ import {
   growthOptionsSchema,
   planGrowth,
   warnOfSizes,
-} from "../growth.js";
-import { compactorName, shareOption } from "../options.js";
-import { type Answers, Questioning, type QuestionOptions } from "../questioning.js";
-import type { Arm, FoldRow, Measured } from "../result.js";
-import { type ScenarioRun, SMALL_MODEL_NOTE, upTo } from "../run.js";
-import { fingerprint, loadLog, type Script, writeScript } from "../script.js";
+} from "../../experiment/growth.js";
+import { compactorName, shareOption } from "../../experiment/options.js";
+import { type Answers, Questioning, type QuestionOptions } from "../../experiment/questioning.js";
+import { type ScenarioRun, SMALL_MODEL_NOTE, upTo } from "../../experiment/run.js";
+import { fingerprint, loadLog, type Script, writeScript } from "../../experiment/script.js";
+import { distinct } from "../../group.js";
+import type { Arm, FoldRow, Measured } from "../../presentation/result.js";
+import { atLastFold, inventionOf, isScored, type ProbeOutcome, retentionOf } from "../../probes/outcome.js";
+import { fewestTrials } from "../../stats/margin.js";
+import { plural } from "../../text/format.js";
+import type { ConversationBill } from "../../thread/bill.js";
+import { defineScenario, type Scenario } from "../define.js";
 import { judgeSurvival } from "./judge.js";
 import { type ProbeSurvivalResult, probeSurvivalResultSchema, type SurvivalArm } from "./result.js";
 import { probeSurvivalView } from "./view.js";

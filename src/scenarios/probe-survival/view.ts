@@ -1,13 +1,13 @@
 import { groupBy } from "../../group.js";
+import { billFigures, billTable, describeBills } from "../../presentation/bill-view.js";
+import { describeCosts, foldCharts, foldFigures, rateFigure } from "../../presentation/fold-figures.js";
+import { finalContext, foldsOf, foldTable, perTrial } from "../../presentation/fold-tables.js";
+import type { ResultTable } from "../../presentation/presentation.js";
+import { classGrid, drillCell, isLost, lossTable } from "../../presentation/survival-tables.js";
+import type { ScenarioView } from "../../presentation/view.js";
 import { atLastFold } from "../../probes/outcome.js";
 import { formatRate } from "../../stats/rate.js";
 import { formatTokens, formatUsd, left, plural, right } from "../../text/format.js";
-import { billFigures, billTable, describeBills } from "../bill-view.js";
-import { describeCosts, foldCharts, foldFigures, rateFigure } from "../fold-figures.js";
-import { finalContext, foldsOf, foldTable, perTrial } from "../fold-tables.js";
-import type { ResultTable } from "../presentation.js";
-import { classGrid, drillCell, isLost, lossTable } from "../survival-tables.js";
-import type { ScenarioView } from "../view.js";
 import type { ProbeSurvivalResult, SurvivalArm } from "./result.js";
 
 const CLASSES_NAMED = 3;

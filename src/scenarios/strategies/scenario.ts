@@ -5,18 +5,31 @@ import { tookEffect } from "../../compaction/fold.js";
 import { countText, countTokens } from "../../conversation/tokens.js";
 import { Transcript } from "../../conversation/transcript.js";
 import { InputError } from "../../errors.js";
+import { type FoldSetup, type MeasuredFold, measureFold } from "../../experiment/measure-fold.js";
+import {
+  compactorName,
+  counts,
+  resolveCompactor,
+  type ScenarioOptions,
+  withDefaults,
+} from "../../experiment/options.js";
+import { Questioning, type QuestionOptions } from "../../experiment/questioning.js";
+import { type ScenarioRun, SMALL_MODEL_NOTE } from "../../experiment/run.js";
+import {
+  type ConversationOptions,
+  fingerprint,
+  loadLog,
+  type Script,
+  type ScriptLog,
+  writeScript,
+} from "../../experiment/script.js";
+import { describeFold } from "../../presentation/judge-folds.js";
+import type { Measured } from "../../presentation/result.js";
 import { retentionOf } from "../../probes/outcome.js";
+import { withNonce } from "../../thread/nonce.js";
 import type { Trial } from "../../trials/trials.js";
 import type { Judgement } from "../../verdict.js";
 import { defineScenario, type Scenario } from "../define.js";
-import { describeFold } from "../judge-folds.js";
-import { type FoldSetup, type MeasuredFold, measureFold } from "../measure-fold.js";
-import { withNonce } from "../nonce.js";
-import { compactorName, counts, resolveCompactor, type ScenarioOptions, withDefaults } from "../options.js";
-import { Questioning, type QuestionOptions } from "../questioning.js";
-import type { Measured } from "../result.js";
-import { type ScenarioRun, SMALL_MODEL_NOTE } from "../run.js";
-import { type ConversationOptions, fingerprint, loadLog, type Script, type ScriptLog, writeScript } from "../script.js";
 import { type StrategiesResult, type StrategyRow, strategiesResultSchema } from "./result.js";
 import { strategiesView } from "./view.js";
 

@@ -1,10 +1,10 @@
+import { type CostMeasure, costMeasure, foldFigures, rateFigure } from "../../presentation/fold-figures.js";
+import { FOLD_LEGEND, formatTime, inputOf, sizeRemark } from "../../presentation/fold-tables.js";
+import type { ResultDocument, ResultTable, ScoredArm } from "../../presentation/presentation.js";
+import { drillCell, lossTable } from "../../presentation/survival-tables.js";
+import type { ScenarioView } from "../../presentation/view.js";
 import { formatRate } from "../../stats/rate.js";
 import { FORMATS, formatTokens, formatUsd, left, oneLine, plural, right } from "../../text/format.js";
-import { type CostMeasure, costMeasure, foldFigures, rateFigure } from "../fold-figures.js";
-import { FOLD_LEGEND, formatTime, inputOf, sizeRemark } from "../fold-tables.js";
-import type { ResultDocument, ResultTable, ScoredArm } from "../presentation.js";
-import { drillCell, lossTable } from "../survival-tables.js";
-import type { ScenarioView } from "../view.js";
 import type { StrategiesResult, StrategyRow } from "./result.js";
 
 function armOf({ strategy, fold, outcomes }: StrategyRow): ScoredArm {

@@ -1,6 +1,6 @@
 import { formatTokens } from "../text/format.js";
+import type { ConversationBill } from "../thread/bill.js";
 import { type Judgement, worstOf } from "../verdict.js";
-import type { ConversationBill } from "./bill.js";
 import type { FoldRow } from "./result.js";
 
 const SOUND: Judgement = {

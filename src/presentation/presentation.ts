@@ -2,7 +2,7 @@ import { z } from "zod";
 import { probeOutcomeSchema } from "../probes/outcome.js";
 import { rateSchema } from "../stats/rate.js";
 import { formatNumber, UNITS } from "../text/format.js";
-import { conversationBillSchema } from "./bill.js";
+import { conversationBillSchema } from "../thread/bill.js";
 import { foldRowSchema } from "./result.js";
 
 /** 0/0 is a common way to get a share of nothing, and JSON has no NaN. */

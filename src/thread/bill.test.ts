@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
 import { assistant, user } from "../conversation/message.js";
 import { countTokens } from "../conversation/tokens.js";
+import { foldCost } from "../scenarios/fold-cost/scenario.js";
+import { simulated } from "../scenarios/simulated.testkit.js";
 import { TurnMeter } from "./bill.js";
-import { foldCost } from "./fold-cost/scenario.js";
-import { simulated } from "./simulated.testkit.js";
 
 test("each turn reads the last prompt and writes the rest, and a fold adds its calls and rewrite", () => {
   const exchange = [user("Go on, please."), assistant("Done.")];

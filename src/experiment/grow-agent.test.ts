@@ -6,6 +6,11 @@ import { NEWEST_GENERATOR as generator } from "../generators/generators.js";
 import { createModel } from "../models/client.js";
 import { resolveProfile } from "../models/resolve.js";
 import { NO_USAGE } from "../models/usage.js";
+import { foldCost } from "../scenarios/fold-cost/scenario.js";
+import { oracle } from "../scenarios/oracle.testkit.js";
+import { probeSurvival } from "../scenarios/probe-survival/scenario.js";
+import { simulated } from "../scenarios/simulated.testkit.js";
+import { strategies } from "../scenarios/strategies/scenario.js";
 import { asCompactor } from "../subjects/agent/subject.js";
 import { liveSource } from "../trials/live-source.js";
 import { offline } from "../trials/offline.js";
@@ -14,12 +19,7 @@ import { testModel } from "../trials/routing.js";
 import { SYSTEM_CLOCK } from "../trials/trials.js";
 import { decodeRequest } from "../wire/decode.js";
 import { encodeReply } from "../wire/encode.js";
-import { foldCost } from "./fold-cost/scenario.js";
 import { quietHost } from "./host.js";
-import { oracle } from "./oracle.testkit.js";
-import { probeSurvival } from "./probe-survival/scenario.js";
-import { simulated } from "./simulated.testkit.js";
-import { strategies } from "./strategies/scenario.js";
 
 const id = "local/m";
 const plan = {

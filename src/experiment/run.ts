@@ -5,12 +5,12 @@ import { ModelError } from "../models/model-error.js";
 import { type ReasoningLevel, supportedLevel } from "../models/profile.js";
 import { scaleInput } from "../models/scale-input.js";
 import { addSpend, type Spend, spendOf } from "../models/spend.js";
+import type { BaseResult } from "../presentation/result.js";
 import { routedTo, through } from "../trials/routing.js";
 import type { Trial, TrialOptions } from "../trials/trials.js";
 import type { Judgement } from "../verdict.js";
 import type { Host } from "./host.js";
 import { compactorName, type ScenarioOptions } from "./options.js";
-import type { BaseResult } from "./result.js";
 
 export const SMALL_MODEL_NOTE =
   "At the small scale, a small model's scores show the harness at work. They do not rank strategies.";

@@ -1,9 +1,9 @@
 import { AsyncLocalStorage } from "node:async_hooks";
 import { NEWEST_GENERATOR } from "../generators/generators.js";
 import type { Model } from "../models/model.js";
+import type { BaseResult } from "../presentation/result.js";
+import type { ScenarioDefinition } from "../scenarios/define.js";
 import { type Trials, unrecordedTrials } from "../trials/trials.js";
-import type { ScenarioDefinition } from "./define.js";
-import type { BaseResult } from "./result.js";
 import type { Settings } from "./settings.js";
 
 /** The test that a scenario runs in. */

@@ -1,6 +1,6 @@
 import { mean } from "../stats/sum.js";
 import { formatTokens, formatUsd, left, right } from "../text/format.js";
-import type { ConversationBill } from "./bill.js";
+import type { ConversationBill } from "../thread/bill.js";
 import { fellShort } from "./judge-folds.js";
 import type { Figure, ResultTable } from "./presentation.js";
 import type { FoldRow } from "./result.js";

@@ -11,14 +11,14 @@ import { ratesFor, sumKnown } from "../models/prices.js";
 import type { Profile } from "../models/profile.js";
 import { type Spend, spendOf } from "../models/spend.js";
 import { promptTokens } from "../models/usage.js";
+import type { FoldRow } from "../presentation/result.js";
 import { type FoldTrace, isOpaque } from "../probes/trace.js";
+import { isolated, maskNonce } from "../thread/nonce.js";
+import { sendTurn, type Turn, warmedOnDemand, withQuestion } from "../thread/warming.js";
 import { maskerOf } from "../trials/masks.js";
 import type { Trial } from "../trials/trials.js";
-import { isolated, maskNonce } from "./nonce.js";
-import type { FoldRow } from "./result.js";
 import type { ScenarioRun } from "./run.js";
 import { runFold } from "./run-fold.js";
-import { sendTurn, type Turn, warmedOnDemand, withQuestion } from "./warming.js";
 
 /** What stays the same through one arm of one trial. `window` and `target` are in the provider's tokens. */
 export interface FoldSetup {

@@ -1,6 +1,6 @@
 import type { BuiltInName } from "../compaction/built-in.js";
 import type { Shape } from "../models/profile.js";
-import type { Arm } from "./result.js";
+import type { Arm } from "../presentation/result.js";
 
 /** The variables of the same names, as options of the scenarios. What is unset is undefined. */
 export interface Settings {

@@ -7,16 +7,16 @@ import { spendOf } from "../models/spend.js";
 import { AgentConversation } from "../subjects/agent/conversation.js";
 import { type AgentFold, asFold, keptFrom } from "../subjects/agent/folds.js";
 import type { AgentSubject } from "../subjects/agent/subject.js";
+import { type ConversationBill, TurnMeter } from "../thread/bill.js";
+import { isolated, withNonce } from "../thread/nonce.js";
+import { warmedOnDemand } from "../thread/warming.js";
 import { maskStrings, replayMasker } from "../trials/masks.js";
 import type { Trial } from "../trials/trials.js";
 import { turnsOf } from "./agent-script.js";
-import { type ConversationBill, TurnMeter } from "./bill.js";
 import type { Checkpoint, GrowthPlan } from "./growth.js";
 import { priceFold } from "./measure-fold.js";
-import { isolated, withNonce } from "./nonce.js";
 import type { ScenarioRun } from "./run.js";
 import type { Script } from "./script.js";
-import { warmedOnDemand } from "./warming.js";
 
 const TIMEOUT_MS = 120_000;
 /** Shows the result of a fold that an agent makes after its last reply. */

@@ -4,14 +4,14 @@ import type { Message, ToolSpec } from "../conversation/message.js";
 import { countTokens } from "../conversation/tokens.js";
 import { Transcript } from "../conversation/transcript.js";
 import { InputError } from "../errors.js";
+import type { FoldRow } from "../presentation/result.js";
 import { askProbes } from "../probes/ask.js";
 import type { Answer } from "../probes/outcome.js";
 import type { Probe } from "../probes/probe.js";
+import { withNonce } from "../thread/nonce.js";
 import type { Trial } from "../trials/trials.js";
 import { measureFold } from "./measure-fold.js";
-import { withNonce } from "./nonce.js";
 import { DEFAULT_COMPACTOR, resolveCompactor } from "./options.js";
-import type { FoldRow } from "./result.js";
 import type { ScenarioRun } from "./run.js";
 import { loadLog, type ScriptLog, toolsFor } from "./script.js";
 

@@ -8,9 +8,9 @@ import type { Answer, ProbeOutcome } from "../probes/outcome.js";
 import type { PlantedProbe } from "../probes/probe.js";
 import { statusOf } from "../probes/status.js";
 import { tailStart, traceDeath } from "../probes/trace.js";
+import { withNonce } from "../thread/nonce.js";
 import { nonceOf, type Trial } from "../trials/trials.js";
 import type { Checkpoint } from "./growth.js";
-import { withNonce } from "./nonce.js";
 import type { ScenarioRun } from "./run.js";
 import { fingerprint, type Script } from "./script.js";
 

@@ -1,11 +1,11 @@
 import type { Compactor } from "../compaction/compactor.js";
 import type { Fold } from "../compaction/fold.js";
 import { countTokens } from "../conversation/tokens.js";
+import { isolated } from "../thread/nonce.js";
+import type { Turn } from "../thread/warming.js";
 import type { Trial } from "../trials/trials.js";
-import { isolated } from "./nonce.js";
 import type { ScenarioRun } from "./run.js";
 import { runFold } from "./run-fold.js";
-import type { Turn } from "./warming.js";
 
 export interface FoldLimits {
   window: number;

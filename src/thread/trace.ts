@@ -1,0 +1,36 @@
+import type { Message } from "../conversation/message.js";
+import { answered } from "../subjects/answered.js";
+import type { FoldRecord } from "./record.js";
+
+/** Finds the facts that some messages hold: planted markers, a probe's answer or the values that a log went on to use. */
+export type FactFinder<Fact> = (messages: readonly Message[]) => ReadonlySet<Fact>;
+
+/** Where a fact left the context. */
+export interface Loss<Fold extends FoldRecord = FoldRecord> {
+  /** The last fold that was given the fact and did not return it. */
+  fold: Fold;
+  /** That fold sent it to its summariser. */
+  shown: boolean;
+  /** That fold or an earlier one sent it in a call that was answered in full. */
+  summarised: boolean;
+}
+
+/** The facts that went into one of `folds` and are not in the result of the last, each with the fold that lost it. */
+export function traceLosses<Fact, Fold extends FoldRecord>(
+  folds: readonly Fold[],
+  factsIn: FactFinder<Fact>,
+): Map<Fact, Loss<Fold>> {
+  const losses = new Map<Fact, Loss<Fold>>();
+  const summarised = new Set<Fact>();
+  for (const fold of folds) {
+    const [kept, shown] = [factsIn(fold.messages), factsIn(fold.shown)];
+    const read = fold.calls.every(answered)
+      ? shown
+      : factsIn(fold.calls.filter(answered).flatMap(({ request }) => request.messages));
+    for (const fact of read) summarised.add(fact);
+    for (const fact of factsIn(fold.before))
+      losses.set(fact, { fold, shown: shown.has(fact), summarised: summarised.has(fact) });
+    for (const fact of kept) losses.delete(fact);
+  }
+  return losses;
+}
