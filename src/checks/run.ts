@@ -95,11 +95,14 @@ async function runOnce(
     target,
     state: after?.state,
   };
-  const result = await fold((input) => Promise.race([compactor({ ...input, model }), looped]), {
-    ...request,
-    timeoutMs,
-    timeoutOption: TIMEOUT_OPTION,
-  });
+  const result = await fold(
+    (input) => Promise.race([compactor({ ...input, model: { ...model, warn: input.model.warn } }), looped]),
+    {
+      ...request,
+      timeoutMs,
+      timeoutOption: TIMEOUT_OPTION,
+    },
+  );
   over = true;
   if (result.limit && calls.length > 0) {
     const spent = `${timeoutMs / 1000} s and ${calls.length} summariser calls`;

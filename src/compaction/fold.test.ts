@@ -1,7 +1,6 @@
 import { afterEach, expect, test, vi } from "vitest";
 import { user } from "../conversation/message.js";
 import { foldOnce } from "../subjects/fold.testkit.js";
-import { warn } from "./warnings.js";
 
 afterEach(() => vi.useRealTimers());
 
@@ -23,12 +22,12 @@ test.for([
 });
 
 test("a warning and a field unknown to the fold both pass a wrapper", async () => {
-  const inner = ({ signal }) => warn(signal, "unmetered-summary");
+  const inner = ({ model }) => model.warn("Take care.");
   const { warnings, state } = await foldOnce(
-    ({ signal, messages, extra }) => inner({ signal }) ?? { messages, state: extra },
+    ({ model, messages, extra }) => inner({ model }) ?? { messages, state: extra },
     { extra: "handed on" },
   );
-  expect([warnings, state]).toEqual([[expect.stringContaining("without calling the gateway")], "handed on"]);
+  expect([warnings, state]).toEqual([["Take care."], "handed on"]);
 });
 
 test("a compactor that calls its model for ever is stopped, even if it swallows errors", async () => {

@@ -10,7 +10,6 @@ import { isFault, isOverflow } from "../models/model-error.js";
 import type { Compacted, Compactor, CompactorInput, CompactorOutput } from "./compactor.js";
 import { type FoldLimit, type FoldTimeout, type FoldWatch, watchFold } from "./limits.js";
 import { dropInvalidatedReasoning, reasoningLost } from "./reasoning.js";
-import { onWarning } from "./warnings.js";
 
 export const FOLD_OUTCOMES = ["folded", "declined", "not-smaller", "invalid", "overflow", "failed"] as const;
 export type FoldOutcome = (typeof FOLD_OUTCOMES)[number];
@@ -105,8 +104,8 @@ export async function fold(compactor: Compactor, request: FoldRequest): Promise<
   const calls: Call[] = [];
   const warnings: string[] = [];
   const unchanged = { messages: before, state, options, calls, reasoningDropped: 0, warnings };
-  const watch = watchFold(meterModel(input.model, calls), { timeoutMs, timeoutOption });
-  onWarning(watch.signal, (text) => warnings.push(text));
+  const warn = (text: string): void => void warnings.push(text);
+  const watch = watchFold({ ...meterModel(input.model, calls), warn }, { timeoutMs, timeoutOption });
   let compacted: Compacted;
   try {
     compacted = await runGuarded(compactor, input, watch);

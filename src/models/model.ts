@@ -78,6 +78,8 @@ export interface Model {
   complete(request: ModelRequest): Promise<Reply>;
   /** Present where the provider can summarise a conversation itself. */
   compact?(request: ModelRequest): Promise<NativeCompaction>;
+  /** @internal Adds a warning to the fold that lent this model. A user's wrapper has to hand the model on. */
+  warn?: (text: string) => void;
 }
 
 export interface Clock {
@@ -109,6 +111,7 @@ export function wrapModel(
     id: model.id,
     profile: model.profile,
     evidence: model.evidence,
+    warn: model.warn,
     complete: (request) => around(request, (changed) => model.complete(changed)),
     ...(compact && { compact: (request: ModelRequest) => around(request, compact) }),
   };

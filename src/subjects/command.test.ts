@@ -45,6 +45,20 @@ test("a summary written without the gateway is warned of", async () => {
   expect([outcome, warnings]).toEqual(["folded", [expect.stringContaining("neither metered nor replayed")]]);
 });
 
+test.for([
+  ["as it is", (model) => model, 1],
+  ["in a copy", (model) => ({ ...model, complete: (request) => model.complete(request) }), 1],
+  ["without its channel for warnings", ({ warn: _, ...model }) => model, 0],
+])("a wrapper may rebuild the input and the output, and hand on the model %s", async ([, handOn, count]) => {
+  const inner = commandCompactor(node('{ messages: [{ role: "user", content: "All done." }] }'));
+  const { outcome, warnings } = await foldOnce(async ({ messages, tools, options, model, window, target, state }) => {
+    const signal = new AbortController().signal;
+    const output = await inner({ messages, tools, options, model: handOn(model), window, target, state, signal });
+    return [...output.messages];
+  });
+  expect([outcome, warnings.length]).toEqual(["folded", count]);
+});
+
 test("real keys and SDK settings are not passed on", async () => {
   const real = ["OPENAI_API_KEY", "OPENAI_ORG_ID", "ANTHROPIC_AUTH_TOKEN", "DEEPSEEK_BASE_URL", "GEMINI_API_KEY"];
   for (const name of real) vi.stubEnv(name, "made-up-secret");

@@ -1,6 +1,5 @@
 import { stripVTControlCharacters } from "node:util";
 import { type Compactor, named } from "../compaction/compactor.js";
-import { warn } from "../compaction/warnings.js";
 import type { Message } from "../conversation/message.js";
 import { InputError, messageOf } from "../errors.js";
 import { type Call, meterModel } from "../models/model.js";
@@ -22,6 +21,10 @@ export interface CommandOptions {
 /** Whatever could lead an SDK to a real provider, which would be neither metered nor recorded. */
 const PROVIDER_VARIABLE =
   /^(AZURE_)?(OPENAI|ANTHROPIC|DEEPSEEK|OPENROUTER|GEMINI)_|_(API_KEY|HEADERS|O?AUTH_TOKEN)$|^AWS_BEARER_TOKEN_BEDROCK$/i;
+
+const UNMETERED_SUMMARY =
+  "The command wrote a summary without calling the gateway. If a model wrote it, those calls are neither metered " +
+  "nor replayed: send them to OPENAI_BASE_URL or ANTHROPIC_BASE_URL.";
 
 export function commandEnvironment({ openaiBaseUrl, anthropicBaseUrl, apiKey, model }: Gateway): NodeJS.ProcessEnv {
   const inherited = Object.entries(process.env).filter(([name]) => !PROVIDER_VARIABLE.test(name));
@@ -71,7 +74,7 @@ export function commandCompactor(command: string, { name, cwd, persistent }: Com
     const metered = { ...input, model: meterModel(input.model, calls) };
     const output = await exchange(formatInput(input), metered, (result) => read(result, input.messages));
     if ("error" in output) throw new Error(output.error);
-    if (calls.length === 0 && wroteSummary(input.messages, output.messages)) warn(input.signal, "unmetered-summary");
+    if (calls.length === 0 && wroteSummary(input.messages, output.messages)) input.model.warn?.(UNMETERED_SUMMARY);
     return output;
   });
 }

@@ -1,5 +1,4 @@
 import type { CompactorInput } from "../compaction/compactor.js";
-import { warn } from "../compaction/warnings.js";
 import { sharedPrefixLength } from "../conversation/compare.js";
 import { type Api, systemPromptLength } from "../conversation/message.js";
 import { countTokens } from "../conversation/tokens.js";
@@ -16,6 +15,9 @@ const DEFAULT_BUDGET = 4000;
 /** The least that every API takes. */
 const LEAST_BUDGET = 16;
 const STATUS: Partial<Record<ModelErrorKind, number>> = { overflow: 400, refused: 400, auth: 401, quota: 402 };
+const FORMAT_NOT_RECORDED =
+  "This fixture was recorded when the gateway passed on no response format or forced tool. Record it again.";
+const NO_JSON_MODE = "The Messages API takes a response format only with a schema, so this one was left out.";
 
 /** The model's own client has done the retrying, and a retry here would be recorded as a second call. */
 export function refuse(api: Api, error: WireError): Response {
@@ -56,11 +58,11 @@ function toModelRequest({ api, body, request }: DecodedRequest, input: Compactor
 }
 
 /** A released fixture holds its requests without these fields. */
-function constraintsOf({ body }: DecodedRequest, { model, signal, firstGateway }: CompactorInput): ReplyConstraints {
+function constraintsOf({ body }: DecodedRequest, { model, firstGateway }: CompactorInput): ReplyConstraints {
   const constraints = replyConstraintsOf(body);
   const { responseFormat, forcedTool } = constraints;
-  if (firstGateway && (responseFormat || forcedTool)) warn(signal, "reply-format-not-recorded");
-  else if (responseFormat && !responseFormat.schema && model.profile.api === "messages") warn(signal, "no-json-mode");
+  if (firstGateway && (responseFormat || forcedTool)) model.warn?.(FORMAT_NOT_RECORDED);
+  else if (responseFormat && !responseFormat.schema && model.profile.api === "messages") model.warn?.(NO_JSON_MODE);
   return firstGateway ? {} : constraints;
 }
 
