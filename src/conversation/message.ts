@@ -147,6 +147,11 @@ export function fullTextOf(message: Message): string {
     .join("\n");
 }
 
+/** The text of the system message that opens the conversation, or nothing. */
+export function systemPromptOf([first]: readonly Message[]): string {
+  return first?.role === "system" ? first.content : "";
+}
+
 /** How many system messages open the conversation. */
 export function systemPromptLength(messages: readonly Message[]): number {
   const first = messages.findIndex((message) => message.role !== "system");

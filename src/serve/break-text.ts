@@ -3,8 +3,7 @@ import { LOOK_BACK } from "../cache/markers.js";
 import { groupBy } from "../group.js";
 import { sumKnown } from "../models/prices.js";
 import { formatTokens } from "../text/format.js";
-import type { SeenFold } from "./folds.js";
-import type { CacheBreak } from "./watcher.js";
+import type { CacheBreak, SeenFold } from "./watcher.js";
 
 const CAUSES: Record<CacheBreak["cause"], { name: string; cure: string }> = {
   fold: { name: "fold", cure: "A fold pays again for what it keeps. Fold seldom, or when the cache is cold." },

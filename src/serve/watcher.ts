@@ -3,14 +3,14 @@ import { createCache, type PromptCache } from "../cache/cache.js";
 import { type Divergence, findDivergence } from "../cache/divergence.js";
 import { findPredecessor } from "../cache/predecessor.js";
 import { type CacheOutcome, tokensOf } from "../cache/prompt.js";
-import type { Api } from "../conversation/message.js";
+import { type Exchange, findFold, MOST_KEPT } from "../conversation/folds.js";
+import { type Api, assistant, type Message } from "../conversation/message.js";
 import { costOf, costOverRead, ratesFor, sumKnown } from "../models/prices.js";
 import type { Profile } from "../models/profile.js";
-import { countBlock } from "../simulator/count.js";
+import { type Counted, countBlock } from "../simulator/count.js";
 import { isTurnScoped, type Prompt, render } from "../simulator/render.js";
 import { blocksOf } from "../wire/blocks.js";
 import type { Body } from "../wire/body.js";
-import { findFold, type SeenFold, type Watched } from "./folds.js";
 
 /** How many requests are remembered that no later one has extended. */
 const REMEMBERED = 64;
@@ -25,6 +25,25 @@ export interface CacheBreak extends Omit<CacheLoss, "cause"> {
   lostUsd: number | null;
   /** Particulars of the cause, such as how long the pause was. */
   detail?: string;
+}
+
+/** A request that goes on from an earlier one with a smaller context. */
+export interface SeenFold {
+  tokensBefore: number;
+  tokensAfter: number;
+  /** The numbers of the requests that wrote its summary. A prune has none. */
+  summaryRequests: number[];
+  summaryUsd: number | null;
+  /** The part of the new prompt that was not read from the cache, and what it cost beyond a read. */
+  rewriteTokens: number;
+  rewriteUsd: number | null;
+}
+
+interface RememberedRequest extends Billed, Exchange {
+  number: number;
+  /** What it cost, its reply included once that is known. Null for a model without prices. */
+  costUsd: number | null;
+  outputRate: number;
 }
 
 export interface WatchedRequest {
@@ -57,6 +76,31 @@ function promptOf({ api, body, profile }: WatchedRequest): Prompt {
   return render(blocksOf(api, body).map(countBlock), body, { ...profile, api });
 }
 
+/** A message for each block of the conversation. Unlike a conversion of the body, this takes images and files too. */
+function messagesOf(blocks: readonly Counted[]): Message[] {
+  return blocks.flatMap(({ head, kind, text, hidden = "", callId: id = "" }): Message[] => {
+    const content = text + hidden;
+    if (kind === "tool-result") return [{ role: "tool", toolCallId: id, content }];
+    if (kind === "tool-call") return [{ role: "assistant", content: [{ type: kind, id, name: "", arguments: text }] }];
+    if (kind === "assistant") return [assistant(content)];
+    return !head && (kind === "user" || kind === "system") ? [{ role: kind, content }] : [];
+  });
+}
+
+/**
+ * The summary requests of a fold that made room. A smaller fold is left to be reported as a cache break, because
+ * pruning a little and often costs more than it saves.
+ */
+function summariesOfFold(
+  previous: RememberedRequest,
+  since: readonly RememberedRequest[],
+  now: RememberedRequest,
+): RememberedRequest[] | undefined {
+  const size = ({ blocks }: Billed): number => tokensOf(blocks.filter(({ head }) => !head));
+  const fold = size(now) <= size(previous) * MOST_KEPT ? findFold(previous, now.messages, { since }) : undefined;
+  return fold?.mayBeRewind ? undefined : fold?.summaries;
+}
+
 function detailOf({ cause, also }: CacheLoss, prompt: Prompt, previous: Billed, now: Billed, profile: Profile): string {
   const seconds = (time: number): number => Math.round((time - previous.at) / 1000);
   if (cause === "expired")
@@ -71,7 +115,7 @@ function detailOf({ cause, also }: CacheLoss, prompt: Prompt, previous: Billed, 
 /** Follows the requests of any number of interleaved conversations, starting from an empty cache. */
 export function createWatcher(): Watcher {
   const caches = new Map<string, PromptCache>();
-  let earlier: (Watched & { outputRate: number })[] = [];
+  let earlier: RememberedRequest[] = [];
   let clock = 0;
 
   return {
@@ -99,13 +143,22 @@ export function createWatcher(): Watcher {
       const rates = prices && ratesFor(prices, prompt.tokens, request.at);
       const costUsd =
         prices && costOf(prices, { ...outcome, output: 0 }, { at: request.at, longWrite: outcome.longWrite });
-      const now = { number, blocks: prompt.blocks, outcome, at: clock, costUsd, outputRate: rates?.output ?? 0 };
+      const { blocks } = prompt;
+      const now = {
+        number,
+        blocks,
+        messages: messagesOf(blocks),
+        outcome,
+        at: clock,
+        costUsd,
+        outputRate: rates?.output ?? 0,
+      };
 
       const previous = findPredecessor(earlier, now.blocks);
       const extended =
         previous && previous.blocks.length <= now.blocks.length && !findDivergence(previous.blocks, now.blocks);
       const since = earlier.filter((other) => previous && other.number > previous.number);
-      const summaries = previous && findFold(previous, since, now.blocks);
+      const summaries = previous && summariesOfFold(previous, since, now);
       // The next fold's summary request is much like this one's, and does not go on from it.
       const done = new Set([...(extended ? [previous] : []), ...(summaries ?? [])]);
       earlier = [...earlier.filter((other) => !done.has(other)), now].slice(-REMEMBERED);

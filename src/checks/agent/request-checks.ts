@@ -1,9 +1,8 @@
-import type { Message } from "../../conversation/message.js";
+import { type Message, systemPromptOf } from "../../conversation/message.js";
 import { profileOfName } from "../../serve/profile.js";
 import { whoRefuses } from "../../simulator/who-refuses.js";
 import { whyRefused } from "../../simulator/why-refused.js";
 import type { AgentRequest } from "../../subjects/agent/request.js";
-import { systemPromptOf } from "../../subjects/agent/sorter.js";
 import { plural } from "../../text/format.js";
 import { deterministic, firstDifference, keepsSystem, validRequest } from "../request-checks.js";
 import { type AgentCheck, fail, firstFault, pass } from "./finding.js";

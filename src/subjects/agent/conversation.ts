@@ -131,9 +131,9 @@ export class AgentConversation {
     const compacts = isCompactPath(new URL(url).pathname) || Boolean(decoded.body.compaction);
     const mayRead = !compacts && toolChoiceOf(decoded.body) !== "none";
     const reader = mayRead ? findReader(tools, this.#scratch.workspace, tool) : undefined;
-    const situation = { asked: turn.message, context: this.history.last.messages, calls: this.history.recentCalls };
+    const known = { asked: turn.message, context: this.history.last.messages, calls: this.history.recentCalls };
     const opening = turn.number === 1;
-    const working = reader && (opening || this.#sorter.isWorking(messages, situation));
+    const working = reader && (opening || this.#sorter.isWorking(messages, known));
     const request: AgentRequest = {
       ...decoded,
       number: ++this.#requests,

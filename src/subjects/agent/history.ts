@@ -1,8 +1,10 @@
+import { copyIn, type Exchange, findFold } from "../../conversation/folds.js";
 import type { Message } from "../../conversation/message.js";
 import { countMessage } from "../../conversation/tokens.js";
 import type { Call, ModelRequest } from "../../models/model.js";
-import { type AgentFold, copyIn, dropsHistory, type FoldPlace, isWhole } from "./folds.js";
-import { summarisesAgain } from "./sorter.js";
+import { answered } from "../answered.js";
+import { type AgentFold, type FoldPlace, isWhole } from "./folds.js";
+import { exchangesOf } from "./sorter.js";
 
 /** Follows what an agent holds, from its working requests and what was scripted between them. */
 export class AgentHistory {
@@ -31,8 +33,10 @@ export class AgentHistory {
   /** Takes the next working request, and gives the fold that came before it, if one did. */
   follow(request: ModelRequest, place: FoldPlace): AgentFold | undefined {
     const { messages } = request;
-    const again = summarisesAgain(this.recentCalls, this.folds.at(-1)?.calls ?? [], messages);
-    const fold = again || dropsHistory(this.last.messages, messages) ? this.#foldTo(request, place) : undefined;
+    const since = exchangesOf(this.recentCalls.filter(answered));
+    const lastSummaries = exchangesOf(this.folds.at(-1)?.calls ?? []);
+    // This side plays the user and never rewinds, so whatever the agent dropped was a fold.
+    const fold = findFold<Exchange>(this.last, messages, { since, lastSummaries }) && this.#foldTo(request, place);
     if (fold) {
       this.folds.push(fold);
       this.calls = [];

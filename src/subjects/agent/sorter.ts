@@ -1,52 +1,19 @@
 import { alike } from "../../cache/predecessor.js";
-import { fullTextOf, type Message, textOf } from "../../conversation/message.js";
-import { countTokens } from "../../conversation/tokens.js";
+import { type Exchange, holdsReply, says } from "../../conversation/folds.js";
+import { fullTextOf, type Message, systemPromptOf, textOf } from "../../conversation/message.js";
 import type { Call } from "../../models/model.js";
 import { answered } from "../answered.js";
-
-/** Long enough not to recur by chance, and short enough to survive tags, quoting and a cut. */
-const PIECE = /[^\n"\\]{24}/g;
-const OPENING = /[^\n"\\]{1,60}/;
 
 function similar(one: string, other: string): boolean {
   return alike(one.replace(/\d+/g, "0"), other.replace(/\d+/g, "0"));
 }
 
-export function systemPromptOf([first]: readonly Message[]): string {
-  return first?.role === "system" ? first.content : "";
-}
-
-function holdsReply(messages: readonly Message[], calls: readonly Call[]): boolean {
-  const text = messages.map(fullTextOf).join("\n");
-  return calls.some(
-    ({ reply }) =>
-      reply &&
-      fullTextOf(reply.message)
-        .match(PIECE)
-        ?.some((piece) => text.includes(piece)),
-  );
-}
-
-/** Whether `calls` summarised the last summary for `messages`. That removes nothing else, and may even read the same. */
-export function summarisesAgain(calls: readonly Call[], last: readonly Call[], messages: readonly Message[]): boolean {
-  const again = calls.filter(({ request }) =>
-    last.some(
-      (earlier) =>
-        systemPromptOf(request.messages) === systemPromptOf(earlier.request.messages) &&
-        countTokens(request.messages) >= (earlier.reply?.usage.output ?? 0) &&
-        holdsReply(request.messages, [earlier]),
-    ),
-  );
-  return holdsReply(messages, again.filter(answered));
-}
-
-/** Whether `message` is the user's `text`, which an agent may have quoted or added to. */
-export function says(message: Message, text: string): boolean {
-  return message.role === "user" && message.content.includes(OPENING.exec(text)?.[0] ?? text);
+export function exchangesOf(calls: readonly Call[]): Exchange[] {
+  return calls.map(({ request, reply }) => ({ messages: request.messages, reply: reply && fullTextOf(reply.message) }));
 }
 
 /** What is known when a request comes. */
-export interface Situation {
+export interface RequestContext {
   /** The user's message of this turn. */
   asked: string;
   /** The messages of the last working request. */
@@ -66,10 +33,10 @@ export class RequestSorter {
     if (closing !== undefined) this.#remarks.push(closing);
   }
 
-  isWorking(messages: readonly Message[], { asked, context, calls }: Situation): boolean {
+  isWorking(messages: readonly Message[], { asked, context, calls }: RequestContext): boolean {
     const prompt = systemPromptOf(messages);
     const summaries = calls.map(({ request }) => request.messages);
-    const holdsSummary = holdsReply(messages, calls);
+    const holdsSummary = holdsReply(messages, exchangesOf(calls));
     // A summariser has a system prompt of its own. So has the first turn after a fold that spoilt it.
     if (prompt && !similar(prompt, systemPromptOf(context)) && !prompt.includes(systemPromptOf(context) || "\0")) {
       if (summaries.some((earlier) => similar(prompt, systemPromptOf(earlier)))) return false;
