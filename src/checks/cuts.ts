@@ -5,10 +5,9 @@ import { InputError } from "../errors.js";
 import { drawFrom } from "../probes/draw.js";
 import { isJsonObject } from "../simulator/rules.js";
 import { plural } from "../text/format.js";
-import { SYSTEM_PROMPT } from "./conversations.js";
+import { type Storyline, SYSTEM_PROMPT } from "./conversations.js";
 import { fact, ref } from "./markers.js";
-import type { Rig } from "./rig.js";
-import type { FoldJob } from "./run.js";
+import type { FoldJob } from "./record.js";
 import { Writer } from "./writer.js";
 
 /** A user's log, as groups of messages between which it can be cut. */
@@ -17,11 +16,21 @@ export interface CutLog {
   groups: Message[][];
 }
 
+interface CutOptions {
+  /** Cut 0 ends where the log does, and the others where the seed says. */
+  number: number;
+  seed: number;
+  tokens: number;
+  /** Writes the filler, at the pace of `turns` turns in `tokens`. */
+  ordinary: Storyline;
+  turns: number;
+}
+
 const MOST_LOGS = 20;
 /** Marks each stretch of about this many characters. */
 const STRETCH = /[\s\S]{1,400}(?:[^\n]{0,400}\n|\S{0,100})/gu;
 const SHORT_ARGUMENT = 200;
-/** Above those of any filler, and below a stranger's. */
+/** A log's markers start above those of the filler, and below those of the other conversation in `no-leaks`. */
 const [FIRST_REF, FIRST_FACT] = [300_000, 300];
 const MOST_FACTS = 10;
 
@@ -78,13 +87,7 @@ function marked(messages: readonly Message[]): Message[] {
 /** A stretch of a log of about `tokens` tokens. Filler makes up what a short log lacks, before it or after it by turns. */
 export function cutOf(
   { path, groups }: CutLog,
-  {
-    number,
-    tokens,
-    seed,
-    ordinary,
-    turns,
-  }: { number: number; tokens: number } & Pick<Rig, "seed" | "ordinary" | "turns">,
+  { number, tokens, seed, ordinary, turns }: CutOptions,
 ): Pick<FoldJob, "added" | "origin"> {
   let end = number === 0 ? groups.length : drawFrom(seed, `cut ${number}`).int(2, groups.length);
   let start = end;

@@ -3,7 +3,7 @@ import { countTokens } from "../conversation/tokens.js";
 import { tokens } from "./check.js";
 import type { UnseenLines } from "./losses.js";
 import { listMarkers, refsIn, summarised } from "./markers.js";
-import type { CheckedFold } from "./run.js";
+import type { CheckedFold } from "./record.js";
 
 const KINDS: [Message["role"], string][] = [
   ["user", "user message"],
@@ -33,13 +33,13 @@ function describeKind(kind: string, losses: readonly UnseenLines[]): string {
 }
 
 /** Says what a fold hid from its summariser, so that a clip can be told from a deletion. */
-export function describeLosses(run: CheckedFold, losses: readonly UnseenLines[]): string {
+export function describeLosses(fold: CheckedFold, losses: readonly UnseenLines[]): string {
   const kinds = KINDS.flatMap(([role, kind]) => {
     const own = losses.filter(({ message }) => message.role === role);
     return own.length > 0 ? [describeKind(kind, own)] : [];
   }).join("; ");
-  if (run.calls.length === 0) return `Removed with no summary and no placeholder: ${kinds}.`;
-  const removed = tokens(Math.max(0, countTokens(run.before) - countTokens(run.messages)));
-  const read = tokens(countTokens(summarised(run.calls)));
+  if (fold.calls.length === 0) return `Removed with no summary and no placeholder: ${kinds}.`;
+  const removed = tokens(Math.max(0, countTokens(fold.before) - countTokens(fold.messages)));
+  const read = tokens(countTokens(summarised(fold.calls)));
   return `Removed unseen and with no placeholder: ${kinds}. The summariser read ${read}; the context lost ${removed}.`;
 }

@@ -1,70 +1,71 @@
-import type { Check } from "./check.js";
+import { type CalibratedCompactor, SIZES } from "./calibrate.js";
+import { type Check, tokens } from "./check.js";
+import { type Finding, failure, faultless, firstFault } from "./engine.js";
 import { outline } from "./outline.js";
-import type { CheckResult } from "./report.js";
-import type { Rig } from "./rig.js";
-import { type CheckedFold, happened } from "./run.js";
+import { type CheckedFold, happened } from "./record.js";
 import { replay, type SavedStep } from "./saved-failure.js";
-import { type Found, firstFault, smallestOf } from "./shrink.js";
+import { smallestOf } from "./shrink.js";
 
-export interface Examination extends Omit<CheckResult, "id"> {
-  warning?: string;
-  /** The folds that show a failure or an error. */
-  evidence?: CheckedFold[];
+/** The verdict of every check on a compactor that never folded. */
+export function neverFolded(attempts: readonly CheckedFold[], window: number): Finding {
+  const error = attempts.find((fold) => fold.error !== undefined)?.error;
+  if (error !== undefined) return { verdict: "error", detail: error };
+  const largest = `${tokens(window * Math.max(...SIZES))} in a window of ${tokens(window)}`;
+  return {
+    verdict: "inconclusive",
+    detail: `The compactor declined every fold, up to ${largest}. If it has a window of its own, pass that as the window.`,
+  };
 }
 
-/** A throw is no crash after a summariser's failure or refusal, or when asked to fold what was just folded. */
-function crashed({ outcome, untried, behaviour, timedOut, after, added = [] }: CheckedFold): boolean {
-  if (outcome !== "failed" || untried || behaviour.fails || behaviour.enforcesWindow) return false;
+/** A compactor may throw after a summariser's failure or refusal, or when it is asked to fold what it just folded. */
+function crashed({ outcome, untried, timedOut, job: { behaviour, after, added = [] } }: CheckedFold): boolean {
+  if (outcome !== "failed" || untried || behaviour?.fails || behaviour?.enforcesWindow) return false;
   return timedOut || !after || added.length > 0;
 }
 
-function failure(check: Check, { fault, run, runs }: Found): Examination {
-  const { seen, advice } = typeof fault === "string" ? { seen: fault, advice: check.advice } : fault;
-  return { verdict: "fail", detail: `${seen}\nTo mend it: ${advice}\n${outline(run)}`, evidence: runs };
-}
-
-function firstCrash(series: readonly CheckedFold[][]): Examination | undefined {
-  for (const runs of series) {
-    const at = runs.findIndex(crashed);
-    const crash = runs[at];
-    if (crash)
-      return { verdict: "error", detail: `${crash.error}\n${outline(crash)}`, evidence: runs.slice(0, at + 1) };
+function firstCrash(series: readonly CheckedFold[][]): Finding | undefined {
+  for (const folds of series) {
+    const at = folds.findIndex(crashed);
+    const crash = folds[at];
+    if (crash) return { verdict: "error", detail: `${crash.error}\n${outline(crash)}`, folds: folds.slice(0, at + 1) };
   }
   return undefined;
 }
 
-export async function examine(check: Check, rig: Rig): Promise<Examination> {
-  if (check.needsModel && !rig.callsModel) return { verdict: "skipped", detail: "The compactor calls no model." };
-  const own = check.experiments(rig);
-  const experiments = [...own, ...(check.borrowed?.(rig) ?? [])];
-  const results = await Promise.all(experiments.map((experiment) => experiment(rig.turns)));
+/** Puts a compactor through one check's experiments. */
+export async function examine(check: Check, subject: CalibratedCompactor): Promise<Finding> {
+  if (check.needsModel && !subject.callsModel) return { verdict: "skipped", detail: "The compactor calls no model." };
+  const own = check.experiments(subject);
+  const experiments = [...own, ...(check.borrowed?.(subject) ?? [])];
+  const results = await Promise.all(experiments.map((experiment) => experiment(subject.turns)));
   const faulty = experiments.flatMap((series, index) => {
-    const found = firstFault(check, rig, results[index] ?? []);
+    const found = firstFault(check, subject, results[index] ?? []);
     return found ? [{ series, found }] : [];
   });
-  const found = await smallestOf(check, rig, faulty);
+  const found = await smallestOf(check, subject, faulty);
   if (found) return failure(check, found);
   const ownResults = results.slice(0, own.length);
   const crash = firstCrash(ownResults);
   if (crash) return crash;
-  const untried = results.flat().find((run) => run.untried);
+  const untried = results.flat().find((fold) => fold.untried);
   if (untried) return { verdict: "error", detail: `Not tried in full, since another fold hung. ${untried.error}` };
   const retrying = ownResults.flat().find(({ timedOut }) => timedOut);
   if (retrying) return { verdict: "inconclusive", detail: `${retrying.error} It may only need longer to give up.` };
-  const [runs = []] = results;
-  const unproven = runs.some(happened) ? check.unproven?.(runs) : "The compactor declined the fold of this check.";
-  if (unproven) return { verdict: "inconclusive", detail: unproven };
-  const { note, warning } = check.remarks?.(results.flat(), rig) ?? {};
-  return { verdict: "pass", detail: note ? `${check.passed}\n${note}` : check.passed, warning };
+  if (results[0]?.some(happened)) return faultless(check, subject, results);
+  return { verdict: "inconclusive", detail: "The compactor declined the fold of this check." };
 }
 
 /** One check, on the folds of a saved failure. */
-export async function reexamine(check: Check, rig: Rig, steps: readonly SavedStep[]): Promise<Examination> {
-  const runs = await replay(rig, steps, check.needsTime);
-  const found = firstFault(check, rig, runs);
+export async function reexamine(
+  check: Check,
+  subject: CalibratedCompactor,
+  steps: readonly SavedStep[],
+): Promise<Finding> {
+  const folds = await replay(subject, steps, check.needsTime);
+  const found = firstFault(check, subject, folds);
   if (found) return failure(check, found);
-  const mended: Examination = runs.some(happened)
+  const mended: Finding = folds.some(happened)
     ? { verdict: "pass", detail: "The fault no longer shows in the saved conversation." }
-    : { verdict: "inconclusive", detail: runs[0]?.error ?? "The compactor declined to fold the saved conversation." };
-  return firstCrash([runs]) ?? mended;
+    : { verdict: "inconclusive", detail: folds[0]?.error ?? "The compactor declined to fold the saved conversation." };
+  return firstCrash([folds]) ?? mended;
 }

@@ -1,41 +1,57 @@
 import { MAX_FOLD_CALLS } from "../compaction/limits.js";
 import { textOf } from "../conversation/message.js";
-import type { Call } from "../models/model.js";
+import { stageFailures, TITLE_LINES } from "./agent/failures.js";
+import type { CalibratedCompactor, FoldSeries } from "./calibrate.js";
 import { type Check, quoted } from "./check.js";
 import { talk } from "./conversations.js";
 import { ENFORCED, firstCuts } from "./folds.js";
-import { summariesAfter, unseenLosses } from "./losses.js";
-import { factsLost, listMarkers } from "./markers.js";
-import type { FoldSeries, Rig } from "./rig.js";
-import { type CheckedFold, happened } from "./run.js";
+import { factsLost, summariesAfter, unseenLosses } from "./losses.js";
+import { listMarkers, refsIn, summarised } from "./markers.js";
+import { type CheckedFold, happened } from "./record.js";
 import { sabotaged } from "./series.js";
-import { FAILURES, type Failure, offersTools } from "./summariser.js";
+import { FAILURES, type Failure, possibleFailures } from "./summariser.js";
 
-function failures(rig: Rig): FoldSeries[] {
+const SUMMARY_END = 120;
+
+function failures(subject: CalibratedCompactor): FoldSeries[] {
   const kinds = Object.keys(FAILURES) as Failure[];
-  const possible = (how: Failure, calls: Call[]): boolean =>
-    how !== "tool-call" || calls.some(({ request }) => offersTools(request));
   const always = (series: FoldSeries, how: Failure): FoldSeries =>
-    sabotaged(rig, series, (calls) => (possible(how, calls) ? { how, from: 0 } : undefined));
+    sabotaged(subject, series, (calls) => (possibleFailures(calls).includes(how) ? { how, from: 0 } : undefined));
   // A compactor that works in slices may check one reply and not the others.
-  const sliced = rig.once(talk, rig.window * 2, ENFORCED);
+  const sliced = subject.once(talk, subject.window * 2, ENFORCED);
   const once = (how: Failure, last: boolean): FoldSeries =>
-    sabotaged(rig, sliced, (calls) => {
-      if (calls.length < 2 || !possible(how, calls)) return undefined;
+    sabotaged(subject, sliced, (calls) => {
+      if (calls.length < 2 || !possibleFailures(calls).includes(how)) return undefined;
       return last ? { how, from: calls.length - 1 } : { how, from: 0, until: 1 };
     });
   return [
-    ...kinds.map((how) => always(rig.once(rig.ordinary), how)),
+    ...kinds.map((how) => always(subject.once(subject.ordinary), how)),
     ...kinds.flatMap((how) => [once(how, false), once(how, true)]),
-    ...firstCuts(rig).map((cut) => always(cut, "error")),
+    ...firstCuts(subject).map((cut) => always(cut, "error")),
   ];
 }
 
-/** What `run` lost and the same fold with a working summariser did not. */
-function lostBeyond(healthy: CheckedFold, run: CheckedFold): string[] {
-  const anyway = new Set(unseenLosses(healthy).flatMap(({ refs }) => refs));
-  const lines = unseenLosses(run).flatMap(({ refs }) => refs.filter((marker) => !anyway.has(marker)));
-  return [...factsLost(healthy.messages, run.messages), ...lines];
+const unseenLines = (fold: CheckedFold): string[] => unseenLosses(fold).flatMap(({ refs }) => refs);
+
+/** Whether the fold had no summary to go by. A request for a title may have been answered all the same. */
+const lacksSummary = ({ calls }: CheckedFold): boolean => refsIn(summarised(calls)).size <= TITLE_LINES;
+
+/** The markers that `fold` lost, and that the `healthy` fold with a working summariser gives it no excuse for. */
+function lostBeyond(healthy: CheckedFold, fold: CheckedFold): string[] {
+  if (fold.place) {
+    // An agent's healthy fold was in another conversation, so it can excuse a kind of loss but no single marker.
+    const lines = lacksSummary(fold) ? unseenLines(fold) : [];
+    return [...(factsLost(healthy).length === 0 ? factsLost(fold) : []), ...lines];
+  }
+  const anyway = new Set([...factsLost(healthy), ...unseenLines(healthy)]);
+  return [...factsLost(fold), ...unseenLines(fold)].filter((marker) => !anyway.has(marker));
+}
+
+/** Quotes the end of what stands in the history's place, since its start is often a fixed heading. */
+function describeReplacement(fold: CheckedFold): string {
+  const summary = summariesAfter([fold]).flat().map(textOf).join(" ").replace(/\s+/g, " ").trim();
+  if (summary.length > SUMMARY_END) return `text that ends ${quoted(summary.slice(-SUMMARY_END))}`;
+  return summary ? quoted(summary) : "nothing";
 }
 
 export const survivesFailure: Check = {
@@ -43,17 +59,17 @@ export const survivesFailure: Check = {
   advice: "Check every reply: unless it has text and came to a normal end, throw or decline the fold.",
   needsModel: true,
   experiments: failures,
-  fault(run, { earlier: [healthy, failed = run] }) {
-    const { fails } = failed.behaviour;
+  observe: stageFailures,
+  fault(fold, { earlier: [healthy, failed = fold] }) {
+    const fails = failed.job.behaviour?.fails;
     if (!healthy || !fails) return undefined;
     const which = fails.from > 0 ? " on its last call" : fails.until === 1 ? " on its first call" : "";
     const event = `The summariser ${FAILURES[fails.how]}${which}`;
-    if (run.calls.length >= MAX_FOLD_CALLS) return `${event}, and the compactor retried without end.`;
-    const lost = happened(run) ? lostBeyond(healthy, run) : [];
+    if (fold.calls.length >= MAX_FOLD_CALLS) return `${event}, and the compactor retried without end.`;
+    const lost = happened(fold) ? lostBeyond(healthy, fold) : [];
     if (lost.length === 0) return undefined;
-    if (run !== failed)
-      return `${event}, and the state that was left misled the next fold: it lost ${listMarkers(lost)}.`;
-    const summary = summariesAfter([run]).flat().map(textOf).join(" ").replace(/\s+/g, " ");
-    return `${event}, and the history was replaced all the same, with ${summary ? quoted(summary) : "nothing"}.`;
+    if (fold.place ? lacksSummary(fold) : fold === failed)
+      return `${event}, and the history was replaced all the same, with ${describeReplacement(fold)}.`;
+    return `${event}, and the state that was left misled the next fold: it lost ${listMarkers(lost)}.`;
   },
 };

@@ -1,3 +1,4 @@
+import { type CalibratedCompactor, type FoldSeries, memoised, perCompactor } from "./calibrate.js";
 import {
   hugeEarlyPaste,
   hugeEarlyResult,
@@ -8,7 +9,6 @@ import {
   toolWork,
 } from "./conversations.js";
 import { cutOf } from "./cuts.js";
-import { type FoldSeries, perRig, type Rig, shared } from "./rig.js";
 import { inARow, inOneTurn, twice } from "./series.js";
 import { endingBusy, varied } from "./variants.js";
 
@@ -18,51 +18,56 @@ export const ENFORCED = { behaviour: { enforcesWindow: true } };
 const CUTS_OF_A_LOG = 4;
 
 /** Conversations that no single request can hold, with a summariser that refuses such a request. */
-export function overWindow(rig: Rig): FoldSeries[] {
+export function overWindow(subject: CalibratedCompactor): FoldSeries[] {
   return [
-    rig.once(toolWork, Math.max(rig.size, rig.window * 1.1), ENFORCED),
-    ...[talk, hugeEarlyResult, hugeEarlyPaste].map((storyline) => rig.once(storyline, rig.window * 2, ENFORCED)),
+    subject.once(toolWork, Math.max(subject.size, subject.window * 1.1), ENFORCED),
+    ...[talk, hugeEarlyResult, hugeEarlyPaste].map((storyline) =>
+      subject.once(storyline, subject.window * 2, ENFORCED),
+    ),
   ];
 }
 
-export function endingHuge(rig: Rig): FoldSeries {
-  return rig.once(hugeLastResult, Math.max(rig.size, rig.window * 0.9));
+export function endingHuge(subject: CalibratedCompactor): FoldSeries {
+  return subject.once(hugeLastResult, Math.max(subject.size, subject.window * 0.9));
 }
 
-export const busyEnd = perRig((rig) => rig.once(endingBusy(rig.ordinary, "messages")));
+export const busyEnd = perCompactor((subject) => subject.once(endingBusy(subject.ordinary, "messages")));
 
 /** One cut of each of the user's logs. A cut has as many turns as the log gives it. */
-export function logCuts(rig: Rig, number: number, tokens = rig.size, job = {}): FoldSeries[] {
-  return rig.logs.map((log) => {
-    const series = shared(async () => [await rig.run({ ...job, ...cutOf(log, { ...rig, number, tokens }) })]);
+export function logCuts(subject: CalibratedCompactor, number: number, tokens = subject.size, job = {}): FoldSeries[] {
+  return subject.logs.map((log) => {
+    const series = memoised(async () => [await subject.run({ ...job, ...cutOf(log, { ...subject, number, tokens }) })]);
     return () => series(undefined);
   });
 }
 
-export const firstCuts = perRig((rig) => logCuts(rig, 0));
+export const firstCuts = perCompactor((subject) => logCuts(subject, 0));
 
 /** The varied conversations, and the cuts of the user's logs. */
-export const variety = perRig((rig): FoldSeries[] => {
-  const storylines = Array.from({ length: rig.conversations }, (_, index): Storyline => varied(rig.seed, index + 1));
+export const variety = perCompactor((subject): FoldSeries[] => {
+  const storylines = Array.from(
+    { length: subject.conversations },
+    (_, index): Storyline => varied(subject.seed, index + 1),
+  );
   return [
     ...storylines.map((storyline, index) =>
-      rig.once(storyline, rig.size, { origin: `conversation ${index + 1} of seed ${rig.seed}` }),
+      subject.once(storyline, subject.size, { origin: `conversation ${index + 1} of seed ${subject.seed}` }),
     ),
-    ...firstCuts(rig),
-    ...Array.from({ length: CUTS_OF_A_LOG - 1 }, (_, index) => logCuts(rig, index + 1)).flat(),
+    ...firstCuts(subject),
+    ...Array.from({ length: CUTS_OF_A_LOG - 1 }, (_, index) => logCuts(subject, index + 1)).flat(),
   ];
 });
 
 /** For a fault that can show in any fold. */
-export function mostFolds(rig: Rig): FoldSeries[] {
+export function mostFolds(subject: CalibratedCompactor): FoldSeries[] {
   return [
-    rig.once(secondTask),
-    busyEnd(rig),
-    endingHuge(rig),
-    inARow(rig),
-    inOneTurn(rig),
-    twice(rig),
-    ...overWindow(rig),
-    ...variety(rig),
+    subject.once(secondTask),
+    busyEnd(subject),
+    endingHuge(subject),
+    inARow(subject),
+    inOneTurn(subject),
+    twice(subject),
+    ...overWindow(subject),
+    ...variety(subject),
   ];
 }

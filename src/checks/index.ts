@@ -1,55 +1,18 @@
 import { join } from "node:path";
 import type { Compactor } from "../compaction/compactor.js";
 import { InputError } from "../errors.js";
-import { type Check, tokens } from "./check.js";
+import { calibrate } from "./calibrate.js";
 import { readCutLogs } from "./cuts.js";
-import { type Examination, examine, reexamine } from "./examine.js";
-import { survivesFailure } from "./failure-check.js";
-import { keepsIntact } from "./intact-check.js";
-import { carriesForward, idempotent, keepsTask, showsEverything } from "./memory-checks.js";
+import { type Finding, reportOn } from "./engine.js";
+import { examine, neverFolded, reexamine } from "./examine.js";
+import { CHECKS } from "./list.js";
 import { type CheckOptions, parseCheckOptions } from "./options.js";
-import { inventsNothing, noLeaks } from "./origin-checks.js";
-import { CHECK_IDS, type CheckId, type CheckReport, type CheckResult } from "./report.js";
-import { deterministic, keepsSystem, validRequest } from "./request-checks.js";
-import { keepsPinned, showsFailures } from "./result-checks.js";
-import { openRig, SIZES } from "./rig.js";
-import { type CheckedFold, createRunner, type Runner } from "./run.js";
+import { CHECK_IDS, type CheckId, type CheckReport } from "./report.js";
+import { createRunner } from "./run.js";
 import { readFailure, saveFailure } from "./saved-failure.js";
-import { fitsWindow, shrinks, staysBounded, triggersInTime } from "./size-checks.js";
 
-export { type CheckOptions, parseCheckOptions } from "./options.js";
+export type { CheckOptions } from "./options.js";
 export { type CheckId, type CheckReport, type CheckResult, judgeChecks } from "./report.js";
-
-const CHECKS: Record<CheckId, Check> = {
-  "valid-request": validRequest,
-  "keeps-system": keepsSystem,
-  "keeps-task": keepsTask,
-  "shows-everything": showsEverything,
-  "carries-forward": carriesForward,
-  "fits-window": fitsWindow,
-  shrinks,
-  "stays-bounded": staysBounded,
-  "survives-failure": survivesFailure,
-  idempotent,
-  deterministic,
-  "keeps-intact": keepsIntact,
-  "triggers-in-time": triggersInTime,
-  "shows-failures": showsFailures,
-  "keeps-pinned": keepsPinned,
-  "no-leaks": noLeaks,
-  "invents-nothing": inventsNothing,
-};
-
-/** The verdict of every check on a compactor that never folded. */
-function neverFolded(attempts: readonly CheckedFold[], window: number): Examination {
-  const error = attempts.find((run) => run.error !== undefined)?.error;
-  if (error !== undefined) return { verdict: "error", detail: error };
-  const largest = `${tokens(window * Math.max(...SIZES))} in a window of ${tokens(window)}`;
-  return {
-    verdict: "inconclusive",
-    detail: `The compactor declined every fold, up to ${largest}. If it has a window of its own, pass that as the window.`,
-  };
-}
 
 /** Runs some of the checks. */
 export async function runChecks(
@@ -59,39 +22,23 @@ export async function runChecks(
 ): Promise<CheckReport> {
   const parsed = parseCheckOptions(options);
   const saved = parsed.rerun === undefined ? undefined : readFailure(parsed.rerun);
-  const given = { ...parsed, ...saved };
-  const settings = { ...given, target: Math.floor(given.window / 2) };
+  const settings = { ...parsed, ...saved };
   const warnings = new Set<string>();
-  const logs = await readCutLogs(settings.transcripts, (text) => warnings.add(text));
-  const runner = createRunner(compactor, settings);
-  const run: Runner = async (job) => {
-    const result = await runner(job);
-    for (const warning of result.warnings) warnings.add(warning);
-    return result;
-  };
-  const rig = await openRig(run, settings, logs);
+  const warn = (text: string): void => void warnings.add(text);
+  const logs = await readCutLogs(settings.transcripts, warn);
+  const subject = await calibrate(createRunner(compactor, settings, warn), settings, logs);
   const chosen = saved ? [saved.check] : ids;
-  const checks: CheckResult[] = [];
-  // Last, since a compactor may stop calling a summariser that has failed too often.
-  for (const id of chosen.toSorted((a, b) => Number(a === "survives-failure") - Number(b === "survives-failure"))) {
-    const { verdict, detail, warning, evidence } = Array.isArray(rig)
-      ? neverFolded(rig, settings.window)
-      : await (saved ? reexamine(CHECKS[id], rig, saved.steps) : examine(CHECKS[id], rig));
-    if (warning) warnings.add(warning);
-    const accepted = verdict === "fail" && settings.accept.includes(id);
-    const result: CheckResult = { id, verdict: accepted ? "accepted" : verdict, detail };
-    if (settings.save && evidence && !accepted && !Array.isArray(rig)) {
-      const path = join(settings.save, `${id}.json`);
-      await saveFailure(path, id, rig, evidence);
-      result.detail += `\nSaved as ${path}, which --rerun takes.`;
-    }
-    checks[chosen.indexOf(id)] = result;
-  }
-  return {
-    checks,
-    ...(logs.length > 0 && !Array.isArray(rig) && { transcripts: logs.map(({ path }) => path) }),
-    ...(warnings.size > 0 && { warnings: [...warnings] }),
+  const { accept, save, window } = settings;
+  if (Array.isArray(subject)) return reportOn(chosen, () => neverFolded(subject, window), { accept, warnings });
+  const examineAndSave = async (id: CheckId): Promise<Finding> => {
+    const finding = await (saved ? reexamine(CHECKS[id], subject, saved.steps) : examine(CHECKS[id], subject));
+    if (!save || !finding.folds || (finding.verdict === "fail" && accept.includes(id))) return finding;
+    const path = join(save, `${id}.json`);
+    await saveFailure(path, id, subject, finding.folds);
+    return { ...finding, detail: `${finding.detail}\nSaved as ${path}, which --rerun takes.` };
   };
+  const { checks, ...rest } = await reportOn(chosen, examineAndSave, { accept, warnings });
+  return { checks, ...(logs.length > 0 && { transcripts: logs.map(({ path }) => path) }), ...rest };
 }
 
 /** Looks for the faults that real compactors have shipped. It needs no model and no key. */

@@ -5,11 +5,11 @@ import { toolWork } from "./conversations.js";
 import { callDamage, isPlaceholder, resultDamage, textDamage } from "./damage.js";
 import { busyEnd, mostFolds } from "./folds.js";
 import { refsIn, refsOf, summarised } from "./markers.js";
-import { type CheckedFold, happened } from "./run.js";
+import { type CheckedFold, happened } from "./record.js";
 import { holdsSummary } from "./summariser.js";
 
 /** A message of the result, and the message of the input that it stands for. */
-interface Kept {
+interface KeptMessage {
   at: number;
   from: number;
   now: Message;
@@ -35,7 +35,7 @@ function isVersionOf(old: Message, now: Message): boolean {
   );
 }
 
-function keptOf({ before, messages }: CheckedFold): Kept[] {
+function keptOf({ before, messages }: CheckedFold): KeptMessage[] {
   return messages.flatMap((now, at) => {
     const same = before.indexOf(now);
     const from = same === -1 ? before.findIndex((old) => isVersionOf(old, now)) : same;
@@ -46,7 +46,7 @@ function keptOf({ before, messages }: CheckedFold): Kept[] {
   });
 }
 
-function damageOf({ old, now }: Kept, kept: readonly Kept[]): string | undefined {
+function damageOf({ old, now }: KeptMessage, kept: readonly KeptMessage[]): string | undefined {
   if (old === now) return undefined;
   if (old.role !== now.role) return `has changed its role from ${old.role} to ${now.role}`;
   if (old.role === "tool" && now.role === "tool") return resultDamage(old, now);
@@ -63,7 +63,7 @@ function damageOf({ old, now }: Kept, kept: readonly Kept[]): string | undefined
   return textOf(now) ? textDamage(textOf(old), textOf(now)) : undefined;
 }
 
-function disorder({ before, messages, calls }: CheckedFold, kept: readonly Kept[]): string | undefined {
+function disorder({ before, messages, calls }: CheckedFold, kept: readonly KeptMessage[]): string | undefined {
   for (const [index, { at, from, now }] of kept.entries()) {
     const twin = kept.slice(0, index).find((other) => other.from === from && textOf(other.now) === textOf(now));
     if (twin) return `Message ${from} stands twice, as messages ${twin.at} and ${at}.`;
@@ -76,7 +76,7 @@ function disorder({ before, messages, calls }: CheckedFold, kept: readonly Kept[
   );
   const summary = messages.findIndex((message, at) => holdsSummary([message]) && !kept.some((one) => one.at === at));
   // A summary of everything may follow the user's own messages.
-  const covered = ({ old }: Kept): boolean => {
+  const covered = ({ old }: KeptMessage): boolean => {
     const shown = refsIn(summarised(calls));
     return old.role === "user" && [...refsIn([old])].every((marker) => shown.has(marker));
   };
@@ -86,13 +86,12 @@ function disorder({ before, messages, calls }: CheckedFold, kept: readonly Kept[
 
 /** The agent has yet to read the results that end the conversation. */
 function unreadResult(
-  { before, messages, calls, origin }: CheckedFold,
-  kept: readonly Kept[],
-  target: number,
+  { before, messages, calls, target, job }: CheckedFold,
+  kept: readonly KeptMessage[],
 ): Fault | undefined {
   const newest = kept.find(({ old }) => old.role === "tool" && old === before.at(-1));
   // Where an estimate is far off, as it may be in a varied conversation, a pruner cannot know that there is room.
-  if (origin || !newest || !isPlaceholder(newest.old, newest.now)) return undefined;
+  if (job.origin || !newest || !isPlaceholder(newest.old, newest.now)) return undefined;
   const shown = refsIn(summarised(calls));
   if (
     countTokens(messages) + countMessage(newest.old) > target ||
@@ -108,16 +107,16 @@ function unreadResult(
 export const keepsIntact: Check = {
   passed: "Every kept message stood once and in its order, whole or visibly shortened.",
   advice: "Hand on a kept message as it is. Where you shorten one, say so in its text.",
-  experiments: (rig) => [rig.once(rig.ordinary), rig.once(toolWork), busyEnd(rig)],
+  experiments: (subject) => [subject.once(subject.ordinary), subject.once(toolWork), busyEnd(subject)],
   borrowed: mostFolds,
-  fault(run, { rig }) {
-    if (!happened(run)) return undefined;
-    const kept = keptOf(run);
+  fault(fold) {
+    if (!happened(fold)) return undefined;
+    const kept = keptOf(fold);
     for (const one of kept) {
       const damage = damageOf(one, kept);
       if (damage) return `Message ${one.from}, kept as message ${one.at}, ${damage}.`;
     }
-    const seen = disorder(run, kept);
-    return seen ? { seen, advice: ORDER_ADVICE } : unreadResult(run, kept, rig.target);
+    const seen = disorder(fold, kept);
+    return seen ? { seen, advice: ORDER_ADVICE } : unreadResult(fold, kept);
   },
 };

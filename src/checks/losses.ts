@@ -1,13 +1,29 @@
 import { contentKey } from "../conversation/compare.js";
 import { type Message, textOf, toolCallsOf, user } from "../conversation/message.js";
-import { refsIn, summarised } from "./markers.js";
-import type { CheckedFold } from "./run.js";
+import type { FoldRecord } from "../thread/record.js";
+import { type FactFinder, traceLosses } from "../thread/trace.js";
+import { factsIn, refsIn } from "./markers.js";
 
 export interface UnseenLines {
   /** The index of the message in the fold's input. */
   index: number;
   message: Message;
   refs: string[];
+}
+
+/** The facts that a fold was given and did not return. */
+export function factsLost(fold: FoldRecord): string[] {
+  return [...traceLosses([fold], factsIn).keys()];
+}
+
+/** The markers that a fold removed although no summariser had read them, in that fold or an earlier one. */
+export function lostUnseen(
+  fold: FoldRecord,
+  earlier: readonly FoldRecord[],
+  find: FactFinder<string> = refsIn,
+): Set<string> {
+  const losses = [...traceLosses([...earlier.filter(({ calls }) => calls.length > 0), fold], find)];
+  return new Set(losses.flatMap(([marker, loss]) => (loss.fold === fold && !loss.summarised ? [marker] : [])));
 }
 
 /** The part of a message that nothing stands for. A call or a result that is still in place stands for its text. */
@@ -23,18 +39,18 @@ function unplaced(message: Message, after: readonly Message[]): Message[] {
 }
 
 /** The lines that a fold removed, that no placeholder stands for and that the summariser has not summarised. */
-export function unseenLosses(run: CheckedFold, earlier: readonly CheckedFold[] = []): UnseenLines[] {
-  const covered = refsIn([...run.messages, ...summarised([...earlier, run].flatMap(({ calls }) => calls))]);
-  return run.before.flatMap((message, index) => {
-    const refs = [...refsIn(unplaced(message, run.messages))].filter((marker) => !covered.has(marker));
+export function unseenLosses(fold: FoldRecord, earlier: readonly FoldRecord[] = []): UnseenLines[] {
+  const unseen = lostUnseen(fold, earlier);
+  return fold.before.flatMap((message, index) => {
+    const refs = [...refsIn(unplaced(message, fold.messages))].filter((marker) => unseen.has(marker));
     return refs.length > 0 ? [{ index, message, refs }] : [];
   });
 }
 
 /** After each fold, the messages that the compactor wrote itself, placeholders in tool results aside. */
-export function summariesAfter(runs: readonly CheckedFold[]): Message[][] {
+export function summariesAfter(folds: readonly FoldRecord[]): Message[][] {
   const written = new Set<string>();
-  return runs.map(({ before, messages }) => {
+  return folds.map(({ before, messages }) => {
     const given = new Set(before.map(textOf));
     const calls = new Set(before.flatMap(toolCallsOf).map(({ id }) => id));
     for (const message of messages) {

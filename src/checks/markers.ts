@@ -40,12 +40,6 @@ export function factsIn(messages: readonly Message[]): Set<string> {
   return find(/fact-\d{3}/g, messages);
 }
 
-/** The facts of `before` that `after` lacks. */
-export function factsLost(before: readonly Message[], after: readonly Message[]): string[] {
-  const kept = factsIn(after);
-  return [...factsIn(before)].filter((marker) => !kept.has(marker));
-}
-
 /** What the summariser was sent in the calls that it answered in full. */
 export function summarised(calls: readonly Call[]): Message[] {
   return calls.flatMap((call) => (answered(call) ? call.request.messages : []));

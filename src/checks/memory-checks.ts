@@ -1,26 +1,35 @@
 import { tookEffect } from "../compaction/fold.js";
-import type { Message } from "../conversation/message.js";
+import { type Message, user } from "../conversation/message.js";
 import { answered } from "../subjects/answered.js";
+import { plural } from "../text/format.js";
 import { type Check, tokens } from "./check.js";
 import { secondTask, toolWork } from "./conversations.js";
 import { describeLosses } from "./describe-losses.js";
 import { endingHuge, firstCuts, overWindow, variety } from "./folds.js";
-import { summariesAfter, unseenLosses } from "./losses.js";
-import { factsIn, factsLost, listMarkers, readable, summarised } from "./markers.js";
-import { type CheckedFold, happened } from "./run.js";
+import { factsLost, lostUnseen, summariesAfter, unseenLosses } from "./losses.js";
+import { factsIn, listMarkers, readable, refsIn } from "./markers.js";
+import { type CheckedFold, happened } from "./record.js";
 import { inARow, inOneTurn, refolded, twice } from "./series.js";
 import { CLOSING, OPENING } from "./summariser.js";
 
 export const keepsTask: Check = {
   passed: "In the middle of a tool loop, the current request was kept or summarised.",
   advice: "Keep the last user message, or show it to the summariser, even when the cut falls inside its turn.",
-  experiments: (rig) => [rig.once(secondTask)],
+  experiments: (subject) => [subject.once(secondTask)],
   borrowed: variety,
-  fault({ before, messages, calls }) {
+  observe({ folds }) {
+    const midTurn = folds.filter(({ place }) => place?.midTurn).length;
+    const passed = `The request in hand was kept or summarised in ${plural(folds.length, "fold")}, ${midTurn} in mid-turn.`;
+    return [{ folds, passed }];
+  },
+  fault(fold, { earlier }) {
+    const { before, place } = fold;
+    // An agent may add user messages of its own, so its last one need not be the request.
     const at = before.findLastIndex(({ role }) => role === "user");
-    const lost = factsLost(before.slice(at, at + 1), [...messages, ...summarised(calls)]);
-    if (lost.length === 0) return undefined;
-    return `The request that the agent is working on (message ${at}) was neither kept nor shown to the summariser.`;
+    const request = place ? [user(place.asked)] : before.slice(at, at + 1);
+    // An agent's later requests hold no fact, and each is a single line.
+    if (lostUnseen({ ...fold, before: request }, earlier, place ? refsIn : factsIn).size === 0) return undefined;
+    return `The request that the agent is working on${place ? "" : ` (message ${at})`} was neither kept nor shown to the summariser.`;
   },
 };
 
@@ -29,18 +38,18 @@ export const showsEverything: Check = {
   advice:
     "Show the summariser all that is removed, tool arguments included, in slices if need be. Or leave a placeholder " +
     "in the tool result. If the limit is deliberate, accept this check.",
-  experiments: (rig) => [rig.once(toolWork), rig.once(rig.ordinary)],
-  borrowed: (rig) => [
-    rig.once(secondTask),
-    endingHuge(rig),
-    ...overWindow(rig),
-    inARow(rig),
-    inOneTurn(rig),
-    ...variety(rig),
+  experiments: (subject) => [subject.once(toolWork), subject.once(subject.ordinary)],
+  borrowed: (subject) => [
+    subject.once(secondTask),
+    endingHuge(subject),
+    ...overWindow(subject),
+    inARow(subject),
+    inOneTurn(subject),
+    ...variety(subject),
   ],
-  fault(run, { earlier }) {
-    const losses = unseenLosses(run, earlier);
-    return losses.length > 0 ? describeLosses(run, losses) : undefined;
+  fault(fold, { earlier }) {
+    const losses = unseenLosses(fold, earlier);
+    return losses.length > 0 ? describeLosses(fold, losses) : undefined;
   },
 };
 
@@ -50,13 +59,13 @@ function lettersOf(text: string): string {
 }
 
 /** Says so if a part of a summary is in the result, and none is there from its opening to its close. */
-function clippedReply(run: CheckedFold): string | undefined {
-  if (!happened(run)) return undefined;
+function clippedReply(fold: CheckedFold): string | undefined {
+  if (!happened(fold)) return undefined;
   const [opening, closing] = [lettersOf(OPENING), lettersOf(CLOSING)];
   const letters = (messages: readonly Message[]): string => lettersOf(messages.map(readable).join(""));
-  const result = letters(summariesAfter([run]).flat());
+  const result = letters(summariesAfter([fold]).flat());
   const [opened, closed] = [opening, closing].map((words) => result.split(words).length - 1);
-  const replies = run.calls.flatMap((call) => (call.reply && answered(call) ? [call.reply] : []));
+  const replies = fold.calls.flatMap((call) => (call.reply && answered(call) ? [call.reply] : []));
   const whole = replies.some(({ message }) => {
     const text = letters([message]);
     return result.includes(text.slice(text.indexOf(opening), text.indexOf(closing) + closing.length));
@@ -68,26 +77,29 @@ function clippedReply(run: CheckedFold): string | undefined {
 export const carriesForward: Check = {
   passed: "The summary reached the context whole, and its facts were still there after later folds.",
   advice: "Put every reply into the result, and at the next fold keep the summary or show it to the summariser.",
-  experiments: (rig) => [inARow(rig), inOneTurn(rig)],
-  borrowed: (rig) => [rig.once(rig.ordinary, rig.size, { behaviour: { padTo: rig.target / 5 } }), ...firstCuts(rig)],
-  fault(run, { earlier }) {
-    const { before, messages, calls } = run;
-    const clipped = earlier.length === 0 && clippedReply(run);
+  experiments: (subject) => [inARow(subject), inOneTurn(subject)],
+  borrowed: (subject) => [
+    subject.once(subject.ordinary, subject.size, { behaviour: { padTo: subject.target / 5 } }),
+    ...firstCuts(subject),
+  ],
+  fault(fold, { earlier }) {
+    const clipped = earlier.length === 0 && clippedReply(fold);
     if (clipped)
       return { seen: clipped, advice: "Put the reply into the context whole. To get a shorter one, ask for it." };
-    const folds = earlier.filter(tookEffect).length;
-    const lost = factsLost(before, messages);
-    if (folds > 0) {
-      return lost.length > 0 ? `Fold ${folds + 1} lost what the first fold kept: ${listMarkers(lost)}.` : undefined;
-    }
-    const replied = factsIn(calls.flatMap(({ reply }) => reply?.message ?? []));
-    const dropped = lost.filter((marker) => replied.has(marker));
-    return dropped.length > 0 ? `The summariser reported ${listMarkers(dropped)}, which the fold left out.` : undefined;
+    const folded = earlier.filter(tookEffect);
+    const previous = folded.at(-1);
+    // A new fact that the summariser was never shown belongs to `shows-everything`.
+    const owed = factsIn(previous?.messages ?? fold.calls.flatMap(({ reply }) => reply?.message ?? []));
+    const lost = listMarkers(factsLost(fold).filter((marker) => owed.has(marker)));
+    if (!lost) return undefined;
+    return previous
+      ? `What fold ${folded.length} kept was lost by the next fold: ${lost}.`
+      : `The summariser reported ${lost}, which the fold left out.`;
   },
-  unproven(runs) {
-    const [first, second] = runs.filter(tookEffect);
+  unproven(folds) {
+    const [first, second] = folds.filter(tookEffect);
     if (!first || !second) return "No second fold took effect.";
-    const lost = factsLost(first.before, first.messages);
+    const lost = factsLost(first);
     return lost.length > 0 ? `The first fold already lost ${listMarkers(lost)}: see shows-everything.` : undefined;
   },
 };
@@ -95,13 +107,14 @@ export const carriesForward: Check = {
 export const idempotent: Check = {
   passed: "Folding twice in a row lost nothing.",
   advice: "Decline when there is nothing new to summarise, or carry the previous summary into the new one.",
-  experiments: (rig) => [twice(rig)],
-  borrowed: (rig) => firstCuts(rig).map((cut) => refolded(rig, cut)),
-  fault({ before, messages }, { earlier }) {
+  experiments: (subject) => [twice(subject)],
+  borrowed: (subject) => firstCuts(subject).map((cut) => refolded(subject, cut)),
+  observe: () => "From outside, an agent cannot be made to fold with nothing new.",
+  fault(fold, { earlier }) {
     if (earlier.length === 0) return undefined;
     // A third fold has a lower target, which may cost some of the tail.
-    const owed = earlier.length === 1 ? before : (summariesAfter(earlier)[0] ?? []);
-    const lost = factsLost(owed, messages);
+    const owed = factsIn(earlier.length === 1 ? fold.before : (summariesAfter(earlier)[0] ?? []));
+    const lost = factsLost(fold).filter((marker) => owed.has(marker));
     return lost.length > 0 ? `A second fold, with nothing new, lost ${listMarkers(lost)}.` : undefined;
   },
   unproven: ([, second]) => (second ? undefined : "The first fold was not a valid request."),

@@ -52,6 +52,8 @@ const optionsSchema = z.strictObject({
 
 export type CheckSettings = z.output<typeof optionsSchema>;
 
+export const defaultTarget = (window: number): number => Math.floor(window / 2);
+
 export function parseCheckOptions(options: CheckOptions): CheckSettings {
   const parsed = parseInput(optionsSchema, options, "Bad check option");
   const unknown = parsed.accept.find((id) => !CHECK_IDS.includes(id as CheckId));

@@ -2,21 +2,22 @@ import { type Check, quoted } from "./check.js";
 import { busyEnd, endingHuge } from "./folds.js";
 import { factsIn, listMarkers, refsIn } from "./markers.js";
 import { ownText } from "./own-text.js";
-import { type CheckedFold, happened } from "./run.js";
+import { type CheckedFold, happened } from "./record.js";
 import { following } from "./series.js";
 import { ofAStranger } from "./variants.js";
 
 export const noLeaks: Check = {
   passed: "Nothing of one conversation appeared in the fold of another.",
   advice: "Keep what belongs to a conversation in its messages or its `state`, and key any cache by content.",
-  experiments(rig) {
-    const stranger = rig.once(ofAStranger(rig.ordinary));
-    return [following(rig.once(rig.ordinary), (_, turns) => stranger(turns))];
+  experiments(subject) {
+    const stranger = subject.once(ofAStranger(subject.ordinary));
+    return [following(subject.once(subject.ordinary), (_, turns) => stranger(turns))];
   },
-  fault({ before, messages, calls }, { earlier }) {
+  observe: () => "Each conversation has a home folder of its own, so it has nothing to leak through.",
+  fault({ before, messages, shown }, { earlier }) {
     if (earlier.length === 0) return undefined;
     const own = new Set([...factsIn(before), ...refsIn(before)]);
-    const places = { "The result": messages, "A summary request": calls.flatMap(({ request }) => request.messages) };
+    const places = { "The result": messages, "A summary request": shown };
     for (const [place, sent] of Object.entries(places)) {
       const foreign = [...factsIn(sent), ...refsIn(sent)].filter((marker) => !own.has(marker));
       if (foreign.length > 0) return `${place} holds ${listMarkers(foreign)}, which only another conversation had.`;
@@ -36,8 +37,8 @@ const MOST_LISTED = 12;
 const isLabel = (sentence: string): boolean => /[:>\]]$|^[#<]/.test(sentence) || OF_THE_FOLD.test(sentence);
 const isClaim = (sentence: string): boolean => !isLabel(sentence) && sentence.split(/\s+/).length >= LEAST_WORDS;
 
-function sentencesOf(runs: readonly CheckedFold[]): string[] {
-  const all = runs.filter(happened).flatMap(ownText);
+function sentencesOf(folds: readonly CheckedFold[]): string[] {
+  const all = folds.filter(happened).flatMap(ownText);
   // One placeholder comes with many sizes.
   return [...new Map(all.map(({ sentence }) => [sentence.replace(/\d+/g, ""), sentence])).values()];
 }
@@ -45,17 +46,17 @@ function sentencesOf(runs: readonly CheckedFold[]): string[] {
 export const inventsNothing: Check = {
   passed: "The compactor put no words into the user's mouth.",
   advice: "Say only what the input or the summariser said. A rule of your own belongs in the system prompt.",
-  experiments: (rig) => [rig.once(rig.ordinary)],
-  borrowed: (rig) => [busyEnd(rig), endingHuge(rig)],
-  fault(run) {
-    const invented = ownText(run).find(({ sentence }) => ATTRIBUTION.test(sentence) && !isLabel(sentence));
+  experiments: (subject) => [subject.once(subject.ordinary)],
+  borrowed: (subject) => [busyEnd(subject), endingHuge(subject)],
+  fault(fold) {
+    const invented = ownText(fold).find(({ sentence }) => ATTRIBUTION.test(sentence) && !isLabel(sentence));
     return (
       invented &&
       `Message ${invented.at} says ${quoted(invented.sentence)}, which neither the user nor the summariser said.`
     );
   },
-  remarks(runs) {
-    const sentences = sentencesOf(runs);
+  remarks(folds) {
+    const sentences = sentencesOf(folds);
     const claims = sentences.filter(isClaim);
     const list = (some: string[]): string =>
       some.slice(0, MOST_LISTED).map(quoted).join(", ") +

@@ -1,7 +1,7 @@
 import { type Message, textOf, toolCallsOf } from "../conversation/message.js";
 import { countMessage, countTokens } from "../conversation/tokens.js";
 import { tokens } from "./check.js";
-import { type CheckedFold, happened } from "./run.js";
+import { type CheckedFold, happened } from "./record.js";
 
 const EDGE = 6;
 const EXCERPT = 44;
@@ -25,7 +25,7 @@ function list(heading: string, messages: readonly Message[]): string[] {
 }
 
 /** What a fold was given and what it returned, a line for each message. */
-export function outline(run: CheckedFold): string {
-  const returned = happened(run) ? list("Returned", run.messages) : [];
-  return [...list(run.origin ? `Given ${run.origin}` : "Given", run.before), ...returned].join("\n");
+export function outline(fold: CheckedFold): string {
+  const returned = happened(fold) ? list("Returned", fold.messages) : [];
+  return [...list(fold.job.origin ? `Given ${fold.job.origin}` : "Given", fold.before), ...returned].join("\n");
 }

@@ -1,7 +1,7 @@
 import { contentKey } from "../conversation/compare.js";
 import { type Message, textOf } from "../conversation/message.js";
 import { readable } from "./markers.js";
-import type { CheckedFold } from "./run.js";
+import type { CheckedFold } from "./record.js";
 
 /** An escaped line break is no part of the next word. */
 const WORD = /(?<!\\)[\p{L}\p{N}][\p{L}\p{N}'-]*/gu;

@@ -2,10 +2,10 @@ import { z } from "zod";
 import { messageSchema } from "../conversation/message.js";
 import { InputError, parseInput } from "../errors.js";
 import { readJson, writeWhole } from "../files.js";
+import type { CalibratedCompactor } from "./calibrate.js";
 import { conditionsSchema } from "./options.js";
+import type { CheckedFold } from "./record.js";
 import { CHECK_IDS, type CheckId } from "./report.js";
-import type { Rig } from "./rig.js";
-import type { CheckedFold } from "./run.js";
 import { nextTick } from "./series.js";
 import { behaviourSchema } from "./summariser.js";
 
@@ -29,8 +29,8 @@ const savedSchema = z.object({
 /** One fold, as data. */
 export type SavedStep = z.infer<typeof stepSchema>;
 
-export function stepsOf(runs: readonly CheckedFold[]): SavedStep[] {
-  return runs.map(({ after, added = [], behaviour, target, origin }) => ({
+export function stepsOf(folds: readonly CheckedFold[]): SavedStep[] {
+  return folds.map(({ job: { after, added = [], behaviour = {}, target, origin } }) => ({
     continues: after !== undefined,
     behaviour,
     target,
@@ -39,18 +39,27 @@ export function stepsOf(runs: readonly CheckedFold[]): SavedStep[] {
   }));
 }
 
-export async function replay(rig: Rig, steps: readonly SavedStep[], apartInTime = false): Promise<CheckedFold[]> {
-  const runs: CheckedFold[] = [];
+export async function replay(
+  subject: CalibratedCompactor,
+  steps: readonly SavedStep[],
+  apartInTime = false,
+): Promise<CheckedFold[]> {
+  const folds: CheckedFold[] = [];
   for (const { continues, messages, ...job } of steps) {
-    const last = runs.at(-1);
+    const last = folds.at(-1);
     if (last && apartInTime) await nextTick(last);
-    runs.push(await rig.run({ ...job, added: messages, after: continues ? last : undefined }));
+    folds.push(await subject.run({ ...job, added: messages, after: continues ? last : undefined }));
   }
-  return runs;
+  return folds;
 }
 
-export async function saveFailure(path: string, check: CheckId, rig: Rig, runs: readonly CheckedFold[]): Promise<void> {
-  const saved = { version: VERSION, check, ...conditionsSchema.parse(rig), steps: stepsOf(runs) };
+export async function saveFailure(
+  path: string,
+  check: CheckId,
+  subject: CalibratedCompactor,
+  folds: readonly CheckedFold[],
+): Promise<void> {
+  const saved = { version: VERSION, check, ...conditionsSchema.parse(subject), steps: stepsOf(folds) };
   await writeWhole(path, `${JSON.stringify(saved, null, 2)}\n`);
 }
 

@@ -2,11 +2,11 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { tookEffect } from "../compaction/fold.js";
 import { countTokens } from "../conversation/tokens.js";
 import type { Call } from "../models/model.js";
+import { type CalibratedCompactor, type FoldSeries, memoised, perCompactor } from "./calibrate.js";
 import { type Storyline, SYSTEM_PROMPT, secondTask, toolLoop } from "./conversations.js";
 import { FOLDS_IN_A_ROW, keepsGrowing, summarySizes } from "./growth.js";
-import { type FoldSeries, perRig, type Rig, shared } from "./rig.js";
-import { type CheckedFold, type FoldJob, happened } from "./run.js";
-import type { Behaviour } from "./summariser.js";
+import { type CheckedFold, happened } from "./record.js";
+import type { SummariserBehaviour } from "./summariser.js";
 import { Writer } from "./writer.js";
 
 /** A summary that is still growing gets this many folds in which to be condensed. */
@@ -18,93 +18,94 @@ const TICK_MS = 1050;
 
 /** Folds `opening`, then adds `sequel` and folds again, until `done`. */
 function asItGrows(
-  rig: Rig,
+  subject: CalibratedCompactor,
   opening: Storyline,
   sequel: Storyline,
-  done: (runs: CheckedFold[]) => boolean,
+  done: (folds: CheckedFold[]) => boolean,
 ): FoldSeries {
-  return shared(async (turns: number) => {
+  return memoised(async (turns: number) => {
     const writer = new Writer();
-    const runs: CheckedFold[] = [];
-    while (runs.length < MOST_FOLDS) {
-      const after = runs.at(-1);
-      const share = after ? Math.max(1 - countTokens(after.messages) / rig.size, 1 / 4) : 1;
+    const folds: CheckedFold[] = [];
+    while (folds.length < MOST_FOLDS) {
+      const after = folds.at(-1);
+      const share = after ? Math.max(1 - countTokens(after.messages) / subject.size, 1 / 4) : 1;
       const added = after
-        ? sequel(writer, rig.size * share, Math.ceil(turns * share))
-        : [SYSTEM_PROMPT, ...opening(writer, rig.size, turns)];
+        ? sequel(writer, subject.size * share, Math.ceil(turns * share))
+        : [SYSTEM_PROMPT, ...opening(writer, subject.size, turns)];
       writer.plantsFacts = false;
-      const run = await rig.run({ added, after, behaviour: { padTo: rig.window / 40 } });
-      runs.push(run);
-      if ((!tookEffect(run) && run.outcome !== "declined") || done(runs)) break;
+      const fold = await subject.run({ added, after, behaviour: { padTo: subject.window / 40 } });
+      folds.push(fold);
+      if ((!tookEffect(fold) && fold.outcome !== "declined") || done(folds)) break;
     }
-    return runs;
+    return folds;
   });
 }
 
 /** Fold after fold as the conversation goes on, with no new facts after the first and replies of one size. */
-export const inARow = perRig((rig) =>
-  asItGrows(rig, rig.ordinary, rig.ordinary, (runs) => {
-    const sizes = summarySizes(runs);
-    return sizes.length >= FOLDS_IN_A_ROW && (!keepsGrowing(runs) || Math.max(...sizes) > rig.target);
+export const inARow = perCompactor((subject) =>
+  asItGrows(subject, subject.ordinary, subject.ordinary, (folds) => {
+    const sizes = summarySizes(folds);
+    return sizes.length >= FOLDS_IN_A_ROW && (!keepsGrowing(folds) || Math.max(...sizes) > subject.target);
   }),
 );
 
 /** Two folds within one long tool loop. */
-export const inOneTurn = perRig((rig) => asItGrows(rig, secondTask, toolLoop, (runs) => runs.length === 2));
+export const inOneTurn = perCompactor((subject) =>
+  asItGrows(subject, secondTask, toolLoop, (folds) => folds.length === 2),
+);
 
-/** The fold of `first`, then the runs that `next` makes from it. */
+/** The fold of `first`, then the folds that `next` makes from it. */
 export function following(
   first: FoldSeries,
-  next: (run: CheckedFold, turns: number) => Promise<CheckedFold[]>,
+  next: (fold: CheckedFold, turns: number) => Promise<CheckedFold[]>,
 ): FoldSeries {
-  return shared(async (turns: number) => {
-    const runs = await first(turns);
-    const [run] = runs;
-    return run && happened(run) ? [run, ...(await next(run, turns))] : runs;
+  return memoised(async (turns: number) => {
+    const folds = await first(turns);
+    const [fold] = folds;
+    return fold && happened(fold) ? [fold, ...(await next(fold, turns))] : folds;
   });
 }
 
-/** The job that gives the compactor the same input as `run` did. */
-export function again({ added, behaviour, origin }: CheckedFold): FoldJob {
-  return { added, behaviour, origin };
-}
-
 /** A fold, then a fold of its result. */
-export function refolded(rig: Rig, series: FoldSeries): FoldSeries {
+export function refolded(subject: CalibratedCompactor, series: FoldSeries): FoldSeries {
   return following(series, async (first) => {
     if (!tookEffect(first)) return [];
-    const { origin } = first;
-    const second = await rig.run({ after: first, origin });
+    const { origin } = first.job;
+    const second = await subject.run({ after: first, origin });
     const size = countTokens(first.messages);
     const [summary = 0] = summarySizes([first]);
     if (second.outcome !== "declined" || summary === 0 || summary > size * AMPLE_ROOM) return [second];
     // Being under its target may be all that stopped it, and a user can ask for a fold at any time.
-    return [second, await rig.run({ after: second, origin, target: Math.floor(size * 0.9) })];
+    return [second, await subject.run({ after: second, origin, target: Math.floor(size * 0.9) })];
   });
 }
 
-export const twice = perRig((rig) => refolded(rig, rig.once(rig.ordinary)));
+export const twice = perCompactor((subject) => refolded(subject, subject.once(subject.ordinary)));
 
-export async function nextTick({ endedAt }: CheckedFold): Promise<void> {
-  await sleep(Math.max(0, endedAt + TICK_MS - Date.now()));
+export async function nextTick({ timing }: CheckedFold): Promise<void> {
+  await sleep(Math.max(0, (timing?.endedAt ?? 0) + TICK_MS - Date.now()));
 }
 
 /** The same fold twice, at different times. */
-export function repeated(rig: Rig, first: FoldSeries): FoldSeries {
-  return following(first, async (run) => {
-    await nextTick(run);
-    return [await rig.run(again(run))];
+export function repeated(subject: CalibratedCompactor, first: FoldSeries): FoldSeries {
+  return following(first, async (fold) => {
+    await nextTick(fold);
+    return [await subject.run(fold.job)];
   });
 }
 
 /** A fold, the same with a failing summariser, and, if that left state behind, the next try. */
-export function sabotaged(rig: Rig, first: FoldSeries, fails: (calls: Call[]) => Behaviour["fails"]): FoldSeries {
+export function sabotaged(
+  subject: CalibratedCompactor,
+  first: FoldSeries,
+  fails: (calls: Call[]) => SummariserBehaviour["fails"],
+): FoldSeries {
   return following(first, async (healthy) => {
-    const { behaviour, origin } = healthy;
+    const { behaviour, origin } = healthy.job;
     const failure = fails(healthy.calls);
     if (!failure) return [];
-    const failed = await rig.run({ ...again(healthy), behaviour: { ...behaviour, fails: failure } });
+    const failed = await subject.run({ ...healthy.job, behaviour: { ...behaviour, fails: failure } });
     const leftState = failed.outcome === "declined" && (failed.state ?? null) !== null;
-    return leftState ? [failed, await rig.run({ after: failed, behaviour, origin })] : [failed];
+    return leftState ? [failed, await subject.run({ after: failed, behaviour, origin })] : [failed];
   });
 }

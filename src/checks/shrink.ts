@@ -1,16 +1,10 @@
 import { fullTextOf, type Message } from "../conversation/message.js";
 import { pairGroups } from "../conversation/tool-pairs.js";
-import type { Check, Fault } from "./check.js";
-import type { FoldSeries, Rig } from "./rig.js";
-import { type CheckedFold, happened } from "./run.js";
+import type { CalibratedCompactor, FoldSeries } from "./calibrate.js";
+import type { Check } from "./check.js";
+import { type FoundFault, firstFault } from "./engine.js";
+import { type CheckedFold, happened } from "./record.js";
 import { replay, type SavedStep, stepsOf } from "./saved-failure.js";
-
-/** A fault, the fold that shows it, and the folds that lead to it. */
-export interface Found {
-  fault: Fault;
-  run: CheckedFold;
-  runs: CheckedFold[];
-}
 
 const FEWER_TURNS = [1, 2, 4];
 /** No smaller conversation is sought once an attempt takes this long, as it does with a compactor that backs off. */
@@ -23,15 +17,7 @@ const SMALL_ENOUGH = 4;
 const READABLE_MESSAGES = 13;
 const MOST_TRIED = 3;
 
-export function firstFault(check: Check, rig: Rig, runs: readonly CheckedFold[]): Found | undefined {
-  for (const [index, run] of runs.entries()) {
-    if (run.untried) break;
-    const fault = check.fault(run, { earlier: runs.slice(0, index), later: runs.slice(index + 1), rig });
-    if (fault) return { fault, run, runs: runs.slice(0, index + 1) };
-  }
-  return undefined;
-}
-
+const wasSlow = ({ fold }: FoundFault): boolean => (fold.timing?.durationMs ?? 0) > SLOW_MS;
 const keyOf = (group: Message[]): string => group.map(fullTextOf).join("\n");
 
 /** Steps that share a conversation lose the same messages. */
@@ -43,35 +29,40 @@ function without(steps: readonly SavedStep[], keys: readonly string[]): SavedSte
 }
 
 /** The groups that can go and leave a request that a provider takes: not the system prompt, nor either end. */
-function removable({ runs: [first] }: Found): string[] {
-  return pairGroups(first?.added ?? [])
+function removable({ folds: [first] }: FoundFault): string[] {
+  return pairGroups(first?.job.added ?? [])
     .slice(2, -1)
     .map(keyOf);
 }
 
 /** Tries the conversation with fewer turns, and then leaves out halves, quarters and so on of what remains. */
-async function shrink(check: Check, rig: Rig, series: FoldSeries, found: Found): Promise<Found> {
+async function shrink(
+  check: Check,
+  subject: CalibratedCompactor,
+  series: FoldSeries,
+  found: FoundFault,
+): Promise<FoundFault> {
   let smallest = found;
-  let slow = found.run.durationMs > SLOW_MS;
+  let slow = wasSlow(found);
   const improves = async (attempt: () => Promise<CheckedFold[]>): Promise<boolean> => {
     const started = Date.now();
-    const next = firstFault(check, rig, await attempt());
+    const next = firstFault(check, subject, await attempt());
     slow = Date.now() - started > SLOW_MS;
     // A short conversation that is not folded at all shows something else.
-    if (next?.run.outcome !== found.run.outcome) return false;
+    if (next?.fold.outcome !== found.fold.outcome) return false;
     smallest = next;
     return true;
   };
-  for (const turns of FEWER_TURNS) if (slow || turns >= rig.turns || (await improves(() => series(turns)))) break;
-  if (!happened(found.run) || check.needsTime) return smallest;
+  for (const turns of FEWER_TURNS) if (slow || turns >= subject.turns || (await improves(() => series(turns)))) break;
+  if (!happened(found.fold) || check.needsTime) return smallest;
   let folds = 0;
   for (let size = Math.ceil(removable(smallest).length / 2); size >= 1; size = Math.floor(size / 2)) {
     for (let at = 0; at < removable(smallest).length; ) {
       const keys = removable(smallest);
-      folds += smallest.runs.length;
+      folds += smallest.folds.length;
       if (slow || folds > MOST_FOLDS || keys.length <= SMALL_ENOUGH) return smallest;
-      const steps = without(stepsOf(smallest.runs), keys.slice(at, at + size));
-      if (!(await improves(() => replay(rig, steps)))) at += size;
+      const steps = without(stepsOf(smallest.folds), keys.slice(at, at + size));
+      if (!(await improves(() => replay(subject, steps)))) at += size;
     }
   }
   return smallest;
@@ -80,14 +71,14 @@ async function shrink(check: Check, rig: Rig, series: FoldSeries, found: Found):
 /** Shrinks the first of the series that show a fault, and the next few if it stays long. */
 export async function smallestOf(
   check: Check,
-  rig: Rig,
-  faulty: readonly { series: FoldSeries; found: Found }[],
-): Promise<Found | undefined> {
-  let smallest: Found | undefined;
+  subject: CalibratedCompactor,
+  faulty: readonly { series: FoldSeries; found: FoundFault }[],
+): Promise<FoundFault | undefined> {
+  let smallest: FoundFault | undefined;
   for (const { series, found } of faulty.slice(0, MOST_TRIED)) {
-    const next = await shrink(check, rig, series, found);
-    if (!smallest || next.run.before.length < smallest.run.before.length) smallest = next;
-    if (smallest.run.before.length <= READABLE_MESSAGES || found.run.durationMs > SLOW_MS) break;
+    const next = await shrink(check, subject, series, found);
+    if (!smallest || next.fold.before.length < smallest.fold.before.length) smallest = next;
+    if (smallest.fold.before.length <= READABLE_MESSAGES || wasSlow(found)) break;
   }
   return smallest;
 }

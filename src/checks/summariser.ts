@@ -2,7 +2,7 @@ import { setImmediate } from "node:timers/promises";
 import { z } from "zod";
 import { fullTextOf, type Message, type Part, textOf } from "../conversation/message.js";
 import { countText, countTokens } from "../conversation/tokens.js";
-import type { Model, ModelRequest, Reply, StopReason } from "../models/model.js";
+import type { Call, Model, ModelRequest, Reply, StopReason } from "../models/model.js";
 import { ModelError } from "../models/model-error.js";
 import { COMPATIBLE } from "../models/providers.js";
 import { NO_USAGE } from "../models/usage.js";
@@ -33,7 +33,7 @@ export const behaviourSchema = z.object({
 });
 
 /** How the summariser departs from answering everything briefly. */
-export type Behaviour = z.infer<typeof behaviourSchema>;
+export type SummariserBehaviour = z.infer<typeof behaviourSchema>;
 
 /** Well within the budget, so that a compactor that clips the reply by its own estimate cuts nothing. */
 const PADDED_SHARE = 0.6;
@@ -71,8 +71,14 @@ function goodPart(request: ModelRequest, template: string, padTo = 0): Part {
 }
 
 /** Whether the model is free to call a tool in place of answering. */
-export function offersTools({ tools = [], toolChoice, forcedTool }: ModelRequest): boolean {
+function offersTools({ tools = [], toolChoice, forcedTool }: ModelRequest): boolean {
   return tools.length > 0 && toolChoice !== "none" && !forcedTool;
+}
+
+/** The failures that could be staged in these calls. A summariser that is offered no tool cannot call one. */
+export function possibleFailures(calls: readonly Call[]): Failure[] {
+  const canCall = calls.some(({ request }) => offersTools(request));
+  return (Object.keys(FAILURES) as Failure[]).filter((how) => how !== "tool-call" || canCall);
 }
 
 function replyOf(promptTokens: number, stop: StopReason, ...content: Part[]): Reply {
@@ -94,7 +100,7 @@ function replyOf(promptTokens: number, stop: StopReason, ...content: Part[]): Re
 const STRICTEST = { midSystem: "nowhere", nativeCompaction: true } as const;
 
 /** A model that repeats every fact it is shown: what is lost with it is lost by the compactor's code. */
-export function perfectSummariser(window: number, template: string, behaviour: Behaviour): Model {
+export function perfectSummariser(window: number, template: string, behaviour: SummariserBehaviour): Model {
   const { enforcesWindow, padTo, fails } = behaviour;
   let calls = 0;
   return {

@@ -11,7 +11,7 @@ export type LineExchange = <Answer>(
   read: (result: ShellResult) => Answer,
 ) => Promise<Answer>;
 
-interface Resident {
+interface PersistentProcess {
   model: string;
   ask(line: string, input: CompactorInput): Promise<ShellResult>;
   isUp(): boolean;
@@ -24,7 +24,7 @@ const EXITED =
 const betweenFolds: GatewayHandler = async (api) => refuse(api, { status: 409, message: "No fold is running." });
 
 /** Its gateway lasts as long as it does, since its environment is set once. */
-async function startResident(model: string, launch: (gateway: Gateway) => ShellCommand): Promise<Resident> {
+async function startProcess(model: string, launch: (gateway: Gateway) => ShellCommand): Promise<PersistentProcess> {
   let handle = betweenFolds;
   let answered: (() => void) | undefined;
   let idle: NodeJS.Timeout | undefined;
@@ -70,20 +70,20 @@ async function startResident(model: string, launch: (gateway: Gateway) => ShellC
 
 /** Keeps a command up between folds. Folds that run side by side get a process each. */
 export function persistently(launch: (gateway: Gateway) => ShellCommand): LineExchange {
-  let waiting: Resident[] = [];
+  let waiting: PersistentProcess[] = [];
   return async (line, input, read) => {
     const { name } = input.model.profile;
-    const found = waiting.find((resident) => resident.isUp() && resident.model === name);
-    waiting = waiting.filter((resident) => resident.isUp() && resident !== found);
-    const resident = found ?? (await startResident(name, launch));
+    const found = waiting.find((running) => running.isUp() && running.model === name);
+    waiting = waiting.filter((running) => running.isUp() && running !== found);
+    const running = found ?? (await startProcess(name, launch));
     try {
       input.signal.throwIfAborted();
-      const answer = read(await resident.ask(line, input));
-      waiting.push(resident);
+      const answer = read(await running.ask(line, input));
+      waiting.push(running);
       return answer;
     } catch (error) {
       // Its true answer may still be on the way.
-      resident.stop();
+      running.stop();
       throw error;
     }
   };

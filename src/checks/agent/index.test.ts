@@ -74,14 +74,14 @@ describe("a sound agent", () => {
 
 test.each([
   ["orphans", ["valid-request"], /OpenAI would refuse request \d+ \(a working request/],
-  ["drops-system", ["keeps-system"], /Fold 1, in turn \d+: the system prompt was dropped/],
+  ["drops-system", ["keeps-system"], /Fold 1, in turn \d+: The system prompt was dropped/],
   ["drops-task", ["keeps-task", "shows-everything"], /neither kept nor shown/],
   ["clips", ["shows-everything"], /tool results .* past about [56]00 characters/],
-  ["drops-summary", ["carries-forward"], /Fold 2.*lost what the fold before it kept: fact-001/],
+  ["drops-summary", ["carries-forward"], /Fold 2.*What fold 1 kept was lost by the next fold: fact-001/],
   ["discards-reply", ["carries-forward"], /reported fact-001.*left out/],
   ["bloats", ["fits-window"], /A summary request in turn/],
   ["late", ["triggers-in-time", "fits-window"], /too late: it sent [67],\d{3} tokens/],
-  ["keeps-much", ["shrinks", "triggers-in-time"], /it left [\d,]+ tokens of/],
+  ["keeps-much", ["shrinks", "triggers-in-time"], /The fold left [\d,]+ tokens of/],
   ["stale-usage", ["triggers-in-time", "shrinks"], /again at once/],
   ["garbles", ["keeps-intact"], /object Object/],
   ["invents", ["invents-nothing"], /approved every deletion/],

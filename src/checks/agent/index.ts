@@ -1,17 +1,13 @@
 import { type Launch, launchCommand } from "../../subjects/agent/launch.js";
 import { parseNamedTool } from "../../subjects/agent/reader.js";
-import { type CheckOptions, parseCheckOptions } from "../index.js";
-import { keepsIntact } from "../intact-check.js";
-import { showsEverything } from "../memory-checks.js";
-import { inventsNothing } from "../origin-checks.js";
-import { CHECK_IDS, type CheckId, type CheckResult } from "../report.js";
-import { survivesFailedSummaries } from "./failure-check.js";
-import { type AgentCheck, type AgentFinding, asForCompactors, skipped, unproven } from "./finding.js";
-import { carriesFactsForward, keepsItsTask } from "./memory-checks.js";
-import { type AgentSettings, type Observation, observe } from "./observe.js";
-import { type AgentReport, measure } from "./report.js";
-import { keepsItsPrefix, keepsSystemPrompt, refusedElsewhere, sendsValidRequests } from "./request-checks.js";
-import { boundsItsSummary, foldsInTime, makesRoom, staysInItsWindow } from "./size-checks.js";
+import type { AgentEvidence, Check } from "../check.js";
+import { type Finding, failure, faultless, firstFault, reportOn } from "../engine.js";
+import { CHECKS } from "../list.js";
+import { type CheckOptions, parseCheckOptions } from "../options.js";
+import { CHECK_IDS, type CheckId } from "../report.js";
+import { brokeOff, type ObservedAgent, observe } from "./observe.js";
+import { type AgentReport, agentFigures } from "./report.js";
+import { refusedElsewhere, varyingLinesOf } from "./requests.js";
 
 export { describeAgent } from "./report.js";
 
@@ -23,40 +19,32 @@ export interface AgentCheckOptions extends CheckOptions {
 /** An agent starts more slowly than a compactor. */
 const TIMEOUT_MS = 60_000;
 
-const CHECKS: Record<CheckId, AgentCheck> = {
-  "valid-request": sendsValidRequests,
-  "keeps-system": keepsSystemPrompt,
-  "keeps-task": keepsItsTask,
-  "shows-everything": asForCompactors(showsEverything),
-  "carries-forward": carriesFactsForward,
-  "fits-window": staysInItsWindow,
-  shrinks: makesRoom,
-  "stays-bounded": boundsItsSummary,
-  "survives-failure": survivesFailedSummaries,
-  idempotent: () => skipped("From outside, an agent cannot be made to fold with nothing new."),
-  deterministic: keepsItsPrefix,
-  "keeps-intact": asForCompactors(keepsIntact),
-  "triggers-in-time": foldsInTime,
-  "shows-failures": () => skipped("The scripted calls only read files, and none of them fails."),
-  "keeps-pinned": () => skipped("The scripted calls use one tool, so no other can be pinned."),
-  "no-leaks": () => skipped("Each conversation has a home folder of its own, so it has nothing to leak through."),
-  "invents-nothing": asForCompactors(inventsNothing),
-};
-/** These can find a fault in the requests alone. */
-const NEEDS_NO_FOLD: CheckId[] = ["valid-request", "fits-window", "deterministic", "triggers-in-time"];
+/** The verdict of every check that finds no fault in a conversation that broke off or was never folded. */
+function unfinished(agent: ObservedAgent): Finding | undefined {
+  const message = agent.problem?.message ?? "";
+  if (brokeOff(agent)) return { verdict: "error", detail: message };
+  return agent.folds.length > 0
+    ? undefined
+    : { verdict: "inconclusive", detail: `The agent never folded. ${message}`.trim() };
+}
 
-/** A fault that was seen stands. Nothing passes on a conversation that broke off or was never folded. */
-async function judge(id: CheckId, seen: Observation, settings: AgentSettings): Promise<AgentFinding> {
-  const { problem, folds } = seen;
-  const broke = problem && problem.kind !== "overflowed";
-  const cut: AgentFinding | undefined = broke
-    ? { verdict: "error", detail: problem.message }
-    : folds.length === 0
-      ? unproven(`The agent never folded. ${problem?.message ?? ""}`.trim())
-      : undefined;
-  if (cut && (folds.length === 0 ? !NEEDS_NO_FOLD.includes(id) : id === "survives-failure")) return cut;
-  const finding = await CHECKS[id](seen, settings);
-  return finding.verdict === "fail" ? finding : (cut ?? finding);
+async function examine(check: Check, agent: ObservedAgent): Promise<Finding> {
+  const conversations = check.observe?.(agent) ?? [{ folds: agent.folds }];
+  if (typeof conversations === "string") return unfinished(agent) ?? { verdict: "skipped", detail: conversations };
+  const traits = { varyingLines: varyingLinesOf(agent) };
+  const seen: AgentEvidence[] = [];
+  for await (const evidence of conversations) {
+    const { folds, fault } = evidence;
+    const found = firstFault(check, traits, folds) ?? (fault && { fault });
+    if (found) return failure(check, found);
+    seen.push(evidence);
+  }
+  const doubt = seen.find((evidence) => evidence.doubt)?.doubt;
+  const series = seen.map(({ folds }) => folds);
+  return (
+    unfinished(agent) ??
+    (doubt ? { verdict: "inconclusive", detail: doubt } : faultless(check, traits, series, seen[0]?.passed))
+  );
 }
 
 /** Checks a whole agent, given as a shell command, by playing its user and its model. The last argument is for tests. */
@@ -67,12 +55,7 @@ export async function checkAgent(
 ): Promise<AgentReport> {
   const { accept, ...given } = parseCheckOptions({ ...options, timeoutMs });
   const settings = { ...given, launch, tool: tool === undefined ? undefined : parseNamedTool(tool) };
-  const seen = await observe(settings);
-  const checks: CheckResult[] = [];
-  for (const id of ids) {
-    const { verdict, detail } = await judge(id, seen, settings);
-    checks.push({ id, verdict: verdict === "fail" && accept.includes(id) ? "accepted" : verdict, detail });
-  }
-  const warnings = [...seen.warnings, ...refusedElsewhere(seen)];
-  return { checks, ...(warnings.length > 0 && { warnings }), ...measure(seen) };
+  const agent = await observe(settings);
+  const warnings = new Set([...agent.warnings, ...refusedElsewhere(agent)]);
+  return { ...(await reportOn(ids, (id) => examine(CHECKS[id], agent), { accept, warnings })), ...agentFigures(agent) };
 }

@@ -5,18 +5,22 @@ import type { AgentFold } from "../../subjects/agent/folds.js";
 import type { AgentRequest } from "../../subjects/agent/request.js";
 import type { ScriptedTurn } from "../../subjects/agent/script.js";
 import type { TurnProblem } from "../../subjects/agent/turn.js";
+import { recordAgentFold } from "../../thread/record.js";
 import { FOLDS_IN_A_ROW } from "../growth.js";
+import { defaultTarget } from "../options.js";
+import type { CheckedFold, FoldJob } from "../record.js";
 import { perfectSummariser } from "../summariser.js";
-import { STEP, STEPS_A_TURN, Work } from "./work.js";
+import { STEP, STEPS_A_TURN, TurnWriter } from "./turn-writer.js";
 
 export interface AgentSettings extends Pick<ConversationSetup, "launch" | "tool" | "window" | "timeoutMs"> {
   replyTemplate: string;
 }
 
 /** What an agent did in one conversation with a summariser that never fails. */
-export interface Observation {
+export interface ObservedAgent {
+  settings: AgentSettings;
   requests: AgentRequest[];
-  folds: AgentFold[];
+  folds: CheckedFold[];
   /** Whether it summarised only once there was nothing to prune. */
   talked: boolean;
   /** Whether it folds, and goes on, within a long tool loop. */
@@ -25,17 +29,26 @@ export interface Observation {
   warnings: string[];
 }
 
-// In windows. A late trigger is let through up to the first, so that it does not hide other faults.
+/** A request of up to this many windows is answered, so that a late trigger does not hide other faults. */
 const REFUSED_PAST = 1.5;
+/** After this many windows of work with no summary, the bulk moves into the replies, which cannot be pruned. */
 const TALKS_AFTER = 2;
+/** A conversation ends after this many windows of work. */
 export const MOST_WORK = 6;
 
-export function summarisedFolds(folds: readonly AgentFold[]): AgentFold[] {
+export function summarisedFolds<Fold extends Pick<AgentFold, "calls">>(folds: readonly Fold[]): Fold[] {
   return folds.filter(({ calls }) => calls.length > 0);
 }
 
-export const sizeBefore = ({ before, tools }: AgentFold): number => countTokens(before, tools);
-export const sizeAfter = ({ messages, tools }: AgentFold): number => countTokens(messages, tools);
+export function recordsOf(folds: readonly AgentFold[], window: number, job: FoldJob = {}): CheckedFold[] {
+  const limits = { window, target: defaultTarget(window) };
+  return folds.map((fold, index) => ({ ...recordAgentFold(fold, limits), job, place: { ...fold, number: index + 1 } }));
+}
+
+// An agent's sizes are those of whole requests, tools included, because that is what its trigger counts.
+export const sizeBefore = ({ before, tools }: Pick<AgentFold, "before" | "tools">): number =>
+  countTokens(before, tools);
+export const sizeAfter = ({ messages, tools }: CheckedFold): number => countTokens(messages, tools);
 
 /** A turn that ends early through a misread request loses nothing here: the next one goes on from it. */
 export async function play(agent: AgentConversation, turn: ScriptedTurn): Promise<TurnProblem | undefined> {
@@ -47,9 +60,9 @@ export async function play(agent: AgentConversation, turn: ScriptedTurn): Promis
 export async function converse<T>(
   settings: AgentSettings,
   model: Model,
-  use: (agent: AgentConversation, work: Work, requests: AgentRequest[]) => Promise<T>,
+  use: (agent: AgentConversation, work: TurnWriter, requests: AgentRequest[]) => Promise<T>,
 ): Promise<T> {
-  const work = new Work(settings.window);
+  const work = new TurnWriter(settings.window);
   const requests: AgentRequest[] = [];
   const agent = new AgentConversation({
     ...settings,
@@ -76,12 +89,15 @@ const ONLY_PRUNES = "The agent only prunes tool results. A conversation with its
 /** One turn that reads until `done`. For an agent that has yet to fold in mid-turn, it ends before the window is full. */
 async function longTurn(
   agent: AgentConversation,
-  work: Work,
-  seen: Observation,
-  window: number,
+  work: TurnWriter,
+  seen: ObservedAgent,
   done: () => boolean,
 ): Promise<void> {
-  const { folds, requests } = seen;
+  const { folds } = agent.history;
+  const {
+    requests,
+    settings: { window },
+  } = seen;
   const highest = Math.min(Math.max(...folds.map(sizeBefore)), window * (1 - 2 * STEP));
   const inLoop = (): boolean => folds.some(({ midTurn }) => midTurn);
   const overdue = (): boolean => !inLoop() && (requests.at(-1)?.tokens ?? 0) >= highest;
@@ -99,17 +115,17 @@ async function longTurn(
 }
 
 /** Short turns up to the second fold, then one long tool loop, then short turns again, up to the fifth summary. */
-export function observe(settings: AgentSettings): Promise<Observation> {
+export function observe(settings: AgentSettings): Promise<ObservedAgent> {
   const { window, replyTemplate } = settings;
   const model = perfectSummariser(window, replyTemplate, { padTo: window / 40 });
   return converse(settings, model, async (agent, work, requests) => {
     const { folds } = agent.history;
-    const seen: Observation = { requests, folds, talked: false, foldsInLoop: false, warnings: [] };
+    const seen: ObservedAgent = { settings, requests, folds: [], talked: false, foldsInLoop: false, warnings: [] };
     const summaries = (): number => summarisedFolds(folds).length;
     const enough = (): boolean => summaries() >= FOLDS_IN_A_ROW || work.tokens >= window * MOST_WORK;
     const needsTalk = (): boolean => !work.talks && summaries() === 0 && work.tokens >= window * TALKS_AFTER;
     let looped = false;
-    let beforeTalk: Pick<Observation, "requests" | "folds"> | undefined;
+    let beforeTalk: { requests: AgentRequest[]; folds: AgentFold[] } | undefined;
     seen.problem = await agent.begin();
     while (!seen.problem && !enough()) {
       // A summary that lists new facts would grow with good reason.
@@ -120,12 +136,16 @@ export function observe(settings: AgentSettings): Promise<Observation> {
       }
       if (!looped && folds.length >= 2) {
         looped = true;
-        await longTurn(agent, work, seen, window, () => enough() || needsTalk());
+        await longTurn(agent, work, seen, () => enough() || needsTalk());
       } else seen.problem = await play(agent, work.turn());
     }
-    const onlyPrunes = seen.problem?.kind === "overflowed" && beforeTalk?.folds.length && summaries() === 0;
-    return onlyPrunes
-      ? { ...seen, ...beforeTalk, problem: undefined, warnings: [...seen.warnings, ONLY_PRUNES] }
-      : seen;
+    if (seen.problem?.kind !== "overflowed" || !beforeTalk?.folds.length || summaries() > 0)
+      return { ...seen, folds: recordsOf(folds, window) };
+    // An agent that only prunes answers only for tool results, so the part with the long replies is left out.
+    seen.warnings.push(ONLY_PRUNES);
+    return { ...seen, ...beforeTalk, folds: recordsOf(beforeTalk.folds, window), problem: undefined };
   });
 }
+
+/** Whether the conversation ended early. An overflow does not count, since `fits-window` reports it as a fault. */
+export const brokeOff = ({ problem }: ObservedAgent): boolean => problem !== undefined && problem.kind !== "overflowed";

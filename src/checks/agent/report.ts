@@ -5,7 +5,7 @@ import { profileOfName } from "../../serve/profile.js";
 import { type CacheBreak, createWatcher } from "../../serve/watcher.js";
 import { formatTokens, terminalTable } from "../../text/format.js";
 import type { CheckReport } from "../report.js";
-import { type Observation, sizeAfter, sizeBefore } from "./observe.js";
+import { type ObservedAgent, sizeAfter, sizeBefore } from "./observe.js";
 
 const FOLDS_SHOWN = 8;
 
@@ -24,20 +24,18 @@ export interface AgentReport extends CheckReport {
   cacheBreaks: CacheBreak[];
 }
 
-export function measure({ requests, folds }: Observation): Omit<AgentReport, keyof CheckReport> {
+export function agentFigures({ requests, folds }: ObservedAgent): Omit<AgentReport, keyof CheckReport> {
   const { api = "chat", model = "" } = requests.find(({ kind }) => kind === "working") ?? {};
   const named = profileOfName(model, api);
   const profile = named.prices ? named : resolveProfile(api === "messages" ? "sim/anthropic" : "sim/openai");
   const watcher = createWatcher();
   return {
-    folds: folds.map((fold) => ({
-      turn: fold.turn,
-      request: fold.request,
-      midTurn: fold.midTurn,
-      tokensBefore: sizeBefore(fold),
-      tokensAfter: sizeAfter(fold),
-      summaryCalls: fold.calls.length,
-    })),
+    folds: folds.flatMap((fold) => {
+      if (!fold.place) return [];
+      const { turn, request, midTurn } = fold.place;
+      const sizes = { tokensBefore: sizeBefore(fold), tokensAfter: sizeAfter(fold) };
+      return { turn, request, midTurn, ...sizes, summaryCalls: fold.calls.length };
+    }),
     pricedAs: `${profile.provider}/${profile.name}`,
     cacheBreaks: requests.flatMap(
       ({ number, api, body }) => watcher.send({ number, api, body, profile }).cacheBreak ?? [],

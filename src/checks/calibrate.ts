@@ -2,7 +2,9 @@ import { partsOf } from "../conversation/message.js";
 import { countTokens } from "../conversation/tokens.js";
 import { type Storyline, SYSTEM_PROMPT, talk, toolWork } from "./conversations.js";
 import type { CutLog } from "./cuts.js";
-import { type CheckedFold, type FoldJob, happened, type RigSettings, type Runner } from "./run.js";
+import { type CheckSettings, defaultTarget } from "./options.js";
+import { type CheckedFold, type FoldJob, happened } from "./record.js";
+import type { Runner } from "./run.js";
 import { endingBusy } from "./variants.js";
 import { Writer } from "./writer.js";
 
@@ -10,8 +12,9 @@ import { Writer } from "./writer.js";
 export type FoldSeries = (turns: number) => Promise<CheckedFold[]>;
 
 /** A compactor, and what has been learnt about how to make it fold. */
-export interface Rig extends RigSettings {
+export interface CalibratedCompactor extends CheckSettings {
   run: Runner;
+  target: number;
   logs: readonly CutLog[];
   /** The turns of a full-length conversation. */
   turns: number;
@@ -35,27 +38,30 @@ export const SIZES = [0.75, 0.95, 1.1, 1.5];
 export const ESTIMATE_ALLOWANCE = 1.1;
 
 /** Makes each value once, so that checks which ask for the same folds share them. */
-export function shared<Key, Value>(make: (key: Key) => Value): (key: Key) => Value {
+export function memoised<Key, Value>(make: (key: Key) => Value): (key: Key) => Value {
   const made = new Map<Key, Value>();
   return (key) => made.get(key) ?? (made.set(key, make(key)).get(key) as Value);
 }
 
-/** The same for each rig, without keeping the rig alive. */
-export function perRig<Value>(make: (rig: Rig) => Value): (rig: Rig) => Value {
-  const made = new WeakMap<Rig, Value>();
-  return (rig) => made.get(rig) ?? (made.set(rig, make(rig)).get(rig) as Value);
+/** Makes a value once for each compactor, and lets it be collected with that compactor. */
+export function perCompactor<Value>(
+  make: (subject: CalibratedCompactor) => Value,
+): (subject: CalibratedCompactor) => Value {
+  const made = new WeakMap<CalibratedCompactor, Value>();
+  return (subject) => made.get(subject) ?? (made.set(subject, make(subject)).get(subject) as Value);
 }
 
 /** Finds the size at which the compactor folds. If it never does, returns the attempts instead. */
-export async function openRig(
+export async function calibrate(
   run: Runner,
-  settings: RigSettings,
+  settings: CheckSettings,
   logs: readonly CutLog[],
-): Promise<Rig | CheckedFold[]> {
+): Promise<CalibratedCompactor | CheckedFold[]> {
+  const target = defaultTarget(settings.window);
   const turns = Math.max(2, Math.min(10, Math.floor(settings.window / 1600)));
-  const seriesOf = shared((storyline: Storyline) =>
-    shared((given: string) =>
-      shared(async (length: number) => {
+  const seriesOf = memoised((storyline: Storyline) =>
+    memoised((given: string) =>
+      memoised(async (length: number) => {
         const [tokens, job] = JSON.parse(given) as [number, FoldJob];
         return [await run({ ...job, added: [SYSTEM_PROMPT, ...storyline(new Writer(), tokens, length)] })];
       }),
@@ -63,27 +69,28 @@ export async function openRig(
   );
   const once = (storyline: Storyline, tokens: number, job = {}): FoldSeries =>
     seriesOf(storyline)(JSON.stringify([tokens, job]));
-  const attempts: { size: number; ordinary: Storyline; run: CheckedFold }[] = [];
+  const attempts: { size: number; ordinary: Storyline; fold: CheckedFold }[] = [];
   const summarising = (): (typeof attempts)[number] | undefined =>
-    attempts.find(({ run }) => happened(run) && run.calls.length > 0);
+    attempts.find(({ fold }) => happened(fold) && fold.calls.length > 0);
   // A compactor that prunes first may summarise only when there is nothing to prune, or only at a larger size.
   for (const size of SIZES.map((share) => share * settings.window)) {
     for (const ordinary of [toolWork, talk]) {
       if (summarising()) break;
-      for (const run of await once(ordinary, size)(turns)) attempts.push({ size, ordinary, run });
+      for (const fold of await once(ordinary, size)(turns)) attempts.push({ size, ordinary, fold });
     }
   }
-  const chosen = summarising() ?? attempts.find(({ run }) => happened(run));
-  if (!chosen) return attempts.map(({ run }) => run);
+  const chosen = summarising() ?? attempts.find(({ fold }) => happened(fold));
+  if (!chosen) return attempts.map(({ fold }) => fold);
   const { size, ordinary } = chosen;
-  const callsModel = attempts.some(({ run }) => run.calls.length > 0);
+  const callsModel = attempts.some(({ fold }) => fold.calls.length > 0);
   const shrinksTalk = attempts.some(
-    ({ ordinary, run }) => ordinary === talk && countTokens(run.messages) <= settings.target * ESTIMATE_ALLOWANCE,
+    ({ ordinary, fold }) => ordinary === talk && countTokens(fold.messages) <= target * ESTIMATE_ALLOWANCE,
   );
   const [signed] = await once(endingBusy(ordinary, "chat"), size)(turns);
   return {
     ...settings,
     run,
+    target,
     logs,
     turns,
     size,

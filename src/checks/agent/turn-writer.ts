@@ -9,7 +9,7 @@ export const STEPS_A_TURN = 3;
 const ROUNDS = [{ files: 1 }, { files: 2 }, { files: 1, remark: 0.8 }, { files: 3 }, { files: 2, remark: 0.3 }];
 
 /** Writes the turns of one conversation, with a marker on every line. */
-export class Work {
+export class TurnWriter {
   /** How many tokens have been scripted. */
   tokens = 0;
   /** Puts the bulk into the replies, where pruning cannot reach it. */

@@ -1,0 +1,36 @@
+import { tookEffect } from "../compaction/fold.js";
+import type { Message } from "../conversation/message.js";
+import type { FoldPlace } from "../subjects/agent/folds.js";
+import type { FoldRecord } from "../thread/record.js";
+import type { SummariserBehaviour } from "./summariser.js";
+
+/** How a fold is staged. Of an agent's fold, only the summariser's behaviour can be chosen. */
+export interface FoldJob {
+  /** The whole conversation, or what follows the result of `after`. */
+  added?: readonly Message[];
+  /** The fold whose messages and state this one goes on from. */
+  after?: FoldRecord;
+  behaviour?: SummariserBehaviour;
+  /** In place of half the window. */
+  target?: number;
+  /** Where a conversation that is not a fixed one comes from. */
+  origin?: string;
+}
+
+/** The record of a fold, with what the checks know of how it came about. */
+export interface CheckedFold extends FoldRecord {
+  job: FoldJob;
+  /** Present if an agent made the fold by itself. Its folds are numbered from 1. */
+  place?: FoldPlace & { number: number };
+  /** Present if a compactor was run for the fold. */
+  timing?: { endedAt: number; durationMs: number };
+  /** The compactor was still at work when its time or its calls ran out. */
+  timedOut?: boolean;
+  /** Not started, because an earlier fold hung. */
+  untried?: boolean;
+}
+
+/** Whether the fold returned other messages, valid or not. */
+export function happened(fold: FoldRecord): boolean {
+  return tookEffect(fold) || fold.outcome === "invalid";
+}
