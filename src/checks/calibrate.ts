@@ -2,9 +2,9 @@ import { partsOf } from "../conversation/message.js";
 import { countTokens } from "../conversation/tokens.js";
 import { type Storyline, SYSTEM_PROMPT, talk, toolWork } from "./conversations.js";
 import type { CutLog } from "./cuts.js";
-import { type CheckSettings, defaultTarget } from "./options.js";
 import { type CheckedFold, type FoldJob, happened } from "./record.js";
 import type { Runner } from "./run.js";
+import { type CheckSettings, defaultTarget } from "./settings.js";
 import { endingBusy } from "./variants.js";
 import { Writer } from "./writer.js";
 

@@ -1,7 +1,8 @@
 import type { Check, Fault, SubjectTraits } from "./check.js";
+import type { CheckId } from "./list.js";
 import { outline } from "./outline.js";
 import type { CheckedFold } from "./record.js";
-import type { CheckId, CheckReport, CheckResult } from "./report.js";
+import type { CheckReport, CheckResult } from "./report.js";
 
 /** The verdict of one check. */
 export interface Finding extends Omit<CheckResult, "id"> {

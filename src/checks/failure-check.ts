@@ -47,10 +47,10 @@ function lostBeyond(healthy: CheckedFold, fold: CheckedFold): string[] {
   return [...factsLost(fold), ...unseenLines(fold)].filter((marker) => !anyway.has(marker));
 }
 
-/** Quotes the end of what stands in the history's place, since its start is often a fixed heading. */
+/** Quotes what stands in the history's place. Agents open it with a long fixed heading, so there the end is quoted. */
 function describeReplacement(fold: CheckedFold): string {
   const summary = summariesAfter([fold]).flat().map(textOf).join(" ").replace(/\s+/g, " ").trim();
-  if (summary.length > SUMMARY_END) return `text that ends ${quoted(summary.slice(-SUMMARY_END))}`;
+  if (fold.place && summary.length > SUMMARY_END) return `text that ends ${quoted(summary.slice(-SUMMARY_END))}`;
   return summary ? quoted(summary) : "nothing";
 }
 

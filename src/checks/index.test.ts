@@ -6,7 +6,7 @@ import { assistant, textOf } from "../conversation/message.js";
 import { countTokens } from "../conversation/tokens.js";
 import { detailOf, idsWith, sample, window } from "./checks.testkit.js";
 import { checkCompactor, judgeChecks, runChecks } from "./index.js";
-import { CHECK_IDS } from "./report.js";
+import { CHECK_IDS } from "./list.js";
 import { estimate, HEADER, isSummary } from "./sample.testkit.mjs";
 
 /** Tests that run side by side share one thread, so a fold waits for the others. */

@@ -5,14 +5,15 @@ import { calibrate } from "./calibrate.js";
 import { readCutLogs } from "./cuts.js";
 import { type Finding, reportOn } from "./engine.js";
 import { examine, neverFolded, reexamine } from "./examine.js";
-import { CHECKS } from "./list.js";
+import { CHECK_IDS, CHECKS, type CheckId } from "./list.js";
 import { type CheckOptions, parseCheckOptions } from "./options.js";
-import { CHECK_IDS, type CheckId, type CheckReport } from "./report.js";
+import type { CheckReport } from "./report.js";
 import { createRunner } from "./run.js";
 import { readFailure, saveFailure } from "./saved-failure.js";
 
+export type { CheckId } from "./list.js";
 export type { CheckOptions } from "./options.js";
-export { type CheckId, type CheckReport, type CheckResult, judgeChecks } from "./report.js";
+export { type CheckReport, type CheckResult, judgeChecks } from "./report.js";
 
 /** Runs some of the checks. */
 export async function runChecks(

@@ -3,12 +3,12 @@ import { survivesFailure } from "./failure-check.js";
 import { keepsIntact } from "./intact-check.js";
 import { carriesForward, idempotent, keepsTask, showsEverything } from "./memory-checks.js";
 import { inventsNothing, noLeaks } from "./origin-checks.js";
-import type { CheckId } from "./report.js";
 import { deterministic, keepsSystem, validRequest } from "./request-checks.js";
 import { keepsPinned, showsFailures } from "./result-checks.js";
 import { fitsWindow, shrinks, staysBounded, triggersInTime } from "./size-checks.js";
 
-export const CHECKS: Record<CheckId, Check> = {
+/** Every check by its public id, in the order of a report. */
+export const CHECKS = {
   "valid-request": validRequest,
   "keeps-system": keepsSystem,
   "keeps-task": keepsTask,
@@ -26,4 +26,7 @@ export const CHECKS: Record<CheckId, Check> = {
   "keeps-pinned": keepsPinned,
   "no-leaks": noLeaks,
   "invents-nothing": inventsNothing,
-};
+} satisfies Record<string, Check>;
+
+export type CheckId = keyof typeof CHECKS;
+export const CHECK_IDS = Object.keys(CHECKS) as CheckId[];

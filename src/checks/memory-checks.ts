@@ -18,7 +18,7 @@ export const keepsTask: Check = {
   experiments: (subject) => [subject.once(secondTask)],
   borrowed: variety,
   observe({ folds }) {
-    const midTurn = folds.filter(({ place }) => place?.midTurn).length;
+    const midTurn = folds.filter(({ place }) => place.midTurn).length;
     const passed = `The request in hand was kept or summarised in ${plural(folds.length, "fold")}, ${midTurn} in mid-turn.`;
     return [{ folds, passed }];
   },

@@ -1,7 +1,6 @@
-import { z } from "zod";
 import { parseInput, unknownName } from "../errors.js";
-import { CHECK_IDS, type CheckId } from "./report.js";
-import { SUMMARY_SLOT } from "./summariser.js";
+import { CHECK_IDS, type CheckId } from "./list.js";
+import { type CheckSettings, settingsSchema } from "./settings.js";
 
 export interface CheckOptions {
   /** The compactor's window in tokens, 32,000 by default. Its target is half of that. */
@@ -28,34 +27,8 @@ export interface CheckOptions {
   rerun?: string;
 }
 
-/** The options that decide what a fold is given and how it is judged. A saved failure holds them. */
-export const conditionsSchema = z.object({
-  window: z.int().min(2000).max(2_000_000).default(32_000),
-  replyTemplate: z
-    .string()
-    .includes(SUMMARY_SLOT, `must hold ${SUMMARY_SLOT} where the summary goes`)
-    .default(SUMMARY_SLOT),
-  pin: z.array(z.string().regex(/^[\w-]{1,64}$/, "must be a tool's name")).default([]),
-  trigger: z.literal("self").optional(),
-});
-
-const optionsSchema = z.strictObject({
-  ...conditionsSchema.shape,
-  accept: z.array(z.string()).default([]),
-  timeoutMs: z.number().positive().max(3_600_000).default(20_000),
-  seed: z.int().default(1),
-  conversations: z.int().min(0).max(1000).default(4),
-  transcripts: z.array(z.string()).default([]),
-  save: z.string().min(1).optional(),
-  rerun: z.string().min(1).optional(),
-});
-
-export type CheckSettings = z.output<typeof optionsSchema>;
-
-export const defaultTarget = (window: number): number => Math.floor(window / 2);
-
 export function parseCheckOptions(options: CheckOptions): CheckSettings {
-  const parsed = parseInput(optionsSchema, options, "Bad check option");
+  const parsed = parseInput(settingsSchema, options, "Bad check option");
   const unknown = parsed.accept.find((id) => !CHECK_IDS.includes(id as CheckId));
   if (unknown !== undefined) throw unknownName("check", unknown, CHECK_IDS);
   return parsed;

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { afterAll, expect, test } from "vitest";
 import { detailOf, idsWith, sample, window } from "./checks.testkit.js";
 import { checkCompactor, judgeChecks, runChecks } from "./index.js";
-import { CHECK_IDS } from "./report.js";
+import { CHECK_IDS } from "./list.js";
 
 const folder = mkdtempSync(join(tmpdir(), "foldcheck-"));
 afterAll(() => rmSync(folder, { recursive: true }));

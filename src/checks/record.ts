@@ -30,6 +30,8 @@ export interface CheckedFold extends FoldRecord {
   untried?: boolean;
 }
 
+export type CheckedAgentFold = CheckedFold & Required<Pick<CheckedFold, "place">>;
+
 /** Whether the fold returned other messages, valid or not. */
 export function happened(fold: FoldRecord): boolean {
   return tookEffect(fold) || fold.outcome === "invalid";

@@ -1,25 +1,5 @@
 import type { Judgement, Verdict } from "../verdict.js";
-
-export const CHECK_IDS = [
-  "valid-request",
-  "keeps-system",
-  "keeps-task",
-  "shows-everything",
-  "carries-forward",
-  "fits-window",
-  "shrinks",
-  "stays-bounded",
-  "survives-failure",
-  "idempotent",
-  "deterministic",
-  "keeps-intact",
-  "triggers-in-time",
-  "shows-failures",
-  "keeps-pinned",
-  "no-leaks",
-  "invents-nothing",
-] as const;
-export type CheckId = (typeof CHECK_IDS)[number];
+import type { CheckId } from "./list.js";
 
 export interface CheckResult {
   id: CheckId;

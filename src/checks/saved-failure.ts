@@ -3,10 +3,10 @@ import { messageSchema } from "../conversation/message.js";
 import { InputError, parseInput } from "../errors.js";
 import { readJson, writeWhole } from "../files.js";
 import type { CalibratedCompactor } from "./calibrate.js";
-import { conditionsSchema } from "./options.js";
+import { CHECK_IDS, type CheckId } from "./list.js";
 import type { CheckedFold } from "./record.js";
-import { CHECK_IDS, type CheckId } from "./report.js";
 import { nextTick } from "./series.js";
+import { conditionsSchema } from "./settings.js";
 import { behaviourSchema } from "./summariser.js";
 
 const VERSION = 1;

@@ -15,7 +15,7 @@ import {
   triggered,
   window,
 } from "./kinds.testkit.js";
-import { CHECK_IDS } from "./report.js";
+import { CHECK_IDS } from "./list.js";
 
 const SOUND = {
   "removes reasoning whole, and acknowledges only before a user message": () => ({

@@ -3,7 +3,8 @@ import { fromOpenAIChat, toOpenAIChat } from "../../conversation/chat-format.js"
 import { createModel } from "../../models/client.js";
 import { COMPATIBLE } from "../../models/providers.js";
 import { promptTokens } from "../../models/usage.js";
-import { CHECK_IDS, judgeChecks } from "../report.js";
+import { CHECK_IDS } from "../list.js";
+import { judgeChecks } from "../report.js";
 import { checkAgent, describeAgent } from "./index.js";
 import { inProcess } from "./stand-in.testkit.mjs";
 
@@ -93,6 +94,10 @@ test.each([
   const report = await check({ fault, fails: ids[0] === "survives-failure" });
   expect(withVerdict(report, "fail").sort()).toEqual(ids.toSorted());
   expect(detailOf(report, ids[0])).toMatch(detail);
+});
+
+test("the text that an agent adds in a fold is listed, as a compactor's is", async () => {
+  expect(detailOf(await check({}), "invents-nothing")).toContain('Text of its own, for you to read: "Earlier work:"');
 });
 
 test("an agent that never folds passes nothing", async () => {

@@ -7,8 +7,8 @@ import type { ScriptedTurn } from "../../subjects/agent/script.js";
 import type { TurnProblem } from "../../subjects/agent/turn.js";
 import { recordAgentFold } from "../../thread/record.js";
 import { FOLDS_IN_A_ROW } from "../growth.js";
-import { defaultTarget } from "../options.js";
-import type { CheckedFold, FoldJob } from "../record.js";
+import type { CheckedAgentFold, FoldJob } from "../record.js";
+import { defaultTarget } from "../settings.js";
 import { perfectSummariser } from "../summariser.js";
 import { STEP, STEPS_A_TURN, TurnWriter } from "./turn-writer.js";
 
@@ -20,7 +20,7 @@ export interface AgentSettings extends Pick<ConversationSetup, "launch" | "tool"
 export interface ObservedAgent {
   settings: AgentSettings;
   requests: AgentRequest[];
-  folds: CheckedFold[];
+  folds: CheckedAgentFold[];
   /** Whether it summarised only once there was nothing to prune. */
   talked: boolean;
   /** Whether it folds, and goes on, within a long tool loop. */
@@ -40,7 +40,7 @@ export function summarisedFolds<Fold extends Pick<AgentFold, "calls">>(folds: re
   return folds.filter(({ calls }) => calls.length > 0);
 }
 
-export function recordsOf(folds: readonly AgentFold[], window: number, job: FoldJob = {}): CheckedFold[] {
+export function recordsOf(folds: readonly AgentFold[], window: number, job: FoldJob = {}): CheckedAgentFold[] {
   const limits = { window, target: defaultTarget(window) };
   return folds.map((fold, index) => ({ ...recordAgentFold(fold, limits), job, place: { ...fold, number: index + 1 } }));
 }
@@ -48,7 +48,8 @@ export function recordsOf(folds: readonly AgentFold[], window: number, job: Fold
 // An agent's sizes are those of whole requests, tools included, because that is what its trigger counts.
 export const sizeBefore = ({ before, tools }: Pick<AgentFold, "before" | "tools">): number =>
   countTokens(before, tools);
-export const sizeAfter = ({ messages, tools }: CheckedFold): number => countTokens(messages, tools);
+export const sizeAfter = ({ messages, tools }: Pick<AgentFold, "messages" | "tools">): number =>
+  countTokens(messages, tools);
 
 /** A turn that ends early through a misread request loses nothing here: the next one goes on from it. */
 export async function play(agent: AgentConversation, turn: ScriptedTurn): Promise<TurnProblem | undefined> {

@@ -3,7 +3,7 @@ import { resolveProfile } from "../../models/resolve.js";
 import { describeBreak, describeCauses } from "../../serve/break-text.js";
 import { profileOfName } from "../../serve/profile.js";
 import { type CacheBreak, createWatcher } from "../../serve/watcher.js";
-import { formatTokens, terminalTable } from "../../text/format.js";
+import { formatTokens, right, terminalTable } from "../../text/format.js";
 import type { CheckReport } from "../report.js";
 import { type ObservedAgent, sizeAfter, sizeBefore } from "./observe.js";
 
@@ -30,12 +30,14 @@ export function agentFigures({ requests, folds }: ObservedAgent): Omit<AgentRepo
   const profile = named.prices ? named : resolveProfile(api === "messages" ? "sim/anthropic" : "sim/openai");
   const watcher = createWatcher();
   return {
-    folds: folds.flatMap((fold) => {
-      if (!fold.place) return [];
-      const { turn, request, midTurn } = fold.place;
-      const sizes = { tokensBefore: sizeBefore(fold), tokensAfter: sizeAfter(fold) };
-      return { turn, request, midTurn, ...sizes, summaryCalls: fold.calls.length };
-    }),
+    folds: folds.map((fold) => ({
+      turn: fold.place.turn,
+      request: fold.place.request,
+      midTurn: fold.place.midTurn,
+      tokensBefore: sizeBefore(fold),
+      tokensAfter: sizeAfter(fold),
+      summaryCalls: fold.calls.length,
+    })),
     pricedAs: `${profile.provider}/${profile.name}`,
     cacheBreaks: requests.flatMap(
       ({ number, api, body }) => watcher.send({ number, api, body, profile }).cacheBreak ?? [],
@@ -46,7 +48,7 @@ export function agentFigures({ requests, folds }: ObservedAgent): Omit<AgentRepo
 /** Where the agent folded and what broke its cache, as text. */
 export function describeAgent({ folds, cacheBreaks, pricedAs }: AgentReport): string[] {
   const table = terminalTable({
-    columns: ["Fold", "Turn", "Request", "At", "To", "Summary calls"].map((title) => ({ title, align: "right" })),
+    columns: right("Fold", "Turn", "Request", "At", "To", "Summary calls"),
     rows: folds
       .slice(0, FOLDS_SHOWN)
       .map(({ turn, request, tokensBefore, tokensAfter, summaryCalls }, index) =>

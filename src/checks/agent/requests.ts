@@ -49,7 +49,7 @@ function unfoldedPairs({ requests, folds }: ObservedAgent): [AgentRequest, Agent
   const working = requests.filter(({ kind }) => kind === "working");
   return working.flatMap((now, index): [AgentRequest, AgentRequest][] => {
     const previous = working[index - 1];
-    return previous && !folds.some(({ place }) => place?.request === now.number) ? [[previous, now]] : [];
+    return previous && !folds.some(({ place }) => place.request === now.number) ? [[previous, now]] : [];
   });
 }
 

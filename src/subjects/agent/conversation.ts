@@ -128,8 +128,8 @@ export class AgentConversation {
     }
     const { tool, mask, onRequest } = this.#setup;
     const { messages, tools = [] } = decoded.request;
-    const compacts = isCompactPath(new URL(url).pathname) || Boolean(decoded.body.compaction);
-    const mayRead = !compacts && toolChoiceOf(decoded.body) !== "none";
+    const compactPath = isCompactPath(new URL(url).pathname);
+    const mayRead = !compactPath && !decoded.body.compaction && toolChoiceOf(decoded.body) !== "none";
     const reader = mayRead ? findReader(tools, this.#scratch.workspace, tool) : undefined;
     const known = { asked: turn.message, context: this.history.last.messages, calls: this.history.recentCalls };
     const opening = turn.number === 1;
@@ -147,17 +147,10 @@ export class AgentConversation {
     turn.toolless = !reader;
     if (working) return this.#work(turn, request, reader);
     turn.offered(tools);
-    return opening
-      ? respond(request, TITLE)
-      : this.#summarise(turn, request, text, isCompactPath(new URL(url).pathname));
+    return opening ? respond(request, TITLE) : this.#summarise(turn, api, text, compactPath);
   }
 
-  async #summarise(
-    { signal }: AgentTurn,
-    { api }: AgentRequest,
-    text: string,
-    compactPath: boolean,
-  ): Promise<Response> {
+  async #summarise({ signal }: AgentTurn, api: Api, text: string, compactPath: boolean): Promise<Response> {
     const { window, options = {}, summariser } = this.#setup;
     const { last, calls } = this.history;
     const model = meterModel(summariser(last), calls);
