@@ -4,11 +4,11 @@ import { stageFailures, TITLE_LINES } from "./agent/failures.js";
 import type { CalibratedCompactor, FoldSeries } from "./calibrate.js";
 import { type Check, quoted } from "./check.js";
 import { talk } from "./conversations.js";
-import { ENFORCED, firstCuts } from "./folds.js";
 import { factsLost, summariesAfter, unseenLosses } from "./losses.js";
 import { listMarkers, refsIn, summarised } from "./markers.js";
 import { type CheckedFold, happened } from "./record.js";
 import { sabotaged } from "./series.js";
+import { ENFORCED, firstCuts } from "./shared-series.js";
 import { FAILURES, type Failure, possibleFailures } from "./summariser.js";
 
 const SUMMARY_END = 120;

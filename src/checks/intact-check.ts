@@ -3,9 +3,9 @@ import { countMessage, countTokens } from "../conversation/tokens.js";
 import type { Check, Fault } from "./check.js";
 import { toolWork } from "./conversations.js";
 import { callDamage, isPlaceholder, resultDamage, textDamage } from "./damage.js";
-import { busyEnd, mostFolds } from "./folds.js";
 import { refsIn, refsOf, summarised } from "./markers.js";
 import { type CheckedFold, happened } from "./record.js";
+import { busyEnd, mostFolds } from "./shared-series.js";
 import { holdsSummary } from "./summariser.js";
 
 /** A message of the result, and the message of the input that it stands for. */

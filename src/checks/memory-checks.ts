@@ -5,11 +5,11 @@ import { plural } from "../text/format.js";
 import { type Check, tokens } from "./check.js";
 import { secondTask, toolWork } from "./conversations.js";
 import { describeLosses } from "./describe-losses.js";
-import { endingHuge, firstCuts, overWindow, variety } from "./folds.js";
 import { factsLost, lostUnseen, summariesAfter, unseenLosses } from "./losses.js";
 import { factsIn, listMarkers, readable, refsIn } from "./markers.js";
 import { type CheckedFold, happened } from "./record.js";
 import { inARow, inOneTurn, refolded, twice } from "./series.js";
+import { endingHuge, firstCuts, overWindow, variety } from "./shared-series.js";
 import { CLOSING, OPENING } from "./summariser.js";
 
 export const keepsTask: Check = {

@@ -1,9 +1,9 @@
 import { type Check, quoted } from "./check.js";
-import { busyEnd, endingHuge } from "./folds.js";
 import { factsIn, listMarkers, refsIn } from "./markers.js";
 import { ownText } from "./own-text.js";
 import { type CheckedFold, happened } from "./record.js";
 import { following } from "./series.js";
+import { busyEnd, endingHuge } from "./shared-series.js";
 import { ofAStranger } from "./variants.js";
 
 export const noLeaks: Check = {

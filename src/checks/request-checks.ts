@@ -3,10 +3,10 @@ import { fullTextOf, systemPromptOf, user } from "../conversation/message.js";
 import { prefixEvidence, refusalEvidence } from "./agent/requests.js";
 import { type Check, firstDifference } from "./check.js";
 import { shiftedRounds, toolWork } from "./conversations.js";
-import { busyEnd, endingHuge, firstCuts, mostFolds, variety } from "./folds.js";
 import { type CheckedFold, happened } from "./record.js";
 import { brokenReasoning, PAIR_ADVICE, refusalOf, SURROGATE_ADVICE, summaryRequests } from "./refusals.js";
 import { repeated } from "./series.js";
+import { busyEnd, endingHuge, firstCuts, mostFolds, variety } from "./shared-series.js";
 import { EMOJI_TWINS } from "./variants.js";
 
 const CUT_POINTS = [

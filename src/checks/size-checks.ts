@@ -9,11 +9,11 @@ import { STEP } from "./agent/turn-writer.js";
 import { type CalibratedCompactor, ESTIMATE_ALLOWANCE, type FoldSeries, perCompactor } from "./calibrate.js";
 import { AGENT_CALLS_NO_MODEL, type Check, type Fault, tokens } from "./check.js";
 import { secondTask, talk, toolWork } from "./conversations.js";
-import { ENFORCED, endingHuge, logCuts, overWindow, variety } from "./folds.js";
 import { FOLDS_IN_A_ROW, keepsGrowing, summarySizes } from "./growth.js";
 import { unseenLosses } from "./losses.js";
 import { type CheckedFold, happened } from "./record.js";
 import { following, inARow } from "./series.js";
+import { ENFORCED, endingHuge, logCuts, overWindow, variety } from "./shared-series.js";
 import { fileWriting, inChinese, toppedUp } from "./variants.js";
 import { Writer } from "./writer.js";
 
