@@ -14,11 +14,14 @@ const sources = readdirSync(new URL(".", import.meta.url), { recursive: true }).
   /(?<!\.test|\.testkit)\.ts$/.test(path),
 );
 
-function breaches(path, text) {
+function targetsIn(text) {
   // Text in backticks is generated code, such as the eval that `init` writes.
   const imports = text.replace(/`(?:[^`\\]|\\.)*`/gs, "").matchAll(/(?:\bfrom |\bimport\(|^import )"([^"]+)"/gm);
-  return [...imports]
-    .map(([, target]) => target)
+  return [...imports].map(([, target]) => target);
+}
+
+function breaches(path, text) {
+  return targetsIn(text)
     .filter((target) => {
       if (target.startsWith("."))
         return LAYERS.indexOf(layerOf(posix.join(posix.dirname(path), target))) > LAYERS.indexOf(layerOf(path));
@@ -31,6 +34,23 @@ function breaches(path, text) {
 test("imports run one way, and each confined library stays in its folder", () => {
   expect(new Set(sources.map(layerOf))).toEqual(new Set(LAYERS));
   expect(sources.flatMap((path) => breaches(path, read(path)))).toEqual([]);
+});
+
+function circlesIn(importsOf, path, trail = [], done = new Set()) {
+  if (trail.includes(path)) return [[...trail.slice(trail.indexOf(path)), path].join(" > ")];
+  if (done.has(path)) return [];
+  done.add(path);
+  return importsOf(path).flatMap((next) => circlesIn(importsOf, next, [...trail, path], done));
+}
+
+test("no file imports itself, through others or for a type", () => {
+  const importsOf = (path) =>
+    targetsIn(read(path))
+      .filter((target) => target.startsWith("."))
+      .map((target) => posix.join(posix.dirname(path), target).replace(/\.js$/, ".ts"));
+  const done = new Set();
+  expect(sources.flatMap((path) => circlesIn(importsOf, path, [], done))).toEqual([]);
+  expect(circlesIn((path) => ({ a: ["b"], b: ["a"] })[path], "a")).toEqual(["a > b > a"]);
 });
 
 test("that check finds both kinds of breach", () => {

@@ -5,6 +5,8 @@ import type { CacheOutcome, CacheProfile, CacheRequest, Prefix, PrefixStep, Segm
 export interface PromptCache {
   /** Bills one request and stores what the provider would. Send requests in the order of their times. */
   send(request: CacheRequest): CacheOutcome;
+  /** What `send` would bill, with the cache left as it is. */
+  preview(request: CacheRequest): CacheOutcome;
 }
 
 function walk(from: Prefix, segments: readonly Segment[]): PrefixStep[] {
@@ -39,6 +41,10 @@ export function createCache(profile: CacheProfile): PromptCache {
       const outcome = bill(steps, request);
       for (const { prefix } of steps) prefix.sentAt = request.at;
       return outcome;
+    },
+    preview(request) {
+      const copies = walk(root, request.segments).map((step) => ({ ...step, prefix: { ...step.prefix } }));
+      return bill(copies, { ...request, output: [] });
     },
   };
 }

@@ -42,3 +42,8 @@ export type Compactor = (input: CompactorInput) => CompactorOutput | Promise<Com
 export function named(name: string, compactor: Compactor): Compactor {
   return Object.defineProperty((input: CompactorInput) => compactor(input), "name", { value: name });
 }
+
+/** The name of a compactor, or of a built-in one that is given by its name. */
+export function compactorName(compactor: Compactor | string): string {
+  return typeof compactor === "string" ? compactor : compactor.name || "custom";
+}

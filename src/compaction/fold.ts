@@ -124,8 +124,12 @@ export async function fold(compactor: Compactor, request: FoldRequest): Promise<
     options: { ...options, ...compacted.options },
   };
   if (sameMessages(before, compacted.messages)) {
-    // With new options the provider does the shrinking, which only a request can show.
-    return { ...next, outcome: isDeepStrictEqual(next.options, options) ? "declined" : "folded" };
+    // Clearing is the one option under which the provider shrinks the prompt, and only a request can show by how much.
+    const clearing = next.options.clearToolResults;
+    return {
+      ...next,
+      outcome: clearing && !isDeepStrictEqual(clearing, options.clearToolResults) ? "folded" : "declined",
+    };
   }
   const error = whyInvalid(compacted.messages);
   if (error)

@@ -14,6 +14,7 @@ type TranscriptLine = z.infer<typeof entrySchema>;
 /** Every message so far, and the folds between them. Nothing in it is ever rewritten. */
 export class Transcript {
   readonly #entries: TranscriptLine[] = [];
+  #context: Message[] = [];
 
   constructor(messages: readonly Message[] = []) {
     this.append(messages);
@@ -25,18 +26,21 @@ export class Transcript {
 
   /** What the model is sent now: the last fold's result plus later messages. */
   get context(): Message[] {
-    const lastFold = this.#entries.findLastIndex((entry) => entry.type === "fold");
-    return this.#entries
-      .slice(Math.max(0, lastFold))
-      .flatMap((entry) => (entry.type === "fold" ? entry.context : [entry.message]));
+    return [...this.#context];
   }
 
   append(messages: readonly Message[]): void {
-    for (const message of messages) this.#entries.push({ type: "message", message });
+    for (const message of messages) this.#add({ type: "message", message });
   }
 
   fold(context: readonly Message[]): void {
-    this.#entries.push({ type: "fold", context: [...context] });
+    this.#add({ type: "fold", context: [...context] });
+  }
+
+  #add(entry: TranscriptLine): void {
+    this.#entries.push(entry);
+    if (entry.type === "fold") this.#context = [...entry.context];
+    else this.#context.push(entry.message);
   }
 
   toJsonl(): string {
@@ -58,7 +62,7 @@ export class Transcript {
     });
     parseInput(headerSchema, header?.value, `${name} is not a version 1 foldcheck transcript`);
     const transcript = new Transcript();
-    for (const { value, place } of entries) transcript.#entries.push(parseInput(entrySchema, value, place));
+    for (const { value, place } of entries) transcript.#add(parseInput(entrySchema, value, place));
     return transcript;
   }
 

@@ -1,10 +1,21 @@
 import { AsyncLocalStorage } from "node:async_hooks";
+import type { z } from "zod";
 import { NEWEST_GENERATOR } from "../generators/generators.js";
 import type { Model } from "../models/model.js";
 import type { BaseResult } from "../presentation/result.js";
-import type { ScenarioDefinition } from "../scenarios/define.js";
+import type { ScenarioView } from "../presentation/view.js";
 import { type Trials, unrecordedTrials } from "../trials/trials.js";
 import type { Settings } from "./settings.js";
+
+/** The part of a scenario's definition that the test needs to report a result. */
+export interface ReportedScenario<Result = BaseResult> extends ScenarioView<Result> {
+  /** As reports and `compare` know it. */
+  name: string;
+  /** Checks the whole result. */
+  result?: z.ZodType;
+  /** @internal The result is a first phase, which no fixture should hold. */
+  isUnfinished?(result: Result): boolean;
+}
 
 /** The test that a scenario runs in. */
 export interface Host {
@@ -17,7 +28,7 @@ export interface Host {
   /** Told before the text of a user's own transcript is sent, so that a recording can warn. */
   usesPrivateText(name: string): void;
   /** Gets each result, so that it is reported whatever the test goes on to do. */
-  finished(result: BaseResult, definition: ScenarioDefinition): void;
+  finished(result: BaseResult, definition: ReportedScenario): void;
 }
 
 export const hosts = new AsyncLocalStorage<Host>();

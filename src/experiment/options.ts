@@ -3,15 +3,13 @@ import { type BuiltInName, type BuiltInOptions, builtInCompactor } from "../comp
 import type { Compactor } from "../compaction/compactor.js";
 import { parseInput } from "../errors.js";
 import { SCALES, type Scale } from "../generators/generator.js";
-import type { Model } from "../models/model.js";
 import { REASONING_LEVELS, type ReasoningLevel } from "../models/profile.js";
-import type { Mask } from "../trials/masks.js";
+import { MARKER_PLACES } from "../thread/markers.js";
+import type { ThreadOptions } from "../thread/run.js";
 import type { Host } from "./host.js";
 
 /** What every scenario takes. The options of `BuiltInOptions` apply to a compactor that is given by name. */
-export interface ScenarioOptions extends BuiltInOptions {
-  /** The model of the test, or a wrapper around it. */
-  model: Model;
+export interface ScenarioOptions extends BuiltInOptions, ThreadOptions {
   compactor?: Compactor | BuiltInName;
   /** The id of another model for the compactor to summarise with. */
   summaryModel?: string;
@@ -23,10 +21,6 @@ export interface ScenarioOptions extends BuiltInOptions {
   window?: number;
   /** The size that the compactor is asked to get under. */
   target?: number;
-  /** How long the compactor may run without a model call. Default two minutes. */
-  compactorTimeoutMs?: number;
-  /** Text that differs from run to run, which a replay is to overlook. Scratch paths, ports and today's date need none. */
-  masks?: readonly Mask[];
   /** @internal In place of the running test. */
   host?: Host;
 }
@@ -52,6 +46,9 @@ const optionsSchema = z.object({
     )
     .optional(),
   reasoning: z.enum(REASONING_LEVELS).optional(),
+  cacheMarkers: z
+    .union([z.enum(MARKER_PLACES), z.instanceof(Function)], `use ${MARKER_PLACES.join(", ")} or a function`)
+    .optional(),
 });
 
 export function checkOptions(scenario: string, options: ScenarioOptions): void {
@@ -65,10 +62,6 @@ export function withDefaults<Options extends object, Defaults extends Partial<Op
 ): Options & { [Key in keyof Defaults & keyof Options]-?: NonNullable<Options[Key]> } {
   const given = Object.entries(options).filter(([, value]) => value !== undefined);
   return { ...defaults, ...Object.fromEntries(given) } as never;
-}
-
-export function compactorName(compactor: Compactor | BuiltInName): string {
-  return typeof compactor === "string" ? compactor : compactor.name || "custom";
 }
 
 export function resolveCompactor(compactor: Compactor | BuiltInName, options: BuiltInOptions): Compactor {

@@ -2,15 +2,13 @@ import type { BuiltInName } from "../compaction/built-in.js";
 import type { Compactor } from "../compaction/compactor.js";
 import type { Message, ToolSpec } from "../conversation/message.js";
 import { countTokens } from "../conversation/tokens.js";
-import { Transcript } from "../conversation/transcript.js";
 import { InputError } from "../errors.js";
-import type { FoldRow } from "../presentation/result.js";
-import { askProbes } from "../probes/ask.js";
 import type { Answer } from "../probes/outcome.js";
 import type { Probe } from "../probes/probe.js";
-import { withNonce } from "../thread/nonce.js";
+import { askOn } from "../thread/ask.js";
+import type { FoldRow } from "../thread/fold-row.js";
+import { openThread } from "../thread/thread.js";
 import type { Trial } from "../trials/trials.js";
-import { measureFold } from "./measure-fold.js";
 import { DEFAULT_COMPACTOR, resolveCompactor } from "./options.js";
 import type { ScenarioRun } from "./run.js";
 import { loadLog, type ScriptLog, toolsFor } from "./script.js";
@@ -59,21 +57,11 @@ export async function foldContext(
     target = run.options.target ?? Math.floor(Math.min(window, countTokens(messages)) / 2),
     tools = toolsFor(messages, run.generator),
   } = options;
-  const nonce = await trial.nonce();
-  const transcript = new Transcript(withNonce(messages, nonce));
-  const limits = { window, target, tokenScale: 1, timeoutMs: run.options.compactorTimeoutMs };
-  const { row, trace } = await measureFold(
-    { run, trial, nonce, tools, compactor: resolveCompactor(compactor, run.options), ...limits },
-    {
-      fold: 1,
-      generation: 1,
-      transcript,
-      handed: transcript.context,
-      options: run.requestOptions(nonce),
-      state: undefined,
-    },
-  );
-  return { messages: trace.context, shown: trace.shown, fold: row };
+  const setup = { compactor: resolveCompactor(compactor, run.options), messages, tools, window, target };
+  const { next, shown, row } = await (await openThread(run, trial, setup)).fold();
+  // Only a target that was asked for can be missed.
+  const { target: _, ...unbound } = row;
+  return { messages: next.messages, shown, fold: (options.target ?? run.options.target) ? row : unbound };
 }
 
 /** Asks one question on top of `context`, and grades the answer. The simulator bills it and leaves it `unanswered`. */
@@ -83,13 +71,7 @@ export async function askProbe(
   context: readonly Message[],
   probe: Omit<Probe, "plants" | "relational">,
 ): Promise<Answer> {
-  const answers = await askProbes(context, [{ ...probe, id: "" }], {
-    ...trial,
-    tools: toolsFor(context, run.generator),
-    options: { reasoning: run.reasoning },
-    instruction: run.generator.prompts.answering,
-    answerTokens: run.sizes.answerTokens,
-    concurrency: 1,
-  });
+  const turn = { messages: context, tools: toolsFor(context, run.generator), options: { reasoning: run.reasoning } };
+  const answers = await askOn(run, trial, turn, [{ ...probe, id: "" }]);
   return (!run.simulated && answers.get("")) || { text: "", grade: "unanswered" };
 }

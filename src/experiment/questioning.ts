@@ -1,18 +1,26 @@
 import { tookEffect } from "../compaction/fold.js";
+import { contentKey } from "../conversation/compare.js";
 import type { Message } from "../conversation/message.js";
 import { countTokens } from "../conversation/tokens.js";
-import type { RequestOptions } from "../models/model.js";
 import { isOverflow } from "../models/model-error.js";
-import { type Asking, askProbes } from "../probes/ask.js";
-import type { Answer, ProbeOutcome } from "../probes/outcome.js";
+import type { ProbeOutcome } from "../probes/outcome.js";
 import type { PlantedProbe } from "../probes/probe.js";
 import { statusOf } from "../probes/status.js";
-import { tailStart, traceDeath } from "../probes/trace.js";
+import { type Answers, type AskOptions, askOn } from "../thread/ask.js";
+import { causeOfLoss, tailStart } from "../thread/cause.js";
 import { withNonce } from "../thread/nonce.js";
+import type { Thread, ThreadFold } from "../thread/thread.js";
 import { nonceOf, type Trial } from "../trials/trials.js";
-import type { Checkpoint } from "./growth.js";
 import type { ScenarioRun } from "./run.js";
 import { fingerprint, type Script } from "./script.js";
+
+/** A fold of a scripted conversation. */
+export interface Checkpoint extends ThreadFold {
+  /** How many of the script's messages came before it, the system prompt aside. */
+  length: number;
+  /** Where the verbatim tail starts, for a whole agent, which holds the conversation in words of its own. */
+  tailAt?: number;
+}
 
 export interface QuestionOptions {
   /** The output budget of an answer, reasoning included. */
@@ -20,8 +28,6 @@ export interface QuestionOptions {
   /** False skips the full-history control. */
   control?: boolean;
 }
-
-export type Answers = Map<string, Answer>;
 
 export interface Controls {
   /** By the length of the history. A length is missing where the control was skipped or did not fit. */
@@ -34,38 +40,21 @@ export class Questioning {
   readonly #run: ScenarioRun;
   readonly #script: Script;
   readonly #options: QuestionOptions;
+  readonly #asking: AskOptions;
 
   constructor(run: ScenarioRun, script: Script, options: QuestionOptions) {
     this.#run = run;
     this.#script = script;
     this.#options = options;
+    this.#asking = { answerTokens: options.answerTokens, concurrency: run.host.trials.concurrency };
   }
 
   #settled(length: number): PlantedProbe[] {
     return this.#script.probes.filter((probe) => probe.settledAt <= length);
   }
 
-  #ask(
-    trial: Trial,
-    context: readonly Message[],
-    length: number,
-    options: RequestOptions,
-    { cachedLength, tools = this.#script.tools }: Partial<Pick<Asking, "cachedLength" | "tools">> = {},
-  ): Promise<Answers> {
-    const answerTokens = this.#options.answerTokens ?? this.#run.sizes.answerTokens;
-    return askProbes(context, this.#settled(length), {
-      ...trial,
-      tools,
-      options,
-      instruction: this.#run.generator.prompts.answering,
-      answerTokens,
-      concurrency: this.#run.host.trials.concurrency,
-      cachedLength,
-    });
-  }
-
-  askCompacted(trial: Trial, { trace, length, agent }: Checkpoint): Promise<Answers> {
-    return this.#ask(trial, trace.context, length, trace.options, { tools: agent?.tools });
+  askCompacted(thread: Thread, after: Checkpoint): Promise<Answers> {
+    return thread.ask(this.#settled(after.length), { ...this.#asking, after });
   }
 
   /** `lengths` are those of the transcript at the folds that any arm was asked after. */
@@ -75,15 +64,15 @@ export class Questioning {
     const options = this.#run.requestOptions(nonce);
     const opening = withNonce(prompt, nonce);
     const fullHistory = new Map<number, Answers>();
+    const ask = (messages: Message[], length: number, cachedLength?: number): Promise<Answers> =>
+      askOn(this.#run, trial, { messages, tools, options }, this.#settled(length), { ...this.#asking, cachedLength });
     let cachedLength: number | undefined;
     if (this.#options.control === false)
       this.#run.note("The full-history control was skipped, so retention is the raw rate.");
     for (const length of this.#options.control === false ? [] : [...new Set(lengths)].sort((a, b) => a - b)) {
       const history = [...opening, ...generations.flat(2).slice(0, length)];
       const fits = countTokens(history, tools) * tokenScale < trial.model.profile.window;
-      const answers = fits
-        ? await this.#ask(trial, history, length, options, { cachedLength }).catch(ignoreOverflow)
-        : undefined;
+      const answers = fits ? await ask(history, length, cachedLength).catch(ignoreOverflow) : undefined;
       if (!answers) {
         this.#run.note(
           "The full history does not fit the model's window at the last fold, so retention there is the raw rate.",
@@ -93,15 +82,20 @@ export class Questioning {
       fullHistory.set(length, answers);
       cachedLength = history.length;
     }
-    return { fullHistory, noHistory: await this.#ask(trial, opening, Math.max(0, ...lengths), options) };
+    return { fullHistory, noHistory: await ask(opening, Math.max(0, ...lengths)) };
   }
 
   /** `folds` are an arm's checkpoints up to the one that `answers` were asked after. */
   score(trial: number, folds: readonly Checkpoint[], answers: Answers, controls: Controls): ProbeOutcome[] {
     const last = folds.at(-1);
     if (!last) return [];
-    const tail = last.agent?.tailAt ?? tailStart(this.#script.generations.flat(2).slice(0, last.length), last.trace);
-    const effective = folds.filter(({ row }) => tookEffect(row));
+    const conversation = this.#script.generations.flat(2).slice(0, last.length);
+    const tail = last.tailAt ?? tailStart(conversation, last.next);
+    const effective = folds.filter(tookEffect);
+    // A provider that clears results does so unseen, in messages that look whole from here.
+    const kept = new Set(last.options.clearToolResults ? [] : last.next.messages.map(contentKey));
+    const isIntact = (index: number, message = conversation[index]): boolean =>
+      index >= tail || (message !== undefined && kept.has(contentKey(message)));
     return this.#settled(last.length).flatMap((probe): ProbeOutcome[] => {
       const [compacted, noHistory] = [answers.get(probe.id), controls.noHistory.get(probe.id)];
       if (!compacted || !noHistory) return [];
@@ -110,6 +104,7 @@ export class Questioning {
       const status = statusOf({ accept, compacted, control, noHistory });
       const stands = probe.valueAt >= tail ? "tail" : "folded";
       const died = status === "lost" || status === "wants-reread";
+      const reading = { answer: compacted, asked: last.next, intact: isIntact(probe.valueAt) };
       return [
         {
           trial,
@@ -125,13 +120,7 @@ export class Questioning {
           control,
           noHistory,
           status,
-          ...(died && {
-            death: traceDeath(
-              probe,
-              compacted,
-              effective.map(({ trace }) => trace),
-            ),
-          }),
+          ...(died && { death: causeOfLoss(probe, reading, effective) }),
         },
       ];
     });

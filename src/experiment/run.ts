@@ -1,4 +1,5 @@
 import pMap from "p-map";
+import { compactorName } from "../compaction/compactor.js";
 import type { Scale, ScaleSizes, ScenarioGenerator } from "../generators/generator.js";
 import { type Call, meterModel, type RequestOptions } from "../models/model.js";
 import { ModelError } from "../models/model-error.js";
@@ -6,11 +7,12 @@ import { type ReasoningLevel, supportedLevel } from "../models/profile.js";
 import { scaleInput } from "../models/scale-input.js";
 import { addSpend, type Spend, spendOf } from "../models/spend.js";
 import type { BaseResult } from "../presentation/result.js";
+import type { ThreadRun } from "../thread/run.js";
 import { routedTo, through } from "../trials/routing.js";
 import type { Trial, TrialOptions } from "../trials/trials.js";
 import type { Judgement } from "../verdict.js";
 import type { Host } from "./host.js";
-import { compactorName, type ScenarioOptions } from "./options.js";
+import type { ScenarioOptions } from "./options.js";
 
 export const SMALL_MODEL_NOTE =
   "At the small scale, a small model's scores show the harness at work. They do not rank strategies.";
@@ -21,13 +23,11 @@ export const CANNOT_SCORE: Judgement = {
 };
 
 /** What a scenario's `run` is given. */
-export interface ScenarioRun {
+export interface ScenarioRun extends ThreadRun {
   readonly scale: Scale;
   readonly seed: number;
   /** The simulator answers. It knows costs and windows, and nothing of what a model remembers. */
   readonly simulated: boolean;
-  /** Adds caveats that belong beside the figures. */
-  note(...notes: readonly string[]): void;
   /**
    * One conversation: metered, recorded under `name`, and skipped by a resumed run once it is whole. It gives nothing
    * when a model call fails, and the result is then an `error` with what was measured so far.
@@ -42,15 +42,7 @@ export interface ScenarioRun {
   /** @internal */
   readonly options: ScenarioOptions;
   /** @internal */
-  readonly generator: ScenarioGenerator;
-  /** @internal The generator's defaults at this scale. */
-  readonly sizes: ScaleSizes;
-  /** @internal */
   readonly reasoning: ReasoningLevel;
-  /** @internal The names of the compactors that have been run. */
-  readonly compactors: Set<string>;
-  /** @internal The options of a conversation's requests. */
-  requestOptions(nonce: string): RequestOptions;
 }
 
 interface ScaledTrialOptions extends Pick<TrialOptions, "window"> {

@@ -1,6 +1,7 @@
 import type { BuiltInName } from "../compaction/built-in.js";
 import type { Shape } from "../models/profile.js";
 import type { Arm } from "../presentation/result.js";
+import type { MARKER_PLACES } from "../thread/markers.js";
 
 /** The variables of the same names, as options of the scenarios. What is unset is undefined. */
 export interface Settings {
@@ -12,6 +13,7 @@ export interface Settings {
   /** `ARM` */
   arms?: Arm[];
   trigger?: "schedule" | "self";
+  cacheMarkers?: (typeof MARKER_PLACES)[number];
   reportAt?: number[] | "all";
   control?: boolean;
   answerTokens?: number;

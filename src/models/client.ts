@@ -69,6 +69,11 @@ function withExtraFields(body: JsonObject, { body: extra }: Profile): JsonObject
   return Object.fromEntries(Object.entries({ ...body, ...extra }).filter(([name]) => extra[name] !== null));
 }
 
+/** The body that a model of this profile is sent for a request. */
+export function requestBody(request: ModelRequest, profile: Profile): JsonObject {
+  return withExtraFields(ADAPTERS[profile.api].complete.build(request, profile).body, profile);
+}
+
 function toReply(wire: ParsedReply, { startedAt, durationMs }: Exchange, profile: Profile): NativeCompaction {
   const message = { role: "assistant" as const, content: wire.content };
   const passes = readPasses(wire.usage);

@@ -1,14 +1,23 @@
+import { distinct } from "../group.js";
 import { mean } from "../stats/sum.js";
 import { formatTokens, formatUsd, left, right } from "../text/format.js";
 import type { ConversationBill } from "../thread/bill.js";
+import type { FoldRow } from "../thread/fold-row.js";
 import { fellShort } from "./judge-folds.js";
 import type { Figure, ResultTable } from "./presentation.js";
-import type { FoldRow } from "./result.js";
 
 interface BilledArm {
   arm: string;
   trials: readonly { folds: readonly FoldRow[]; bill?: ConversationBill }[];
 }
+
+const MARKERS_ASSUMED: Record<string, string> = {
+  last: "The bill assumes one cache marker, on the last message of each turn. The option cacheMarkers changes that.",
+  "system-and-last": "The bill assumes cache markers on the system prompt and on the last message of each turn.",
+  none: "The bill assumes no cache markers, so only a provider that caches by itself reads anything back.",
+  custom: "The bill places cache markers as the function in cacheMarkers says.",
+  own: "The bill uses the cache markers that the agent sent.",
+};
 
 function billsOf({ trials }: BilledArm): ConversationBill[] {
   return trials.flatMap(({ bill }) => bill ?? []);
@@ -74,7 +83,8 @@ export function billTable(arms: readonly BilledArm[]): ResultTable {
       ...right("Trials billed", "Turns", "Largest prompt", "Turns (computed)", "Summariser", "Total", "Tokens"),
     ],
     rows,
+    remarks: distinct(arms.flatMap(billsOf).flatMap(({ markers }) => MARKERS_ASSUMED[markers ?? ""] ?? [])),
     legend:
-      "The turns and the cache rewrites are computed on a warm cache, not sent. A trial that missed its target or passed the window is not billed: it only put its cost off.",
+      "The turns are not sent: they are priced by the provider's cache rules, with no pause between them. A trial that missed its target or passed the window is not billed: it only put its cost off.",
   };
 }

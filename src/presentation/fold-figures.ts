@@ -2,9 +2,9 @@ import { missTokens } from "../models/usage.js";
 import type { Rate } from "../stats/rate.js";
 import { mean } from "../stats/sum.js";
 import { formatTokens, formatUsd, type Unit } from "../text/format.js";
+import type { FoldRow } from "../thread/fold-row.js";
 import { type ArmFolds, byFold, finalContext, foldsOf, inputOf, perTrial } from "./fold-tables.js";
 import type { Figure, ResultChart } from "./presentation.js";
-import type { FoldRow } from "./result.js";
 
 export function rateFigure(name: string, rate: Rate | null): Figure[] {
   return rate && rate.total > 0 ? [{ name, unit: "share", value: rate.rate, rate }] : [];

@@ -4,8 +4,9 @@ import { sumKnown } from "../models/prices.js";
 import { promptTokens } from "../models/usage.js";
 import { mean, sum } from "../stats/sum.js";
 import { formatSeconds, formatTokens, formatUsd, left, oneLine, plural, right } from "../text/format.js";
+import type { FoldRow } from "../thread/fold-row.js";
+import { outcomeOf } from "./judge-folds.js";
 import type { ResultTable, ScoredArm } from "./presentation.js";
-import type { FoldRow } from "./result.js";
 
 /** One arm's folds, trial by trial. */
 export type ArmFolds = Pick<ScoredArm, "arm" | "trials">;
@@ -65,7 +66,7 @@ function foldCells(rows: readonly FoldRow[]): string[] {
     formatTime(average(({ summariser }) => summariser.seconds)),
     formatTokens(average(({ rewriteTokens }) => rewriteTokens)),
     formatUsd(average(({ costUsd }) => costUsd)),
-    tally(rows.map(({ outcome }) => outcome).sort()),
+    tally(rows.map(outcomeOf).sort()),
   ];
 }
 

@@ -1,7 +1,7 @@
 import { formatTokens } from "../text/format.js";
 import type { ConversationBill } from "../thread/bill.js";
+import type { FoldRow } from "../thread/fold-row.js";
 import { type Judgement, worstOf } from "../verdict.js";
-import type { FoldRow } from "./result.js";
 
 const SOUND: Judgement = {
   verdict: "pass",
@@ -14,6 +14,11 @@ export function fellShort({ outcome, tokensAfter, target }: FoldRow): boolean {
   return tokensAfter > target || (outcome !== "folded" && outcome !== "declined");
 }
 
+/** A fold's outcome in a table, where one that left too much must not read as a success. */
+export function outcomeOf(row: FoldRow): string {
+  return row.outcome === "folded" && fellShort(row) ? "missed its target" : row.outcome;
+}
+
 export function describeFold({ outcome, error, tokensBefore, tokensAfter }: FoldRow): string {
   if (outcome === "declined") return "was declined";
   if (outcome === "not-smaller")
@@ -21,7 +26,7 @@ export function describeFold({ outcome, error, tokensBefore, tokensAfter }: Fold
   return `${outcome === "overflow" ? "overflowed the window" : "failed"}: ${error}`;
 }
 
-function describeShortfall(row: FoldRow): string {
+export function describeShortfall(row: FoldRow): string {
   if (row.target === undefined) return describeFold(row);
   const size = `${formatTokens(row.tokensAfter)} tokens, over the target of ${formatTokens(row.target)}`;
   if (row.outcome === "declined") return `was due and was declined, with the context at ${size}`;

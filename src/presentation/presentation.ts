@@ -3,7 +3,7 @@ import { probeOutcomeSchema } from "../probes/outcome.js";
 import { rateSchema } from "../stats/rate.js";
 import { formatNumber, UNITS } from "../text/format.js";
 import { conversationBillSchema } from "../thread/bill.js";
-import { foldRowSchema } from "./result.js";
+import { foldRowSchema } from "../thread/fold-row.js";
 
 /** 0/0 is a common way to get a share of nothing, and JSON has no NaN. */
 const amountSchema = z.union([z.number(), z.null(), z.nan().transform(() => null)], "must be a finite number or null");

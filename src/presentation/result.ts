@@ -1,5 +1,4 @@
 import { z } from "zod";
-import { FOLD_OUTCOMES } from "../compaction/fold.js";
 import { SCALES } from "../generators/generator.js";
 import { EVIDENCE } from "../models/model.js";
 import { spendSchema } from "../models/spend.js";
@@ -32,34 +31,3 @@ export type BaseResult = z.infer<typeof baseResultSchema>;
 
 /** The part of a result that its scenario measures itself. */
 export type Measured<Result> = Omit<Result, keyof BaseResult> & Pick<BaseResult, "verdict" | "reason" | "compactor">;
-
-/** One fold. Sizes are o200k estimates; `summariser.usage` is the provider's count. */
-export const foldRowSchema = z.object({
-  /** Counts from 1. It equals `generation` unless the compactor triggers itself. */
-  fold: z.number(),
-  generation: z.number(),
-  /** The agent's turns so far, where the conversation grows. */
-  turn: z.number().optional(),
-  transcriptTokens: z.number(),
-  /** The messages that the compactor was handed. */
-  tokensBefore: z.number(),
-  /** The context afterwards. */
-  tokensAfter: z.number(),
-  /** The size that the context had to get under, where the scenario holds a fold to one. */
-  target: z.number().optional(),
-  summariser: spendSchema,
-  /** The prompt of the summariser's largest call, and that call's output budget. */
-  largestCall: z.number(),
-  largestCallBudget: z.number(),
-  /** What the next turn has to write to the cache again, and what that costs over reading it. */
-  rewriteTokens: z.number(),
-  rewriteUsd: z.number().nullable(),
-  /** The summariser's calls plus the rewrite. */
-  costUsd: z.number().nullable(),
-  outcome: z.enum(FOLD_OUTCOMES),
-  error: z.string().optional(),
-  reasoningDropped: z.number(),
-  /** The text in the context that is not the conversation's own, with nonces masked. */
-  summary: z.string(),
-});
-export type FoldRow = z.infer<typeof foldRowSchema>;

@@ -6,17 +6,12 @@ import type { ResultCell, ResultTable, ScoredArm } from "./presentation.js";
 
 /** What to change, by where a fact died. */
 export const ADVICE: Record<NonNullable<ProbeOutcome["death"]>["cause"], string> = {
-  "never-shown": "Change the compactor's code: the fact reached neither the summariser nor the tail.",
+  "never-shown": "Change the compactor's code: it removed the fact without showing it to a summariser.",
   dropped: "Change the prompt: the summariser saw the fact and left it out.",
-  stale: "Change the prompt: the summary kept the old value.",
-  unused: "Change the reader, or how the summary states it: the fact was in the context and the reader missed it.",
-  unknown:
-    "No step can be blamed for certain. Read the summary: if the fact is missing or wrong there, change the prompt.",
+  stale: "Change the prompt: the summary gives the old value as if it still held.",
+  unused: "The reader is to blame, and not the fold: the fact stood plainly in its context.",
+  unknown: "No step can be blamed for certain. Read what the fold left, and see whether it states the fact plainly.",
 };
-
-const DEATH_LEGEND = Object.entries(ADVICE)
-  .map(([cause, advice]) => `${cause}: ${advice}`)
-  .join(" ");
 
 const GRID_LEGEND =
   "A class's cell counts right answers about facts that went through a fold: compacted · full history · no history. " +
@@ -108,17 +103,20 @@ export function deathOf({ death, status, place }: ProbeOutcome): string {
 }
 
 export function lossTable(arm: ScoredArm): ResultTable {
+  const losses = atLastFold(arm.outcomes).filter(isLost);
   return {
     title: `Where lost facts died, ${arm.arm} arm`,
     columns: [...left("Class"), ...right("Lost"), ...left("Where", "Example: wanted", "Answered")],
-    rows: [...groupBy(atLastFold(arm.outcomes).filter(isLost), (outcome) => outcome.class)].map(([name, lost]) => [
+    rows: [...groupBy(losses, (outcome) => outcome.class)].map(([name, lost]) => [
       name,
       lost.length,
       tally(lost.map(deathOf).sort()),
       oneLine(lost[0].accept[0] ?? "", 28),
       oneLine(lost[0].compacted.text, 40),
     ]),
-    legend: DEATH_LEGEND,
+    remarks: distinct(losses.map(({ death }) => death?.cause ?? "unknown"))
+      .sort()
+      .map((cause) => `${cause}: ${ADVICE[cause]}`),
     layout: "own",
   };
 }

@@ -3,6 +3,7 @@ import { distinct } from "../group.js";
 import { atLastFold } from "../probes/outcome.js";
 import { type Count, formatRate } from "../stats/rate.js";
 import { FORMATS } from "../text/format.js";
+import type { FoldRow } from "../thread/fold-row.js";
 import { fellShort } from "./judge-folds.js";
 import {
   type Caveats,
@@ -16,7 +17,7 @@ import {
   type Summary,
   type Survival,
 } from "./presentation.js";
-import type { BaseResult, FoldRow } from "./result.js";
+import type { BaseResult } from "./result.js";
 
 /** The part of a scenario's definition that presents a result. */
 export interface ScenarioView<Result> {

@@ -1,11 +1,11 @@
 import { distinct } from "../group.js";
 import type { Spend } from "../models/spend.js";
-import type { FoldRow } from "../presentation/result.js";
 import { presented } from "../presentation/view.js";
 import { atLastFold, type ProbeOutcome, retentionOf } from "../probes/outcome.js";
 import type { BareEntry, Entry, Report, ScenarioEntry } from "../results/schema.js";
 import { BUILT_IN_SCENARIOS } from "../scenarios/built-in.js";
 import { rateOf } from "../stats/rate.js";
+import type { FoldRow } from "../thread/fold-row.js";
 
 // Invented results, for testing the views alone. None is a measurement.
 

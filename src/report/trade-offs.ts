@@ -55,7 +55,7 @@ function measureOf(arms: readonly ScoredArm[]): Field["cost"] & { of(arm: Scored
     return { title: `${title} of folding`, unit, caveat: `${partial} ${caveat}`, of: (arm) => perTrial(arm, of) };
   }
   const whole =
-    "The bill is that of a whole conversation: its folds, and its turns as computed on a warm cache. Trials that missed their target or passed the window have none.";
+    "The bill is that of a whole conversation: its folds, and its turns as priced by the provider's cache rules. Trials that missed their target or passed the window have none.";
   if (bills.every((bill) => bill?.totalUsd !== null))
     return { title: "Whole bill", unit: "usd", caveat: whole, of: (arm) => meanBill(arm).usd };
   const caveat = `${whole} The model has no prices, so it is given in tokens, cached or not.`;

@@ -1,11 +1,11 @@
 import { stripVTControlCharacters } from "node:util";
 import { messageOf } from "../errors.js";
+import type { ReportedScenario } from "../experiment/host.js";
 import type { Evidence } from "../models/model.js";
 import type { Spend } from "../models/spend.js";
 import { baseResultSchema } from "../presentation/result.js";
 import { type Presented, presented } from "../presentation/view.js";
 import { type Entry, isRed } from "../results/schema.js";
-import type { ScenarioDefinition } from "../scenarios/define.js";
 import { evalName } from "./paths.js";
 import { finalVerdict, presentedIn, type Scope } from "./scope.js";
 import type { Session, Subject } from "./session.js";
@@ -34,7 +34,7 @@ function unlessThrown(present: () => Presented): Presented | undefined {
   }
 }
 
-function previousOf(stored: unknown, definition: ScenarioDefinition): Presented | undefined {
+function previousOf(stored: unknown, definition: ReportedScenario): Presented | undefined {
   const result = baseResultSchema.loose().safeParse(stored).data;
   if (result?.scenario !== definition.name || definition.result?.safeParse(stored).success === false) return undefined;
   return unlessThrown(() => presented(definition, { ...result, evidence: "recorded" }));

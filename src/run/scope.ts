@@ -1,10 +1,10 @@
 import { AsyncLocalStorage } from "node:async_hooks";
+import type { ReportedScenario } from "../experiment/host.js";
 import type { ModelConfig } from "../models/config.js";
 import type { BaseResult } from "../presentation/result.js";
 import { type Presented, presented } from "../presentation/view.js";
 import type { Comparison } from "../results/schema.js";
 import { BUILT_IN_SCENARIOS } from "../scenarios/built-in.js";
-import type { ScenarioDefinition } from "../scenarios/define.js";
 import { type Judgement, worstOf } from "../verdict.js";
 
 /** What a test's matchers have said of one result, or of the test itself. */
@@ -22,7 +22,7 @@ export interface Scope {
   /** A dry run prices the calls and judges nothing. */
   dryRun: boolean;
   /** In the order in which they were made. */
-  results: Map<BaseResult, Findings & { definition: ScenarioDefinition; presented?: Presented }>;
+  results: Map<BaseResult, Findings & { definition: ReportedScenario; presented?: Presented }>;
   /** From matchers on anything else, such as a report of checks. */
   own: Findings;
   /** Gives the difference from the stored snapshot, if there is one that matters. */

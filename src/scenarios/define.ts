@@ -1,11 +1,10 @@
 import type { z } from "zod";
 import { InputError, parseInput } from "../errors.js";
-import { hostFor } from "../experiment/host.js";
+import { hostFor, type ReportedScenario } from "../experiment/host.js";
 import { checkOptions, type ScenarioOptions, withDefaults } from "../experiment/options.js";
 import { Run, type ScenarioRun } from "../experiment/run.js";
 import type { Settings } from "../experiment/settings.js";
 import { type BaseResult, baseResultSchema } from "../presentation/result.js";
-import type { ScenarioView } from "../presentation/view.js";
 import { type Judgement, judgementSchema } from "../verdict.js";
 
 /** What a scenario returns: the fields that every result has, and its own. */
@@ -15,17 +14,12 @@ export interface ScenarioDefinition<
   Options extends ScenarioOptions = ScenarioOptions,
   Details extends object = object,
   Name extends string = string,
-> extends ScenarioView<NoInfer<ResultOf<Details, Name>>> {
-  /** As reports and `compare` know it. */
+> extends ReportedScenario<NoInfer<ResultOf<Details, Name>>> {
   name: Name;
   /** Checks the scenario's own options before any call is made. */
   options?: z.ZodType;
   /** The options that a variable may give when the eval does not. Default all of `Settings`. */
   variables?: readonly (keyof Settings)[];
-  /** Checks the whole result. */
-  result?: z.ZodType;
-  /** @internal The result is a first phase, which no fixture should hold. */
-  isUnfinished?(result: NoInfer<ResultOf<Details, Name>>): boolean;
   /** Gives the verdict, its reason and any other JSON-safe fields. It makes its model calls inside `run.trial`. */
   run(run: ScenarioRun, options: Options): Promise<Details & Judgement>;
 }

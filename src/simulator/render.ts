@@ -1,8 +1,10 @@
 import { type CacheRequest, type Lifetime, type Segment, tokensOf, usesMarkers } from "../cache/prompt.js";
 import type { Json, JsonObject } from "../conversation/message.js";
 import { MESSAGE_OVERHEAD } from "../conversation/tokens.js";
+import { requestBody } from "../models/client.js";
+import type { ModelRequest } from "../models/model.js";
 import type { Profile } from "../models/profile.js";
-import { isModelOutput } from "../wire/blocks.js";
+import { blocksOf, isModelOutput } from "../wire/blocks.js";
 import { type Body, effortOf, fieldsOf, toolChoiceOf } from "../wire/body.js";
 import { type Counted, countBlock, piecesOf } from "./count.js";
 import { clearTools } from "./tool-clearing.js";
@@ -130,4 +132,11 @@ export function render(sent: Counted[], body: Body, profile: Profile): Prompt {
     tokens: tokensOf(blocks),
     appliedEdits: cleared.appliedEdits,
   };
+}
+
+/** The prompt that the provider would read for one of our own requests, which is not sent. */
+export function renderRequest(request: ModelRequest, profile: Profile): Prompt {
+  const { input, messages = input, tools = [], ...fields } = requestBody(request, profile);
+  const body = { ...fields, messages, tools } as Body;
+  return render(blocksOf(profile.api, body).map(countBlock), body, profile);
 }

@@ -1,4 +1,4 @@
-import type { Message } from "../conversation/message.js";
+import { fullTextOf, type Message } from "../conversation/message.js";
 import { answered } from "../subjects/answered.js";
 import type { FoldRecord } from "./record.js";
 
@@ -33,4 +33,16 @@ export function traceLosses<Fact, Fold extends FoldRecord>(
     for (const fact of kept) losses.delete(fact);
   }
   return losses;
+}
+
+/** A transcript written out as JSON, once or more, joins a value to the letter of an escape before it. */
+function unescaped(text: string): string {
+  return text
+    .replace(/\\+u([\da-f]{4})/gi, (_, code: string) => String.fromCharCode(Number.parseInt(code, 16)))
+    .replace(/\\+[nrt]/g, "\n");
+}
+
+/** The texts in which to look for a value: each message as it is, and as it reads with JSON's escapes undone. */
+export function textsOf(messages: readonly Message[]): string[] {
+  return messages.map(fullTextOf).flatMap((text) => (text.includes("\\") ? [text, unescaped(text)] : [text]));
 }

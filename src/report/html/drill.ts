@@ -1,10 +1,10 @@
 import { html } from "hono/html";
 import { tookEffect } from "../../compaction/fold.js";
-import type { FoldRow } from "../../presentation/result.js";
 import { ADVICE, deathOf, isLost } from "../../presentation/survival-tables.js";
 import { type Answer, isScored, type ProbeOutcome } from "../../probes/outcome.js";
 import { lineDiff } from "../../text/diff.js";
 import { oneLine, plural, safeText } from "../../text/format.js";
+import type { FoldRow } from "../../thread/fold-row.js";
 import type { DrillCell } from "../blocks.js";
 import { type Html, prose } from "./prose.js";
 

@@ -4,6 +4,7 @@ import type { Settings } from "../../experiment/settings.js";
 import { SCALES } from "../../generators/generator.js";
 import { REASONING_LEVELS, SHAPES } from "../../models/profile.js";
 import { ARMS } from "../../presentation/result.js";
+import { MARKER_PLACES } from "../../thread/markers.js";
 import {
   count,
   duration,
@@ -39,6 +40,7 @@ export const experimentSchema = z
     WINDOW_TOKENS: count,
     ARM: oneOf([...ARMS, "both"]),
     TRIGGER: oneOf(["schedule", "self"]),
+    CACHE_MARKERS: oneOf(MARKER_PLACES),
     REPORT_AT: allOr(count, "use all, or a list of folds such as 1,2,4"),
     CONTROL: flag,
     ANSWER_TOKENS: count,
@@ -79,6 +81,7 @@ export function asOptions(experiment: Experiment, stateDir: string): Settings {
     window: experiment.WINDOW_TOKENS,
     arms: ARM === "both" ? [...ARMS] : ARM && [ARM],
     trigger: experiment.TRIGGER,
+    cacheMarkers: experiment.CACHE_MARKERS,
     reportAt: experiment.REPORT_AT,
     control: experiment.CONTROL,
     answerTokens: experiment.ANSWER_TOKENS,

@@ -1,9 +1,8 @@
 import type { Compactor } from "../../compaction/compactor.js";
-import { type Fold, tookEffect } from "../../compaction/fold.js";
+import type { Fold } from "../../compaction/fold.js";
 import { contentKey } from "../../conversation/compare.js";
 import { assistant, type Message, system, type ToolSpec } from "../../conversation/message.js";
 import { Transcript } from "../../conversation/transcript.js";
-import { type FoldLimits, foldTurn } from "../../experiment/fold-turn.js";
 import { type ScenarioRun, upTo } from "../../experiment/run.js";
 import type { RequestOptions } from "../../models/model.js";
 import { costOf, sumKnown } from "../../models/prices.js";
@@ -12,7 +11,8 @@ import { spendOf } from "../../models/spend.js";
 import { missTokens, promptTokens } from "../../models/usage.js";
 import { drawFrom } from "../../probes/draw.js";
 import { withNonce } from "../../thread/nonce.js";
-import { sendTurn, withQuestion } from "../../thread/warming.js";
+import { openThread, type ThreadSetup } from "../../thread/thread.js";
+import { sendTurn, withQuestion } from "../../thread/turn.js";
 import type { Trial } from "../../trials/trials.js";
 import type { Resume } from "./result.js";
 import type { SeededArm } from "./state.js";
@@ -22,7 +22,7 @@ export interface ArmSetup {
   trial: Trial;
   reasoning: ReasoningLevel;
   compactor: Compactor;
-  plan: FoldLimits & { rounds: number; resultBytes: number; answerTokens: number };
+  plan: Pick<ThreadSetup, "window" | "target"> & { rounds: number; resultBytes: number; answerTokens: number };
 }
 
 export interface ResumedArm {
@@ -79,25 +79,22 @@ function resultsGone(before: readonly Message[], after: readonly Message[]): num
 
 /** A summariser's own misses and cost count as the arm's: without them, summarising would look free. */
 export async function resumeArm(setup: ArmSetup, seeded: SeededArm, compact: boolean): Promise<ResumedArm> {
-  const { trial, plan } = setup;
-  const { nonce } = seeded;
-  const tools = toolsOf(setup);
+  const { run, trial, compactor, plan } = setup;
+  const { window, target } = plan;
   const { context } = Transcript.fromJsonl(seeded.transcript, "the seed");
-  const options = optionsFor(setup, nonce);
-  const done = compact ? await foldTurn(setup, { messages: context, tools, options }, nonce) : undefined;
-  const messages = done && tookEffect(done) ? done.messages : context;
-  const turn = withQuestion(
-    { messages, tools, options: done?.options ?? options },
-    setup.run.generator.prompts.coldRestart.resume,
-  );
+  const begun = { nonce: seeded.nonce, options: optionsFor(setup, seeded.nonce) };
+  const conversation = { messages: context, tools: toolsOf(setup), begun, sendsOwnTurns: true };
+  const thread = await openThread(run, trial, { ...conversation, compactor, window, target });
+  const done = compact ? await thread.fold() : undefined;
+  const turn = withQuestion(thread.next, run.generator.prompts.coldRestart.resume);
   const reply = await sendTurn(trial.model, turn, plan.answerTokens);
   const { usage, cacheReported, startedAt } = reply;
-  const folding = spendOf(done?.calls ?? [], trial.summaryModel);
+  const folding = done?.row.summariser ?? spendOf([], trial.summaryModel);
   const { prices } = trial.model.profile;
   return {
     resume: {
       idleSeconds: (startedAt - seeded.lastRequestAt) / 1000,
-      resultsPruned: resultsGone(context, messages),
+      resultsPruned: resultsGone(context, thread.next.messages),
       promptTokens: promptTokens(usage),
       hitTokens: cacheReported ? usage.cacheRead : null,
       missTokens: cacheReported ? missTokens(usage) + missTokens(folding.usage) : null,

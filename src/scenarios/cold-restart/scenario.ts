@@ -1,17 +1,11 @@
 import { join } from "node:path";
 import { z } from "zod";
-import {
-  compactorName,
-  counts,
-  resolveCompactor,
-  type ScenarioOptions,
-  shareOption,
-  withDefaults,
-} from "../../experiment/options.js";
+import { compactorName } from "../../compaction/compactor.js";
+import { counts, resolveCompactor, type ScenarioOptions, shareOption, withDefaults } from "../../experiment/options.js";
 import type { ScenarioRun } from "../../experiment/run.js";
 import { slug } from "../../files.js";
 import type { Measured } from "../../presentation/result.js";
-import { waitForCache } from "../../thread/warming.js";
+import { waitForCache } from "../../thread/turn.js";
 import type { Trial } from "../../trials/trials.js";
 import type { Judgement } from "../../verdict.js";
 import { defineScenario, type Scenario } from "../define.js";

@@ -4,17 +4,11 @@ import { join } from "node:path";
 import { z } from "zod";
 import { runAgent, specsOf } from "../../agent/loop.js";
 import { type ReadToolOptions, readFileTool } from "../../agent/read-file.js";
+import { compactorName } from "../../compaction/compactor.js";
 import { tookEffect } from "../../compaction/fold.js";
 import { assistant, fullTextOf, type Message, system, toolRound, user } from "../../conversation/message.js";
 import { Transcript } from "../../conversation/transcript.js";
-import { foldTurn } from "../../experiment/fold-turn.js";
-import {
-  compactorName,
-  counts,
-  resolveCompactor,
-  type ScenarioOptions,
-  withDefaults,
-} from "../../experiment/options.js";
+import { counts, resolveCompactor, type ScenarioOptions, withDefaults } from "../../experiment/options.js";
 import { CANNOT_SCORE, type ScenarioRun, SMALL_MODEL_NOTE, upTo } from "../../experiment/run.js";
 import type { ScenarioGenerator } from "../../generators/generator.js";
 import type { Reply, RequestOptions } from "../../models/model.js";
@@ -24,6 +18,7 @@ import { drawFrom } from "../../probes/draw.js";
 import { mentions } from "../../probes/score.js";
 import { rateOf } from "../../stats/rate.js";
 import { withNonce } from "../../thread/nonce.js";
+import { openThread } from "../../thread/thread.js";
 import type { Trial } from "../../trials/trials.js";
 import type { Judgement } from "../../verdict.js";
 import { defineScenario, type Scenario } from "../define.js";
@@ -92,12 +87,9 @@ async function runTrial(
     });
   };
 
-  const nonce = await world.nonce();
-  const pruned = new Transcript(withNonce(history, nonce));
-  const limits = { ...plan, target: plan.target ?? Math.floor(plan.window / 2) };
-  const setup = { run, trial: world, compactor: resolveCompactor(plan.compactor, plan), plan: limits };
-  const turn = { messages: pruned.context, tools: specsOf(tools), options: run.requestOptions(nonce) };
-  const done = await foldTurn(setup, turn, nonce);
+  const { window, target = Math.floor(window / 2) } = plan;
+  const setup = { compactor: resolveCompactor(plan.compactor, plan), messages: history, tools: specsOf(tools) };
+  const done = await (await openThread(run, world, { ...setup, window, target, sendsOwnTurns: true })).fold();
   if (done.error) return { verdict: "fail", reason: `In trial ${trial}, the fold failed: ${done.error}` };
   if (!tookEffect(done) || done.messages.some((message) => mentions(fullTextOf(message), [value]))) {
     return {
@@ -105,7 +97,7 @@ async function runTrial(
       reason: `In trial ${trial}, the number was still in the context after the fold, so there was nothing to read again.`,
     };
   }
-  pruned.fold(done.messages);
+  const pruned = new Transcript(done.messages);
   const replies = await ask(pruned, done.options);
   const results = pruned.context.flatMap((message) => (message.role === "tool" ? [message.content] : []));
 

@@ -1,6 +1,7 @@
 import { z } from "zod";
-import { ARMS, baseResultSchema, foldRowSchema } from "../../presentation/result.js";
+import { ARMS, baseResultSchema } from "../../presentation/result.js";
 import { conversationBillSchema } from "../../thread/bill.js";
+import { foldRowSchema } from "../../thread/fold-row.js";
 
 export const foldCostResultSchema = baseResultSchema.extend({
   scenario: z.literal("fold-cost"),

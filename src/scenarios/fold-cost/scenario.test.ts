@@ -1,6 +1,9 @@
 import { expect, test } from "vitest";
 import { user } from "../../conversation/message.js";
+import { countTokens } from "../../conversation/tokens.js";
+import { NEWEST_GENERATOR } from "../../generators/generators.js";
 import { scriptedModel } from "../../models/scripted.testkit.js";
+import { presentationOf } from "../../presentation/view.js";
 import { simulated } from "../simulated.testkit.js";
 import { foldCost } from "./scenario.js";
 
@@ -23,7 +26,7 @@ test("a prune calls no model and still costs its rewrite, but not that of the pr
 
 test("a prune beyond Anthropic's look-back rewrites the whole context", async () => {
   const row = (await folds({ compactor: "prune", rounds: 8 })).at(-1);
-  expect(row.rewriteTokens).toBe(row.tokensAfter);
+  expect(row.rewriteTokens).toBe(row.tokensAfter + countTokens([], Object.values(NEWEST_GENERATOR.tools)));
 });
 
 test("in-context reads the cache that the agent's own turn left, and that turn is not billed to the fold", async () => {
@@ -48,6 +51,19 @@ test("single-shot overflows on the full arm, which leaves the context and goes o
   expect(incremental.overflowAt).toBeNull();
 });
 
+test.each(["sim/anthropic", "sim/openai"])(
+  "on %s, every table gives one answer to where single-shot overflows",
+  async (id) => {
+    // At this window, the fourth call's prompt fits and its output budget does not.
+    const options = { ...simulated(id), compactor: "single-shot", arms: ["full"], gens: 6 };
+    const { largestCall } = (await foldCost({ ...options, window: 100_000 })).arms[0].folds[3];
+    const result = await foldCost({ ...options, window: largestCall + 100, summaryTokens: 600 });
+    const [overall, , byFold] = presentationOf(foldCost.definition, result).tables;
+    expect(overall.rows[0]).toMatchObject({ 1: "3/6", 5: "generation 4" });
+    expect(byFold.rows.map((row) => row.at(-1).includes("overflow"))).toEqual([false, false, false, true, true, true]);
+  },
+);
+
 test("a call over the compactor's window fails even if the model takes it", async () => {
   const result = await foldCost({
     model: scriptedModel(() => "summary"),
@@ -55,7 +71,7 @@ test("a call over the compactor's window fails even if the model takes it", asyn
     window: 2000,
     arms: ["full"],
   });
-  expect(result).toMatchObject({ verdict: "fail", reason: expect.stringContaining("do not fit the window of 2000") });
+  expect(result).toMatchObject({ verdict: "fail", reason: expect.stringContaining("do not fit the window of 2,000") });
 });
 
 test("a fold that grows the context fails", async () => {

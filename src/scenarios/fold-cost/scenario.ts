@@ -1,26 +1,20 @@
-import { type GrowthOptions, grow, growthOptionsSchema, planGrowth, warnOfSizes } from "../../experiment/growth.js";
-import { compactorName } from "../../experiment/options.js";
+import { compactorName } from "../../compaction/compactor.js";
+import { grow } from "../../experiment/growth.js";
+import { type GrowthOptions, growthOptionsSchema, planGrowth, warnOfSizes } from "../../experiment/growth-plan.js";
 import type { ScenarioRun } from "../../experiment/run.js";
 import { loadLog, writeScript } from "../../experiment/script.js";
 import { judgeFolds } from "../../presentation/judge-folds.js";
-import type { FoldRow, Measured } from "../../presentation/result.js";
-import type { Judgement } from "../../verdict.js";
+import type { Measured } from "../../presentation/result.js";
+import { type FoldRow, heldToWindow } from "../../thread/fold-row.js";
 import { defineScenario, type Scenario } from "../define.js";
 import { type FoldCostResult, foldCostResultSchema } from "./result.js";
 import { foldCostView } from "./view.js";
 
 export type FoldCostOptions = GrowthOptions;
 
-function exceeds({ largestCall, largestCallBudget }: FoldRow, window: number): boolean {
-  return largestCall + largestCallBudget > window;
-}
-
-function judgeCalls({ arm, folds }: FoldCostResult["arms"][number], window: number): Judgement[] {
-  const tooLarge = folds.find((row) => exceeds(row, window));
-  if (!tooLarge) return [];
-  const { generation, largestCall, largestCallBudget } = tooLarge;
-  const reason = `In the ${arm} arm, generation ${generation} overflows: a call of ${largestCall} tokens and its output budget of ${largestCallBudget} do not fit the window of ${window}.`;
-  return [{ verdict: "fail", reason }];
+function describeOverflow({ arm, folds }: FoldCostResult["arms"][number]): string[] {
+  const first = folds.find(({ outcome }) => outcome === "overflow");
+  return first ? [`In the ${arm} arm, generation ${first.generation} overflows.`] : [];
 }
 
 async function measure(run: ScenarioRun, options: FoldCostOptions): Promise<Measured<FoldCostResult>> {
@@ -39,22 +33,18 @@ async function measure(run: ScenarioRun, options: FoldCostOptions): Promise<Meas
     let folds: FoldRow[] = [];
     const bill = await run.trial(
       `${compactor}/${arm}`,
-      (trial) => {
+      async (trial) => {
         folds = [];
-        return grow(run, trial, { plan, script, arm }, ({ row }) => folds.push(row));
+        return (await grow(run, trial, { plan, script, arm }, ({ row }) => folds.push(heldToWindow(row, window)))).bill;
       },
       { window: Math.floor(window / tokenScale), tokenScale },
     );
-    const overflow = folds.find((row) => row.outcome === "overflow" || exceeds(row, window));
+    const overflow = folds.find(({ outcome }) => outcome === "overflow");
     const overflows = [overflow, bill?.overWindow].flatMap((first) => first?.generation ?? []);
     return { arm, folds, ...(bill && { bill }), overflowAt: overflows.length > 0 ? Math.min(...overflows) : null };
   });
-  const folded = judgeFolds(arms.map((arm) => ({ ...arm, place: `the ${arm.arm} arm` })));
-  const [tooLarge] = arms.flatMap((arm) => judgeCalls(arm, window));
-  const reasons = [tooLarge, tooLarge && folded.verdict === "pass" ? undefined : folded].flatMap(
-    (one) => one?.reason ?? [],
-  );
-  return { compactor, window, target, arms, verdict: (tooLarge ?? folded).verdict, reason: reasons.join("\n") };
+  const { verdict, reason } = judgeFolds(arms.map((arm) => ({ ...arm, place: `the ${arm.arm} arm` })));
+  return { compactor, window, target, arms, verdict, reason: [...arms.flatMap(describeOverflow), reason].join("\n") };
 }
 
 /** What does each fold cost, and can it get stuck? Needs no real model. */

@@ -1,23 +1,24 @@
-import { fullTextOf, type Message } from "../../conversation/message.js";
-import type { Checkpoint } from "../../experiment/growth.js";
+import type { Message } from "../../conversation/message.js";
 import { groupBy } from "../../group.js";
 import { WordFinder } from "../../probes/mining/words.js";
-import { isOpaque, unescaped } from "../../probes/trace.js";
 import { pooledRate, type Rate } from "../../stats/rate.js";
+import { type FoldRecord, isOpaque } from "../../thread/record.js";
+import { textsOf, traceLosses } from "../../thread/trace.js";
 import type { LogCut } from "./draw-cuts.js";
 import type { NeededValue, ScoredCut } from "./result.js";
 
 /** What a fold did with each needed value. */
-export function fatesOf({ needed, history }: LogCut, { row, trace }: Checkpoint): NeededValue[] {
+export function fatesOf({ needed, history }: LogCut, fold: FoldRecord): NeededValue[] {
   const finder = new WordFinder(needed.map(({ value }) => value));
   const heldBy = (messages: readonly Message[]): Set<string> =>
-    new Set(messages.map(fullTextOf).flatMap((text) => [...finder.in(text), ...finder.in(unescaped(text))]));
-  const [handed, kept, shown] = [heldBy(history), heldBy(trace.context), heldBy(trace.shown)];
+    new Set(textsOf(messages).flatMap((text) => [...finder.in(text)]));
+  const [handed, losses] = [heldBy(history), traceLosses([fold], heldBy)];
   const fateOf = (value: string): NeededValue["fate"] => {
     // After a failed fold everything is still there, which is no credit to the compactor.
-    if (row.outcome !== "folded" || trace.options.clearToolResults) return "unknown";
-    if (kept.has(value)) return "kept";
-    return shown.has(value) ? "shown" : isOpaque(trace) ? "unknown" : "gone";
+    if (fold.outcome !== "folded" || fold.options.clearToolResults) return "unknown";
+    const loss = losses.get(value);
+    if (!loss) return "kept";
+    return loss.shown ? "shown" : isOpaque(fold) ? "unknown" : "gone";
   };
   // An aborted turn is left out of the history, and what only it held was never handed over.
   return needed.filter(({ value }) => handed.has(value)).map((use) => ({ ...use, fate: fateOf(use.value) }));

@@ -1,9 +1,10 @@
 import { z } from "zod";
-import { baseResultSchema, foldRowSchema } from "../../presentation/result.js";
+import { baseResultSchema } from "../../presentation/result.js";
 import { ORIGINS } from "../../probes/mining/uses.js";
 import { VALUE_KINDS } from "../../probes/mining/values.js";
 import { probeOutcomeSchema } from "../../probes/outcome.js";
 import { rateSchema } from "../../stats/rate.js";
+import { foldRowSchema } from "../../thread/fold-row.js";
 
 const neededSchema = z.object({
   value: z.string(),

@@ -1,20 +1,18 @@
 import { createHash } from "node:crypto";
 import { z } from "zod";
-import { Transcript } from "../../conversation/transcript.js";
-import type { Checkpoint } from "../../experiment/growth.js";
-import { measureFold } from "../../experiment/measure-fold.js";
-import { compactorName, counts, resolveCompactor, shareOption } from "../../experiment/options.js";
-import { type Answers, Questioning } from "../../experiment/questioning.js";
+import { compactorName } from "../../compaction/compactor.js";
+import { counts, resolveCompactor, shareOption } from "../../experiment/options.js";
+import { Questioning } from "../../experiment/questioning.js";
 import { type ScenarioRun, SMALL_MODEL_NOTE } from "../../experiment/run.js";
 import { fingerprint, type Script } from "../../experiment/script.js";
 import { distinct } from "../../group.js";
 import { isSimulated } from "../../models/resolve.js";
 import type { Measured } from "../../presentation/result.js";
 import { type ProbeOutcome, retentionOf } from "../../probes/outcome.js";
-import { isOpaque } from "../../probes/trace.js";
 import { formatTokens } from "../../text/format.js";
-import { withNonce } from "../../thread/nonce.js";
-import type { Trial } from "../../trials/trials.js";
+import type { Answers } from "../../thread/ask.js";
+import { isOpaque } from "../../thread/record.js";
+import { openThread } from "../../thread/thread.js";
 import { defineScenario, type Scenario } from "../define.js";
 import { fatesOf, shareOfNeeded, underCeiling } from "./ceiling.js";
 import { drawCuts, type LogCut } from "./draw-cuts.js";
@@ -31,26 +29,6 @@ interface TriedCut {
   readable: boolean;
 }
 
-async function foldOnce(run: ScenarioRun, trial: Trial, plan: HindsightPlan, script: Script): Promise<Checkpoint> {
-  const nonce = await trial.nonce();
-  const { window, target, compactorTimeoutMs: timeoutMs } = plan;
-  const compactor = resolveCompactor(plan.compactor, plan);
-  const body = script.generations.flat(2);
-  const transcript = new Transcript([...withNonce(script.prompt, nonce), ...body]);
-  const { row, trace } = await measureFold(
-    { run, trial, nonce, compactor, tools: script.tools, window, target, tokenScale: 1, timeoutMs },
-    {
-      fold: 1,
-      generation: 1,
-      transcript,
-      handed: transcript.messages,
-      options: run.requestOptions(nonce),
-      state: undefined,
-    },
-  );
-  return { row, trace, length: body.length };
-}
-
 async function tryCut(
   run: ScenarioRun,
   plan: HindsightPlan,
@@ -62,11 +40,15 @@ async function tryCut(
   const questioning = new Questioning(run, script, plan);
   // A dry run of a real model asks too, since it has to price the questions.
   const hasReader = !isSimulated(plan.model.id) && script.probes.length > 0;
+  const { window, target } = plan;
+  const [compactor, body] = [resolveCompactor(plan.compactor, plan), script.generations.flat(2)];
+  const setup = { compactor, messages: [...script.prompt, ...body], tools: script.tools, window, target };
   const folded = await run.trial(name, async (world) => {
-    const checkpoint = await foldOnce(run, world, plan, script);
+    const thread = await openThread(run, world, setup);
+    const checkpoint = { ...(await thread.fold()), length: body.length };
     const { outcome, tokensAfter } = checkpoint.row;
     const asks = hasReader && outcome === "folded" && tokensAfter < world.model.profile.window;
-    return { checkpoint, answers: asks ? await questioning.askCompacted(world, checkpoint) : undefined };
+    return { checkpoint, answers: asks ? await questioning.askCompacted(thread, checkpoint) : undefined };
   });
   if (!folded) return undefined;
   const { checkpoint, answers } = folded;
@@ -80,19 +62,19 @@ async function tryCut(
           noHistory: strict(controls.noHistory),
         })
       : [];
-  const summarised = checkpoint.trace.shown.length > 0;
+  const summarised = checkpoint.shown.length > 0;
   return {
     scored: {
       log,
       trial,
       turn,
       line,
-      fold: { ...checkpoint.row, turn: turn - 1, target: plan.target },
+      fold: { ...checkpoint.row, turn: turn - 1 },
       summarised,
       needed: fatesOf(cut, checkpoint),
     },
     outcomes,
-    readable: !isOpaque(checkpoint.trace) && !(summarised && run.simulated),
+    readable: !isOpaque(checkpoint.next) && !(summarised && run.simulated),
   };
 }
 

@@ -1,5 +1,4 @@
 import { fullTextOf, system, systemPromptLength } from "../../conversation/message.js";
-import type { Answers } from "../../experiment/questioning.js";
 import type { ScenarioRun } from "../../experiment/run.js";
 import { type Script, toolsFor } from "../../experiment/script.js";
 import { drawFrom } from "../../probes/draw.js";
@@ -8,6 +7,7 @@ import { valuesIn } from "../../probes/mining/values.js";
 import type { Answer } from "../../probes/outcome.js";
 import type { PlantedProbe } from "../../probes/probe.js";
 import { mentions } from "../../probes/score.js";
+import type { Answers } from "../../thread/ask.js";
 import type { LogCut } from "./draw-cuts.js";
 import type { HindsightPlan } from "./plan.js";
 

@@ -3,7 +3,7 @@ import { type ScenarioRun, upTo } from "../../experiment/run.js";
 import { promptTokens } from "../../models/usage.js";
 import { drawFrom } from "../../probes/draw.js";
 import { withNonce } from "../../thread/nonce.js";
-import { sendTurn, type Turn, waitForCache, withQuestion } from "../../thread/warming.js";
+import { sendTurn, type Turn, waitForCache, withQuestion } from "../../thread/turn.js";
 import type { Trial } from "../../trials/trials.js";
 
 export interface HistoryPlan {

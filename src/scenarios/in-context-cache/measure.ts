@@ -3,13 +3,13 @@ import type { Fold } from "../../compaction/fold.js";
 import { toolCallsOf } from "../../conversation/message.js";
 import { countTokens } from "../../conversation/tokens.js";
 import { messageOf } from "../../errors.js";
-import { type FoldLimits, foldTurn } from "../../experiment/fold-turn.js";
 import type { ScenarioRun } from "../../experiment/run.js";
 import type { Call, Reply } from "../../models/model.js";
 import { asksForTool } from "../../probes/score.js";
 import { formatPercent } from "../../text/format.js";
 import { maskNonce } from "../../thread/nonce.js";
-import { sendTurn } from "../../thread/warming.js";
+import { openThread, type ThreadSetup } from "../../thread/thread.js";
+import { sendTurn } from "../../thread/turn.js";
 import type { Trial } from "../../trials/trials.js";
 import type { Judgement } from "../../verdict.js";
 import { type FirstTurn, type HistoryPlan, sendFirstTurn } from "./first-turn.js";
@@ -20,7 +20,7 @@ export interface ShapeSetup {
   trial: Trial;
   shape: ShapeRow["shape"];
   compactor: Compactor;
-  plan: HistoryPlan & FoldLimits & { passRatio: number; attempts: number };
+  plan: HistoryPlan & Pick<ThreadSetup, "window" | "target"> & { passRatio: number; attempts: number };
 }
 
 export const NOT_MEASURED: Omit<ShapeRow, "shape" | "verdict" | "reason"> = {
@@ -102,7 +102,7 @@ async function judgeMiss(
 
 /** Measures one shape. Only a miss is tried again, each time with a new nonce. */
 export async function measureShape(setup: ShapeSetup, attempts = 1): Promise<ShapeRow> {
-  const { run, trial, shape, plan } = setup;
+  const { run, trial, shape, compactor, plan } = setup;
   const first = await sendFirstTurn(run, trial, plan);
   if (!first)
     return {
@@ -112,7 +112,10 @@ export async function measureShape(setup: ShapeSetup, attempts = 1): Promise<Sha
       verdict: "inconclusive",
       reason: "The model did not make the tool call that a native history needs.",
     };
-  const done = await foldTurn(setup, first.context, first.nonce);
+  const { options, ...context } = first.context;
+  const conversation = { ...context, begun: { nonce: first.nonce, options }, sendsOwnTurns: true };
+  const thread = await openThread(run, trial, { ...conversation, compactor, window: plan.window, target: plan.target });
+  const done = await thread.fold();
   // The first: a retry reads what that one wrote, whatever its shape.
   const reply = compactionCalls(done)[0]?.reply;
   const ratio = ratioOf(reply, first);

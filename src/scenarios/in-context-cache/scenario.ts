@@ -1,13 +1,7 @@
 import { z } from "zod";
+import { compactorName } from "../../compaction/compactor.js";
 import { supportsShape } from "../../compaction/in-context.js";
-import {
-  compactorName,
-  counts,
-  resolveCompactor,
-  type ScenarioOptions,
-  shareOption,
-  withDefaults,
-} from "../../experiment/options.js";
+import { counts, resolveCompactor, type ScenarioOptions, shareOption, withDefaults } from "../../experiment/options.js";
 import type { ScenarioRun } from "../../experiment/run.js";
 import { SHAPES, type Shape } from "../../models/profile.js";
 import type { Measured } from "../../presentation/result.js";

@@ -1,8 +1,9 @@
 import { z } from "zod";
-import { ARMS, baseResultSchema, foldRowSchema } from "../../presentation/result.js";
+import { ARMS, baseResultSchema } from "../../presentation/result.js";
 import { probeOutcomeSchema } from "../../probes/outcome.js";
 import { rateSchema } from "../../stats/rate.js";
 import { conversationBillSchema } from "../../thread/bill.js";
+import { foldRowSchema } from "../../thread/fold-row.js";
 
 /** Rates and counts are those of the last fold. */
 const armSchema = z.object({

@@ -1,23 +1,25 @@
+import { compactorName } from "../../compaction/compactor.js";
 import { InputError } from "../../errors.js";
+import { grow } from "../../experiment/growth.js";
 import {
-  type Checkpoint,
   type GrowthOptions,
   type GrowthPlan,
-  grow,
   growthOptionsSchema,
   planGrowth,
   warnOfSizes,
-} from "../../experiment/growth.js";
-import { compactorName, shareOption } from "../../experiment/options.js";
-import { type Answers, Questioning, type QuestionOptions } from "../../experiment/questioning.js";
+} from "../../experiment/growth-plan.js";
+import { shareOption } from "../../experiment/options.js";
+import { type Checkpoint, Questioning, type QuestionOptions } from "../../experiment/questioning.js";
 import { type ScenarioRun, SMALL_MODEL_NOTE, upTo } from "../../experiment/run.js";
 import { fingerprint, loadLog, type Script, writeScript } from "../../experiment/script.js";
 import { distinct } from "../../group.js";
-import type { Arm, FoldRow, Measured } from "../../presentation/result.js";
+import type { Arm, Measured } from "../../presentation/result.js";
 import { atLastFold, inventionOf, isScored, type ProbeOutcome, retentionOf } from "../../probes/outcome.js";
 import { fewestTrials } from "../../stats/margin.js";
 import { plural } from "../../text/format.js";
+import type { Answers } from "../../thread/ask.js";
 import type { ConversationBill } from "../../thread/bill.js";
+import type { FoldRow } from "../../thread/fold-row.js";
 import { defineScenario, type Scenario } from "../define.js";
 import { judgeSurvival } from "./judge.js";
 import { type ProbeSurvivalResult, probeSurvivalResultSchema, type SurvivalArm } from "./result.js";
@@ -56,15 +58,15 @@ async function runTrial(
       `${name}/${arm}`,
       async (world) => {
         const checkpoints: Checkpoint[] = [];
-        const bill = await grow(run, world, { plan, script, arm }, (checkpoint) => checkpoints.push(checkpoint));
+        const thread = await grow(run, world, { plan, script, arm }, (checkpoint) => checkpoints.push(checkpoint));
         const asked = new Map<Checkpoint, Answers>();
         // Failed attempts of a compactor that triggers itself share the next fold's number.
         for (const [fold, checkpoint] of new Map(checkpoints.map((checkpoint) => [checkpoint.row.fold, checkpoint]))) {
           const reported = reportAt === "all" || reportAt.includes(fold) || checkpoint === checkpoints.at(-1);
           const fits = checkpoint.row.tokensAfter < world.model.profile.window;
-          if (reported && fits) asked.set(checkpoint, await questioning.askCompacted(world, checkpoint));
+          if (reported && fits) asked.set(checkpoint, await questioning.askCompacted(thread, checkpoint));
         }
-        return { arm, checkpoints, bill, asked };
+        return { arm, checkpoints, bill: thread.bill, asked };
       },
       { tokenScale },
     );

@@ -1,8 +1,9 @@
 import { z } from "zod";
 import { spendSchema } from "../../models/spend.js";
-import { baseResultSchema, foldRowSchema } from "../../presentation/result.js";
+import { baseResultSchema } from "../../presentation/result.js";
 import { probeOutcomeSchema } from "../../probes/outcome.js";
 import { rateSchema } from "../../stats/rate.js";
+import { foldRowSchema } from "../../thread/fold-row.js";
 
 const rowSchema = z.object({
   strategy: z.string(),

@@ -2,6 +2,8 @@ import { expect, test } from "vitest";
 import { named } from "../../compaction/compactor.js";
 import { v1 } from "../../generators/v1/generator.js";
 import { scriptedModel } from "../../models/scripted.testkit.js";
+import { presentationOf } from "../../presentation/view.js";
+import { fieldsOf } from "../../report/trade-offs.js";
 import { loadConversation } from "../../transcripts/load.js";
 import { oracle, SMALL_PLAN } from "../oracle.testkit.js";
 import { onGenerator, simulated } from "../simulated.testkit.js";
@@ -42,6 +44,43 @@ test("simulated input is scaled to the log's usage, and in-context's warming is 
   const [{ fold, warming }] = result.strategies;
   expect(fold.summariser.usage.cacheRead / result.transcript.tokens).toBeCloseTo(1, 1);
   expect(result.spend.costUsd).toBeCloseTo(fold.summariser.costUsd + warming.costUsd, 9);
+});
+
+test("cutting 12 characters from each long result makes a log under 1% smaller", async () => {
+  const compactor = ({ messages }) =>
+    messages.map((message) =>
+      message.role === "tool" && message.content.length > 500
+        ? { ...message, content: message.content.slice(0, -12) }
+        : message,
+    );
+  const result = await onNewest({ ...simulated("sim/anthropic"), scale: "small", compactors: [compactor] });
+  const [{ fold }] = result.strategies;
+  expect(result.transcript.tokenScale).toBeGreaterThan(1.2);
+  expect(1 - fold.tokensAfter / fold.tokensBefore).toBeCloseTo(0.007, 2);
+});
+
+test("a compactor that changes only the cache key has not folded", async () => {
+  const rekeys = ({ messages }) => ({ messages, options: { cacheKey: "another" } });
+  const result = await onNewest({ ...simulated("sim/openai"), compactors: [rekeys] });
+  expect(result).toMatchObject({ verdict: "inconclusive", reason: expect.stringContaining("rekeys was declined") });
+});
+
+test("a strategy that misses the target is told so, stands last and gets no star", async () => {
+  const model = scriptedModel(
+    oracle({ plan: { ...SMALL_PLAN, gens: 3 }, trials: 1, log: await loadConversation("retry-bug") }),
+  );
+  const options = { model, compactors: ["prune", "single-shot"] };
+  const result = await strategies(options);
+  expect(byName(result).prune.fold.tokensAfter).toBeGreaterThan(result.target);
+  expect(result).toMatchObject({ verdict: "pass", reason: expect.stringContaining("prune missed its target") });
+  const presentation = presentationOf(onNewest.definition, result);
+  expect(presentation.tables[0].rows.map((row) => row.slice(0, 2))).toEqual([
+    ["single-shot", "folded"],
+    ["prune", "missed its target"],
+  ]);
+  const [{ points }] = fieldsOf([{ ...result, presentation }]);
+  expect(points.filter(({ best }) => best).map(({ name }) => name)).toEqual(["single-shot"]);
+  expect((await strategies({ ...options, target: result.target })).verdict).toBe("fail");
 });
 
 test("an unknown sample lists the samples", async () => {

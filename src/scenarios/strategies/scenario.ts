@@ -1,33 +1,25 @@
 import { z } from "zod";
 import { BUILT_IN_NAMES, type BuiltInName, worksOn } from "../../compaction/built-in.js";
 import type { Compactor } from "../../compaction/compactor.js";
+import { compactorName } from "../../compaction/compactor.js";
 import { tookEffect } from "../../compaction/fold.js";
 import { countText, countTokens } from "../../conversation/tokens.js";
-import { Transcript } from "../../conversation/transcript.js";
 import { InputError } from "../../errors.js";
-import { type FoldSetup, type MeasuredFold, measureFold } from "../../experiment/measure-fold.js";
-import {
-  compactorName,
-  counts,
-  resolveCompactor,
-  type ScenarioOptions,
-  withDefaults,
-} from "../../experiment/options.js";
+import { counts, resolveCompactor, type ScenarioOptions, withDefaults } from "../../experiment/options.js";
 import { Questioning, type QuestionOptions } from "../../experiment/questioning.js";
 import { type ScenarioRun, SMALL_MODEL_NOTE } from "../../experiment/run.js";
 import {
   type ConversationOptions,
   fingerprint,
   loadLog,
-  type Script,
   type ScriptLog,
   writeScript,
 } from "../../experiment/script.js";
-import { describeFold } from "../../presentation/judge-folds.js";
+import { describeFold, describeShortfall, fellShort } from "../../presentation/judge-folds.js";
 import type { Measured } from "../../presentation/result.js";
 import { retentionOf } from "../../probes/outcome.js";
-import { withNonce } from "../../thread/nonce.js";
-import type { Trial } from "../../trials/trials.js";
+import { heldToWindow } from "../../thread/fold-row.js";
+import { openThread } from "../../thread/thread.js";
 import type { Judgement } from "../../verdict.js";
 import { defineScenario, type Scenario } from "../define.js";
 import { type StrategiesResult, type StrategyRow, strategiesResultSchema } from "./result.js";
@@ -50,25 +42,15 @@ function chosenCompactors({ compactors, compactor, model }: StrategiesOptions): 
   return all;
 }
 
-async function foldOnce(
-  setup: Omit<FoldSetup, "nonce" | "trial">,
-  trial: Trial,
-  script: Script,
-): Promise<MeasuredFold> {
-  const nonce = await trial.nonce();
-  const transcript = new Transcript(withNonce([...script.prompt, ...script.generations.flat(2)], nonce));
-  const step = {
-    fold: 1,
-    generation: 1,
-    transcript,
-    handed: transcript.context,
-    options: setup.run.requestOptions(nonce),
-    state: undefined,
-  };
-  return measureFold({ ...setup, trial, nonce }, step);
+/** A target that nobody asked for is only a guess, so missing it is said and fails nothing. */
+function judgeTargets(rows: readonly StrategyRow[], asked: boolean): Judgement {
+  const reason = `All ${rows.length} strategies that fit the window shrank the context and left a valid request.`;
+  const missed = rows.filter(({ fold }) => fellShort(fold));
+  const lines = missed.map(({ strategy, fold }) => `\n- ${strategy} missed its target: it ${describeShortfall(fold)}.`);
+  return { verdict: asked && missed.length > 0 ? "fail" : "pass", reason: reason + lines.join("") };
 }
 
-function judge(rows: readonly StrategyRow[], window: number): Judgement {
+function judge(rows: readonly StrategyRow[], window: number, { target }: StrategiesOptions): Judgement {
   // One that reads the transcript in a single call cannot be blamed for a transcript that is over the window.
   const fitting = rows.filter(
     ({ fold }) =>
@@ -79,11 +61,7 @@ function judge(rows: readonly StrategyRow[], window: number): Judgement {
   const bad = fitting.filter(({ fold }) => fold.outcome !== "folded");
   if (fitting.length === 0)
     return { verdict: "inconclusive", reason: `No strategy fits the window of ${window} tokens.` };
-  if (bad.length === 0)
-    return {
-      verdict: "pass",
-      reason: `All ${fitting.length} strategies that fit the window shrank the context and left a valid request.`,
-    };
+  if (bad.length === 0) return judgeTargets(fitting, target !== undefined);
   return {
     verdict: bad.every(({ fold }) => fold.outcome === "declined") ? "inconclusive" : "fail",
     reason: `${bad.length} of ${fitting.length} strategies did not fold:${bad.map(({ strategy, fold }) => `\n- ${strategy} ${describeFold(fold)}`).join("")}`,
@@ -96,7 +74,8 @@ async function measure(run: ScenarioRun, options: StrategiesOptions): Promise<Me
   const script = writeScript(plan, { generator: run.generator, seed: run.seed, trial: 1, log });
   const { tools, tokenScale } = script;
   const { length } = script.generations.flat(2);
-  const tokens = Math.round(countTokens([...script.prompt, ...script.generations.flat(2)]) * tokenScale);
+  const messages = [...script.prompt, ...script.generations.flat(2)];
+  const tokens = Math.round(countTokens(messages) * tokenScale);
   const { window = options.model.profile.window, target = Math.floor(Math.min(window, tokens) / 2) } = options;
   const builtIn = { ...plan, sliceTokens: Math.floor(Math.min(plan.sliceTokens, window / 4) / tokenScale) };
   const compactors = chosenCompactors(options).map(
@@ -109,13 +88,13 @@ async function measure(run: ScenarioRun, options: StrategiesOptions): Promise<Me
     run.trial(
       strategy,
       async (trial) => {
-        const setup = { run, compactor, tools, window, target, tokenScale, timeoutMs: options.compactorTimeoutMs };
-        const checkpoint = { ...(await foldOnce(setup, trial, script)), length };
-        const askable = asks && tookEffect(checkpoint.row) && checkpoint.row.tokensAfter < trial.model.profile.window;
+        const thread = await openThread(run, trial, { compactor, messages, tools, window, target, tokenScale });
+        const checkpoint = { ...(await thread.fold()), length };
+        const askable = asks && tookEffect(checkpoint) && checkpoint.row.tokensAfter < trial.model.profile.window;
         return {
           strategy,
           checkpoint,
-          answers: askable ? await questioning.askCompacted(trial, checkpoint) : undefined,
+          answers: askable ? await questioning.askCompacted(thread, checkpoint) : undefined,
         };
       },
       { window: Math.floor(window / tokenScale), tokenScale },
@@ -131,8 +110,8 @@ async function measure(run: ScenarioRun, options: StrategiesOptions): Promise<Me
       answers && controls && !run.simulated ? questioning.score(1, [checkpoint], answers, controls) : undefined;
     return {
       strategy,
-      fold: row,
-      summaryTokens: countText(row.summary),
+      fold: heldToWindow(row, window),
+      summaryTokens: Math.round(countText(row.summary) * tokenScale),
       warming,
       retention: outcomes ? retentionOf(outcomes) : null,
       outcomes: outcomes ?? [],
@@ -149,7 +128,7 @@ async function measure(run: ScenarioRun, options: StrategiesOptions): Promise<Me
     conversation: fingerprint(script),
     transcript,
     strategies: rows,
-    ...judge(rows, window),
+    ...judge(rows, window, options),
   };
 }
 

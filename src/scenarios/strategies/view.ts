@@ -1,5 +1,6 @@
 import { type CostMeasure, costMeasure, foldFigures, rateFigure } from "../../presentation/fold-figures.js";
 import { FOLD_LEGEND, formatTime, inputOf, sizeRemark } from "../../presentation/fold-tables.js";
+import { fellShort, outcomeOf } from "../../presentation/judge-folds.js";
 import type { ResultDocument, ResultTable, ScoredArm } from "../../presentation/presentation.js";
 import { drillCell, lossTable } from "../../presentation/survival-tables.js";
 import type { ScenarioView } from "../../presentation/view.js";
@@ -16,10 +17,10 @@ function measureOf({ strategies }: StrategiesResult): CostMeasure {
 }
 
 function folded({ fold }: StrategyRow): boolean {
-  return fold.outcome === "folded";
+  return fold.outcome === "folded" && !fellShort(fold);
 }
 
-/** A fold that failed is cheap because it did nothing, so it stands last. */
+/** A fold that failed or missed its target is cheap because it left the work undone, so it stands last. */
 function cheapestFirst(result: StrategiesResult): StrategyRow[] {
   const { of } = measureOf(result);
   return result.strategies.toSorted((a, b) => Number(folded(b)) - Number(folded(a)) || of(a.fold) - of(b.fold));
@@ -29,7 +30,7 @@ function finding(result: StrategiesResult): string {
   const { of, describe } = measureOf(result);
   const rows = cheapestFirst(result).filter(folded);
   const [cheapest] = rows;
-  if (!cheapest) return "No strategy shrank the transcript.";
+  if (!cheapest) return "No strategy got the transcript under the target.";
   const { strategy, fold, retention } = cheapest;
   const opening = `The cheapest fold is that of ${strategy}, at ${describe(of(fold))}: it keeps ${formatTokens(fold.tokensAfter)} of ${formatTokens(fold.tokensBefore)} tokens`;
   const kept = (row: StrategyRow): number => row.retention?.rate ?? 0;
@@ -61,7 +62,7 @@ function remarksOn(rows: readonly StrategyRow[]): string[] {
 }
 
 function strategyTable(result: StrategiesResult, rows: readonly StrategyRow[]): ResultTable {
-  const { transcript, window } = result;
+  const { transcript, window, target } = result;
   const size = `${plural(transcript.messages, "message")}, an estimated ${formatTokens(transcript.tokens)} tokens with the probes`;
   const measure = measureOf(result);
   const figures = right(
@@ -76,14 +77,14 @@ function strategyTable(result: StrategiesResult, rows: readonly StrategyRow[]): 
     "Time",
   );
   return {
-    title: `${transcript.name}: ${transcript.sample ? "a synthetic sample of " : ""}${size}, window ${formatTokens(window)}`,
+    title: `${transcript.name}: ${transcript.sample ? "a synthetic sample of " : ""}${size}, window ${formatTokens(window)}, target ${formatTokens(target)}`,
     columns: [...left("Strategy", "Outcome"), ...figures],
     rows: rows.map((row) => {
       const { strategy, fold, retention } = row;
       const { calls, usage, cacheReported, seconds } = fold.summariser;
       return [
         strategy,
-        fold.outcome,
+        outcomeOf(fold),
         FORMATS[measure.unit](measure.of(fold)),
         drillCell(retention ? formatRate(retention) : "n/a", strategy, armOf(row), row.outcomes),
         ...[fold.tokensAfter, row.summaryTokens, calls, inputOf(fold)].map(formatTokens),
@@ -92,7 +93,7 @@ function strategyTable(result: StrategiesResult, rows: readonly StrategyRow[]): 
       ];
     }),
     remarks: [...(rows.length > 1 ? [finding(result)] : []), ...remarksOn(rows)],
-    legend: `The cheapest fold stands first, and one that failed last; later turns pay for the context that it leaves. One trial does not rank survival. Input includes cached tokens. ${measure.caveat ?? ""} ${FOLD_LEGEND}`,
+    legend: `The cheapest fold stands first, and one that failed or missed its target last; later turns pay for the context that it leaves. One trial does not rank survival. Input includes cached tokens. ${measure.caveat ?? ""} ${FOLD_LEGEND}`,
     layout: "own",
   };
 }

@@ -26,7 +26,7 @@ const NOTHING_MORE = { text: "Nothing is left to do.", files: [] };
 
 /** A working request that was answered, and the fold that came before it. */
 export interface AgentStep {
-  tokens: number;
+  request: AgentRequest;
   reply: AssistantMessage;
   fold: AgentFold | undefined;
 }
@@ -112,7 +112,7 @@ export class AgentConversation {
     request.kind = "working";
     this.#sorter.learn(request.request.messages, turn.message);
     const fold = history.follow(request.request, turn.placeOf(request.number));
-    this.steps.push({ tokens: request.tokens, reply: call.reply.message, fold });
+    this.steps.push({ request, reply: call.reply.message, fold });
     turn.misread = true;
   }
 
@@ -186,7 +186,7 @@ export class AgentConversation {
     const [reply, ...results] = actOut(scripted ?? NOTHING_MORE, reader, this.#reads);
     this.#reads += results.length;
     if (scripted) history.add([maskStrings(reply, this.#scratch.anonymise), ...results]);
-    this.steps.push({ tokens, reply, fold });
+    this.steps.push({ request, reply, fold });
     return respond(request, reply);
   }
 }

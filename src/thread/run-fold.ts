@@ -1,9 +1,9 @@
-import { type Compactor, named } from "../compaction/compactor.js";
-import { type Fold, type FoldRequest, fold } from "../compaction/fold.js";
+import { type Compactor, compactorName, named } from "../compaction/compactor.js";
+import type { FoldRequest } from "../compaction/fold.js";
 import { type Model, wrapModel } from "../models/model.js";
 import { routedTo } from "../trials/routing.js";
-import { compactorName } from "./options.js";
-import type { ScenarioRun } from "./run.js";
+import { type FoldRecord, recordFold } from "./record.js";
+import type { ThreadRun } from "./run.js";
 
 function refusing(model: Model): Model {
   return wrapModel(model, () => {
@@ -31,16 +31,17 @@ function summarising({ model, target }: FoldRequest): Model {
 }
 
 /** A fold in the generator's wording. A compactor that closes over the test's model is billed like any other. */
-export async function runFold(run: ScenarioRun, compactor: Compactor, request: FoldRequest): Promise<Fold> {
+export async function runFold(run: ThreadRun, compactor: Compactor, request: FoldRequest): Promise<FoldRecord> {
   const { summaries: wording, routesCalls } = run.generator;
   run.compactors.add(compactorName(compactor));
   const routed = named(compactor.name, (input) =>
     routedTo(input.model.id === run.options.model.id ? input.model : refusing(input.model), () => compactor(input)),
   );
-  const done = await fold(routesCalls ? routed : compactor, {
+  const done = await recordFold(routesCalls ? routed : compactor, {
     ...request,
     model: summarising(request),
     wording,
+    timeoutMs: run.options.compactorTimeoutMs,
     firstGateway: run.generator.version === 1,
   });
   run.note(...done.warnings);

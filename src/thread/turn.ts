@@ -3,6 +3,7 @@ import { type Message, systemPromptLength, type ToolSpec, user } from "../conver
 import { type Model, type Reply, type RequestOptions, wrapModel } from "../models/model.js";
 import { isOverflow } from "../models/model-error.js";
 import type { Trial } from "../trials/trials.js";
+import type { CacheMarkers } from "./markers.js";
 
 /** The budget of a turn whose reply does not matter. */
 const SHORT_REPLY_TOKENS = 32;
@@ -11,6 +12,8 @@ export interface Turn {
   messages: readonly Message[];
   tools: readonly ToolSpec[];
   options: RequestOptions;
+  /** A whole agent places its own. */
+  markers?: CacheMarkers;
 }
 
 /** Sends a turn as an agent would, with the whole prompt marked for the cache. */
