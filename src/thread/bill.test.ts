@@ -5,8 +5,6 @@ import { assistant, system, toolRound, user } from "../conversation/message.js";
 import { countTokens } from "../conversation/tokens.js";
 import { costOf } from "../models/prices.js";
 import { missTokens, promptTokens } from "../models/usage.js";
-import { foldCost } from "../scenarios/fold-cost/scenario.js";
-import { simulated } from "../scenarios/simulated.testkit.js";
 import { simulatedModel } from "../simulator/model.js";
 import { markedMessages } from "./markers.js";
 import { lines, onSimulator, PROVIDERS, TOOLS } from "./thread.testkit.js";
@@ -198,24 +196,4 @@ test("the first turn over the window is named, and a log's scale applies to ever
     tokens: 2 * plain.tokens,
     totalUsd: expect.closeTo(2 * plain.totalUsd, 8),
   });
-});
-
-test("clearing all but the last three results at every turn costs half as much again as never folding", async () => {
-  const options = { trigger: "self", gens: 3, rounds: 40, resultBytes: 2000, window: 200_000 };
-  const billOf = async (compactor) =>
-    (await foldCost({ ...simulated("sim/anthropic"), ...options, compactor })).arms[0].bill.totalUsd;
-  const [clearing, never] = [await billOf(clearsAllBut(3)), await billOf(() => undefined)];
-  // Both were also found by sending each of the 263 turns to the simulator.
-  expect([clearing, never]).toEqual([expect.closeTo(1.753, 2), expect.closeTo(1.161, 2)]);
-}, 60_000);
-
-test("over a long conversation, never folding costs more than truncating, and more again without markers", async () => {
-  const options = { ...simulated("sim/anthropic"), arms: ["incremental"], gens: 40, rounds: 2, resultBytes: 400 };
-  const billOf = async (compactor, more) => (await foldCost({ ...options, compactor, ...more })).arms[0].bill.totalUsd;
-  const never = await billOf(() => undefined);
-  expect(never).toBeGreaterThan(await billOf("truncate"));
-  expect(await billOf(() => undefined, { cacheMarkers: "none" })).toBeGreaterThan(4 * never);
-  await expect(billOf("truncate", { cacheMarkers: "first" })).rejects.toThrow(
-    "use last, system-and-last, none or a function",
-  );
 });

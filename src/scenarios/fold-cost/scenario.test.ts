@@ -89,3 +89,26 @@ test.each(["native", "tool-clearing"])(
     expect(last.tokensAfter).toBeLessThan(last.transcriptTokens * 0.7);
   },
 );
+
+test("clearing all but the last three results at every turn costs half as much again as never folding", async () => {
+  function clears({ messages }) {
+    const old = new Set(messages.filter(({ role }) => role === "tool").slice(0, -3));
+    return messages.map((message) => (old.has(message) ? { ...message, content: "[cleared]" } : message));
+  }
+  const options = { trigger: "self", gens: 3, rounds: 40, resultBytes: 2000, window: 200_000 };
+  const billOf = async (compactor) => (await foldCost({ ...sim, ...options, compactor })).arms[0].bill.totalUsd;
+  const [clearing, never] = [await billOf(clears), await billOf(() => undefined)];
+  // Both were also found by sending each of the 263 turns to the simulator.
+  expect([clearing, never]).toEqual([expect.closeTo(1.753, 2), expect.closeTo(1.161, 2)]);
+}, 60_000);
+
+test("over a long conversation, never folding costs more than truncating, and more again without markers", async () => {
+  const options = { ...sim, arms: ["incremental"], gens: 40, rounds: 2, resultBytes: 400 };
+  const billOf = async (compactor, more) => (await foldCost({ ...options, compactor, ...more })).arms[0].bill.totalUsd;
+  const never = await billOf(() => undefined);
+  expect(never).toBeGreaterThan(await billOf("truncate"));
+  expect(await billOf(() => undefined, { cacheMarkers: "none" })).toBeGreaterThan(4 * never);
+  await expect(billOf("truncate", { cacheMarkers: "first" })).rejects.toThrow(
+    "use last, system-and-last, none or a function",
+  );
+});
