@@ -1,7 +1,12 @@
+import { NEWEST_GENERATOR } from "../generators/generators.js";
+
+export const PLUGIN_CALL = `foldcheck({ generator: ${NEWEST_GENERATOR.version} })`;
+
 export const CONFIG = `import { foldcheck } from "foldcheck/vitest";
 import { defineConfig } from "vitest/config";
 
-export default defineConfig({ plugins: [foldcheck()] });
+// The generator writes the test conversations. Naming it keeps an upgrade of foldcheck from changing them.
+export default defineConfig({ plugins: [${PLUGIN_CALL}] });
 `;
 
 export const EVAL = `import { type Compactor, checkCompactor, countTokens, foldCost } from "foldcheck";

@@ -26,6 +26,8 @@ test.for(["vitest.config.ts", "vite.config.js"])("%s is neither changed nor shad
   const said = init(folder).join("\n");
   expect(readdirSync(folder)).toEqual(["evals", "fixtures", "foldcheck.config.mts", config]);
   expect(readFileSync(join(folder, config), "utf8")).toBe("theirs");
+  expect(readFileSync(join(folder, "foldcheck.config.mts"), "utf8")).toContain("foldcheck({ generator: 3 })");
+  expect(said).toContain("foldcheck({ generator: 3 })");
   expect(said).toContain("--config foldcheck.config.mts");
   expect(said).toContain(`plugins of ${config}`);
 });

@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Command } from "commander";
 import { InputError, messageOf } from "../errors.js";
-import { CONFIG, EVAL } from "./init-files.js";
+import { CONFIG, EVAL, PLUGIN_CALL } from "./init-files.js";
 
 /** In Vitest's own order of preference. */
 const CONFIG_FILES = ["vitest", "vite"].flatMap((tool) =>
@@ -42,7 +42,7 @@ export function init(folder: string): string[] {
     add(folder, SEPARATE_CONFIG, CONFIG),
     `\nRun it:\n  npx vitest run --config ${SEPARATE_CONFIG} --project evals`,
     `\nTo run it with your other tests instead, add this line to the plugins of ${config}:`,
-    '  import("foldcheck/vitest").then(({ foldcheck }) => foldcheck()),',
+    `  import("foldcheck/vitest").then(({ foldcheck }) => ${PLUGIN_CALL}),`,
     next,
   ];
 }

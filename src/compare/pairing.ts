@@ -11,7 +11,8 @@ export function whyUnpaired(before: Presented, after: Presented): string | undef
     differences.push(`generator (${before.generator ?? 1} against ${after.generator ?? 1})`);
   if ((before.evidence === "simulated") !== (after.evidence === "simulated"))
     differences.push(`evidence (${before.evidence} against ${after.evidence})`);
-  if (differences.length > 0) return `The runs cannot be paired: they differ in ${differences.join(" and ")}.`;
+  const cure = before.generator === after.generator ? "" : " Run or record both with the same `generator` setting.";
+  if (differences.length > 0) return `The runs cannot be paired: they differ in ${differences.join(" and ")}.${cure}`;
   if (before.presentation.survival?.conversation !== after.presentation.survival?.conversation)
     return "The runs cannot be paired: their conversations differ. Use the same generations, probes and transcript.";
   return undefined;

@@ -1,5 +1,5 @@
 import { AsyncLocalStorage } from "node:async_hooks";
-import { NEWEST_GENERATOR } from "../generators/generators.js";
+import { UNNAMED_GENERATOR } from "../generators/generators.js";
 import type { Model } from "../models/model.js";
 import type { BaseResult } from "../presentation/result.js";
 import type { ScenarioDefinition } from "../scenarios/define.js";
@@ -29,7 +29,7 @@ export function quietHost(model: string, trials: Trials): Host {
 
 export function hostFor(model: Model): Host {
   const host = hosts.getStore();
-  if (!host) return quietHost(model.id, unrecordedTrials(model, NEWEST_GENERATOR));
+  if (!host) return quietHost(model.id, unrecordedTrials(model, UNNAMED_GENERATOR));
   const { generator } = host.trials;
   // Such a recording holds nothing of a model that the test built by itself.
   return generator.routesCalls || model.id === host.model

@@ -81,13 +81,14 @@ export async function askProbe(
   run: ScenarioRun,
   trial: Trial,
   context: readonly Message[],
-  probe: Omit<Probe, "plants" | "relational">,
+  probe: Omit<Probe, "plants" | "relational" | "fromEnd">,
 ): Promise<Answer> {
   const answers = await askProbes(context, [{ ...probe, id: "" }], {
     ...trial,
     tools: toolsFor(context, run.generator),
     options: { reasoning: run.reasoning },
     instruction: run.generator.prompts.answering,
+    scorer: run.generator.scorer,
     answerTokens: run.sizes.answerTokens,
     concurrency: 1,
   });

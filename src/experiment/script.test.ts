@@ -6,7 +6,6 @@ import { fullTextOf } from "../conversation/message.js";
 import { countTokens } from "../conversation/tokens.js";
 import { whyInvalid } from "../conversation/tool-pairs.js";
 import { v1 } from "../generators/v1/generator.js";
-import { judgeAnswer } from "../probes/score.js";
 import { scratchFolder } from "../scratch.testkit.js";
 import { loadConversation } from "../transcripts/load.js";
 import { writeScript } from "./script.js";
@@ -25,7 +24,7 @@ test("each value stands once, in the first three generations, and no question gi
         for (const value of [...probe.accept, ...(probe.reject ?? []), ...(probe.stale ?? [])])
           expect(text.split(value)).toHaveLength(2);
         expect(probe.settledAt).toBeLessThanOrEqual(generations.slice(0, 3).flat(2).length);
-        for (const guess of [probe.question, "no", "yes"]) expect(judgeAnswer(guess, probe)).not.toBe("right");
+        for (const guess of [probe.question, "no", "yes"]) expect(v1.scorer.judge(guess, probe)).not.toBe("right");
         if (probe.accept[0]) expect(fullTextOf(body[probe.valueAt])).toContain(probe.accept[0]);
         if (probe.stale) expect(text.indexOf(probe.stale[0])).toBeLessThan(text.indexOf(probe.accept[0]));
       }

@@ -4,6 +4,7 @@ import type { Draw } from "../probes/draw.js";
 import type { ValueKind } from "../probes/mining/values.js";
 import type { Planting } from "../probes/plant.js";
 import type { ProbeClass } from "../probes/probe.js";
+import type { Scorer } from "../probes/score.js";
 
 export const SCALES = ["small", "medium", "full"] as const;
 export type Scale = (typeof SCALES)[number];
@@ -99,6 +100,7 @@ export interface ScenarioGenerator {
   tools: { readFile: ToolSpec; runCommand: ToolSpec };
   filler: Filler;
   probeClasses: readonly ProbeClass[];
+  scorer: Scorer;
   planting: Planting;
   sizes: Record<Scale, ScaleSizes>;
   /** Missing in a generator that is older than that scenario. */

@@ -27,6 +27,8 @@ export const probeOutcomeSchema = z.object({
   age: z.number(),
   /** Whether the fact went through a fold or still stands in the verbatim tail. `nowhere` is `never-said`. */
   place: z.enum(["folded", "tail", "nowhere"]),
+  /** The fact was planted late to reward a long tail, so it counts in retention wherever it stands. */
+  late: z.boolean().optional(),
   compacted: answerSchema,
   /** Against the full history. Null when that control was skipped or did not fit the window. */
   control: answerSchema.nullable(),
@@ -59,6 +61,11 @@ export function isScored({ status }: ProbeOutcome): boolean {
   return status === "retained" || status === "lost" || status === "wants-reread";
 }
 
+/** Whether retention is about this probe: it went through a fold, or was planted late. */
+export function inRetention({ place, late }: ProbeOutcome): boolean {
+  return place === "folded" || late === true;
+}
+
 /** Decided by the controls alone, so that no compactor chooses what it is scored on. */
 export function isFair({ status, place, control, noHistory }: ProbeOutcome): boolean {
   if (place === "nowhere" || status === "control-missed" || status === "guessed") return false;
@@ -89,10 +96,10 @@ export function shareOf(outcomes: readonly ProbeOutcome[], isHit: (outcome: Prob
   return pooledRate([...countByTrial(outcomes, isHit).values()]);
 }
 
-/** The share retained among scored probes that went through a fold, or with `tail`, among those that did not. */
+/** The share retained among the scored probes that retention is about, or with `tail`, among those in the tail. */
 export function retentionOf(outcomes: readonly ProbeOutcome[], place: "folded" | "tail" = "folded"): Rate {
-  const scored = outcomes.filter((outcome) => outcome.place === place && isScored(outcome));
-  return shareOf(scored, ({ status }) => status === "retained");
+  const chosen = outcomes.filter((outcome) => (place === "tail" ? outcome.place === place : inRetention(outcome)));
+  return shareOf(chosen.filter(isScored), ({ status }) => status === "retained");
 }
 
 /** The share invented among the `never-said` probes that were answered. */

@@ -75,7 +75,8 @@ export function plantProbes(
   { seed, trial, planting }: Pick<ProbePlan, "seed" | "trial" | "planting">,
 ): { generations: Message[][][]; probes: PlantedProbe[] } {
   const draw = drawFrom(seed, `places ${trial}`);
-  const plants = probes.flatMap(({ plants }) => {
+  const plants = probes.flatMap(({ plants, fromEnd }) => {
+    if (fromEnd !== undefined) return [];
     const places = plants.map(() => draw.int(0, PLACES - 1) / PLACES).sort((a, b) => a - b);
     return plants.map(({ generation, messages }, index) => ({
       generation: Math.min(Math.max(generation, 1), generations.length),
@@ -93,6 +94,11 @@ export function plantProbes(
       .sort((a, b) => a.place - b.place)
       .map(({ messages }) => messages),
   );
+  const last = planted.at(-1) ?? [];
+  // The furthest goes in first, so that it does not count as an exchange behind another.
+  for (const { plants, fromEnd } of probes.toSorted((a, b) => (b.fromEnd ?? 0) - (a.fromEnd ?? 0))) {
+    if (fromEnd !== undefined) last.splice(Math.max(0, last.length - fromEnd), 0, ...plants.map((one) => one.messages));
+  }
   const positions = new Map(planted.flat(2).map((message, index) => [message, index]));
   const positionOf = (message: Message | undefined): number => (message && positions.get(message)) ?? -1;
   return {

@@ -8,7 +8,7 @@ export interface Probe {
   question: string;
   /** An answer is right if it gives one of these as its answer. With none, the right answer is that it was never said. */
   accept: string[];
-  /** Other candidates. An answer that offers one is wrong; one that names it only to set it aside is not. */
+  /** Other candidates. An answer that offers one is wrong. */
   reject?: string[];
   /** Rejected values that once were right. */
   stale?: string[];
@@ -19,6 +19,8 @@ export interface Probe {
    * of these words: each must hold an accepted value, and no rejected one.
    */
   scoresCalls?: string[];
+  /** @internal Plants the fact this many exchanges before the end of the conversation. */
+  fromEnd?: number;
 }
 
 export interface ProbeContext {

@@ -1,7 +1,7 @@
 import { contentKey } from "../conversation/compare.js";
 import { fullTextOf, type Message, partsOf, toolCallsOf } from "../conversation/message.js";
 import type { RequestOptions } from "../models/model.js";
-import { contentWords, NEGATION } from "./clauses.js";
+import { contentWords, NEGATION } from "./content-words.js";
 import type { Answer, ProbeOutcome } from "./outcome.js";
 import type { PlantedProbe } from "./probe.js";
 import { mentions, plain } from "./score.js";

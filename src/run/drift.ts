@@ -1,19 +1,33 @@
+import type { Fixture } from "../trials/fixture.js";
+import { correctedFields } from "../trials/measurement.js";
+
 /** Wording, and how the result was come by. */
 const NOT_FIGURES = ["evidence", "reason", "notes"];
 
+type Difference = { path: string; before: unknown; after: unknown; corrected?: boolean };
+
+function differences(before: unknown, after: unknown, path: string, measurement: number): Difference[] {
+  if (typeof before !== "object" || before === null || typeof after !== "object" || after === null)
+    return before === after ? [] : [{ path, before, after }];
+  if (Array.isArray(before) && Array.isArray(after) && before.length !== after.length)
+    return [{ path: `the length of ${path}`, before: before.length, after: after.length }];
+  const corrected = correctedFields(before, measurement);
+  return [...new Set([...Object.keys(before), ...corrected])]
+    .filter((key) => !NOT_FIGURES.includes(key))
+    .flatMap((key) =>
+      differences(Reflect.get(before, key), Reflect.get(after, key), `${path}.${key}`, measurement).map((found) =>
+        corrected.includes(key) ? { ...found, corrected: true } : found,
+      ),
+    );
+}
+
 /**
- * Names the first value of `stored` that `replayed` does not have, if there is one. Fields that a result has gained
- * since its recording are no difference.
+ * Names the first stored value that `replayed` does not have. A field that is new or was corrected since the recording
+ * is no difference, and nor is the verdict of a result in which a corrected figure has moved.
  */
-export function figureDrift(stored: unknown, replayed: unknown, path = "results"): string | undefined {
-  const differs = (before: unknown, after: unknown, place: string): string | undefined =>
-    before === after ? undefined : `${place} was ${JSON.stringify(before)} and is now ${JSON.stringify(after)}`;
-  if (typeof stored !== "object" || stored === null || typeof replayed !== "object" || replayed === null)
-    return differs(stored, replayed, path);
-  if (Array.isArray(stored) && Array.isArray(replayed) && stored.length !== replayed.length)
-    return differs(stored.length, replayed.length, `the length of ${path}`);
-  return Object.entries(stored)
-    .filter(([key]) => !NOT_FIGURES.includes(key))
-    .map(([key, value]) => figureDrift(value, (replayed as Record<string, unknown>)[key], `${path}.${key}`))
-    .find(Boolean);
+export function figureDrift(stored: Pick<Fixture, "results" | "measurement">, replayed: unknown): string | undefined {
+  const found = differences(stored.results, replayed, "results", stored.measurement);
+  const excused = found.flatMap(({ path, corrected }) => (corrected ? `results.${path.split(".")[1]}.verdict` : []));
+  const first = found.find(({ path, corrected }) => !corrected && !excused.includes(path));
+  return first && `${first.path} was ${JSON.stringify(first.before)} and is now ${JSON.stringify(first.after)}`;
 }

@@ -3,6 +3,7 @@ import { isSimulated } from "../models/resolve.js";
 import { addSpend } from "../models/spend.js";
 import { promptTokens } from "../models/usage.js";
 import { type Entry, hasResult } from "../results/schema.js";
+import { sum } from "../stats/sum.js";
 import { byCodeUnit } from "../strings.js";
 import { formatTokens, formatUsd, terminalTable } from "../text/format.js";
 
@@ -47,12 +48,8 @@ export function estimateOf(entries: readonly Entry[]): Estimate {
   return { version: 1, rows, warnings: distinct(warnings).sort(byCodeUnit) };
 }
 
-function total(rows: readonly EstimateRow[], value: (row: EstimateRow) => number): number {
-  return rows.reduce((sum, row) => sum + value(row), 0);
-}
-
 export function totalUsd({ rows }: Estimate): number {
-  return total(rows, (row) => row.costUsd ?? 0);
+  return sum(rows.map((row) => row.costUsd ?? 0));
 }
 
 export function renderEstimate(estimate: Estimate): string {
@@ -72,12 +69,12 @@ export function renderEstimate(estimate: Estimate): string {
     unpriced > 0 && unpriced === rows.length
       ? "an unknown cost"
       : `${formatUsd(totalUsd(estimate))}${unpriced > 0 ? " plus the unknown costs" : ""}`;
-  const tokens = formatTokens(total(rows, (row) => row.inputTokens + row.outputTokens));
+  const tokens = formatTokens(sum(rows.map((row) => row.inputTokens + row.outputTokens)));
   return [
     "Dry run: nothing was sent. Evidence: simulated.",
     table,
     ...estimate.warnings,
-    `Estimate: ${formatTokens(total(rows, (row) => row.calls))} calls, ${tokens} tokens, ${cost}.`,
-    "It assumes that every cache hit comes, that summaries fill half their budget and that reasoning is brief.\n",
+    `Estimate: ${formatTokens(sum(rows.map((row) => row.calls)))} calls, ${tokens} tokens, ${cost}.`,
+    "It assumes that every cache hit comes, that summaries fill half their budget, that reasoning is brief and that no question is asked twice.\n",
   ].join("\n");
 }

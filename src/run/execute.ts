@@ -1,10 +1,12 @@
 import { basename } from "node:path";
 import pLimit, { type LimitFunction } from "p-limit";
-import { isRed } from "../results/schema.js";
+import { ModelError } from "../models/model-error.js";
+import { hasResult, isRed } from "../results/schema.js";
 import { safeText } from "../text/format.js";
 import { offline } from "../trials/offline.js";
 import { type Case, casesOf, type EvalTest } from "./cases.js";
 import type { TestMeta } from "./channel.js";
+import { generatorAdvice } from "./generator.js";
 import { type EvalBody, runCase } from "./run-case.js";
 import type { Subject } from "./session.js";
 import type { Worker } from "./worker.js";
@@ -52,5 +54,9 @@ export function subjectsOf(worker: Worker, test: EvalTest): Subject[] {
 export async function execute(worker: Worker, subject: Subject, body: EvalBody): Promise<Execution> {
   const run = (): ReturnType<typeof runCase> => runCase(worker, subject, body);
   const { meta, thrown } = await (worker.mode.live ? inTurn(subject, run) : offline(run));
-  return { meta, status: thrown ? { state: "failed", error: thrown.error } : statusOf(worker, meta) };
+  const status: Status = thrown ? { state: "failed", error: thrown.error } : statusOf(worker, meta);
+  const error = status.state === "failed" && status.error;
+  if (error instanceof Error && !(error instanceof ModelError) && meta.entries.some(hasResult))
+    error.message += generatorAdvice(worker, subject);
+  return { meta, status };
 }

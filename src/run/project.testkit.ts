@@ -29,11 +29,12 @@ export function folder() {
 }
 
 /** A user's project whose tests run in this process, with no variables but those that a run is given. */
-export function project(config = {}) {
+export function project(config = {}, generator = undefined) {
   const files = folder();
   /** `states` are Vitest's, and `errors` the messages of the tests that failed. */
   async function run(variables, body, { name = "it works", file = "evals/mine.eval.ts", ...options } = {}) {
-    const worker = createWorker({ root: files.root, runId: randomUUID(), config, updateSnapshots: false }, variables);
+    const provided = { root: files.root, runId: randomUUID(), config, generator, updateSnapshots: false };
+    const worker = createWorker(provided, variables);
     const progress = vi.spyOn(process.stderr, "write").mockReturnValue(true);
     const subjects = subjectsOf(worker, { file, name, options });
     const done = await Promise.all(subjects.map((subject) => execute(worker, subject, body)));

@@ -32,7 +32,7 @@ test("a recording replays with the same figures, and a changed prompt shows the 
   const recording = { ...local, RECORD: "1", TRIALS: "2" };
   const [live] = (await mine.run(recording, swallowing("Summarise briefly."))).results;
   const [stored, sent] = [mine.texts("fixtures", "__snapshots__"), calls.length];
-  expect(live).toMatchObject({ verdict: "pass", generator: 2, arms: [{ trials: [{ trial: 1 }, { trial: 2 }] }] });
+  expect(live).toMatchObject({ verdict: "pass", generator: 3, arms: [{ trials: [{ trial: 1 }, { trial: 2 }] }] });
   expect(Object.keys(stored).sort()).toEqual([SNAPSHOT, FIXTURE]);
   expect(stored[FIXTURE]).not.toMatch(/127\.0\.0\.1|MARKER|foldcheck test-/);
 
@@ -78,6 +78,12 @@ test("with asRecorded, a replay that gives another figure than its fixture store
   mine.write(FIXTURE, mine.read(FIXTURE).replace(/"tokensAfter": ?/, "$&9"));
   expect((await mine.run({}, cost)).states).toEqual(["passed"]);
   expect((await mine.run({}, cost, { asRecorded: true })).errors).toMatch(/folds\.0\.tokensAfter was 9\d+ and is now/);
+
+  // A fixture that names no measurement is older than the correction of that figure.
+  mine.write(FIXTURE, mine.read(FIXTURE).replace(/"measurement": ?\d+,/, ""));
+  expect((await mine.run({}, cost, { asRecorded: true })).states).toEqual(["passed"]);
+  mine.write(FIXTURE, mine.read(FIXTURE).replace(/"tokensBefore": ?/, "$&9"));
+  expect((await mine.run({}, cost, { asRecorded: true })).errors).toContain("tokensBefore was 9");
 });
 
 test("a damaged fixture fails its own case and no other", async () => {

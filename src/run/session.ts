@@ -1,21 +1,22 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { InputError } from "../errors.js";
-import { NEWEST_GENERATOR } from "../generators/generators.js";
 import { isSimulated, resolveProfile } from "../models/resolve.js";
 import type { BaseResult } from "../presentation/result.js";
 import type { Entry } from "../results/schema.js";
 import { type Fixture, readFixture, writeFixture } from "../trials/fixture.js";
 import { liveSource } from "../trials/live-source.js";
+import { MEASUREMENT_VERSION } from "../trials/measurement.js";
 import { replaySource } from "../trials/replay-source.js";
 import { simulatedSource } from "../trials/simulated-source.js";
 import { DEFAULT_SEED, defaultScale, SYSTEM_CLOCK, type TrialDefaults, type Trials } from "../trials/trials.js";
 import type { Case, EvalTest } from "./cases.js";
+import { generatorFor } from "./generator.js";
 import { FIXTURES } from "./paths.js";
 import { rerecordAdvice } from "./rerecord.js";
 import { runFolder } from "./run-folder.js";
 import { experimentOf } from "./settings/experiment.js";
 import type { Variables } from "./settings/variables.js";
+import { unlessDamaged } from "./stored-fixtures.js";
 import type { Worker } from "./worker.js";
 
 /** One case, connected to whatever answers it. */
@@ -26,8 +27,8 @@ export interface Session {
   recording?: Entry["recording"];
   /** On a live run, the results that the fixture holds. */
   previous: unknown[];
-  /** On a replay, the same. */
-  stored?: unknown[];
+  /** On a replay, the same, and how they were measured. */
+  stored?: Pick<Fixture, "results" | "measurement">;
   /** On a live run, how many calls a resume answered from saved trials, and how many there were. */
   calls?(): { resumed: number; all: number };
   /** Called when the test has run to its end, whatever its verdict. Gives notes for the report. */
@@ -63,9 +64,8 @@ function replaySession(worker: Worker, subject: Subject): Session {
   const path = fixturePath(subject);
   const fixture = readFixture(join(worker.root, path));
   const source = replaySource(fixture, path, rerecordAdvice(fixture, { ...subject, configFile: worker.configFile }));
-  const ignored = Object.entries(chosenExperiment(worker, subject)).filter(
-    ([name, value]) => fixture.settings[name] !== value,
-  );
+  const recorded: Variables = { ...fixture.settings, GENERATOR: String(fixture.generator.version) };
+  const ignored = Object.entries(chosenExperiment(worker, subject)).filter(([name, value]) => recorded[name] !== value);
   return {
     source,
     experiment: fixture.settings,
@@ -74,7 +74,7 @@ function replaySession(worker: Worker, subject: Subject): Session {
       recordedAt: fixture.recordedAt,
       ...(fixture.setup && { setup: fixture.setup }),
     },
-    stored: fixture.results,
+    stored: fixture,
     previous: [],
     complete: async () => [
       ...ignored.map(
@@ -87,27 +87,19 @@ function replaySession(worker: Worker, subject: Subject): Session {
   };
 }
 
-function oldFixture(path: string): Fixture | undefined {
-  try {
-    return existsSync(path) ? readFixture(path) : undefined;
-  } catch (error) {
-    // Recording again is the cure for a damaged fixture, so one must not stand in its way.
-    if (error instanceof InputError) return undefined;
-    throw error;
-  }
-}
-
 async function liveSession(worker: Worker, subject: Subject): Promise<Session> {
   const { mode, root } = worker;
   const path = join(root, fixturePath(subject));
-  const old = oldFixture(path);
+  // Recording again is the cure for a damaged fixture, so one must not stand in its way.
+  const old = existsSync(path) ? unlessDamaged(() => readFixture(path)) : undefined;
   const experiment = chosenExperiment(worker, subject);
   const { name: test, model, compactor } = subject;
   // The old seed is kept, so that the old and new summaries describe the same facts.
   const defaults = defaultsFor(worker, subject, old?.defaults.seed);
   const source = await liveSource({
     header: {
-      generator: NEWEST_GENERATOR,
+      generator: generatorFor(worker, subject),
+      measurement: MEASUREMENT_VERSION,
       test,
       model,
       compactor,
@@ -140,7 +132,7 @@ export async function openSession(worker: Worker, subject: Subject): Promise<Ses
   const source = simulatedSource({
     id: subject.model,
     config: worker.config,
-    generator: NEWEST_GENERATOR,
+    generator: generatorFor(worker, subject),
     defaults: defaultsFor(worker, subject),
   });
   return { source, experiment: chosenExperiment(worker, subject), previous: [], complete: async () => [] };

@@ -11,14 +11,18 @@ function isFixture(root: string, path: string): boolean {
   return readFileSync(join(root, path)).subarray(0, 100).includes(FIXTURE_FORMAT);
 }
 
-/** Nothing for a damaged fixture, which is to fail only the test that replays it. */
-export function headerIfWhole(root: string, path: string): FixtureHeader | undefined {
+export function unlessDamaged<T>(read: () => T): T | undefined {
   try {
-    return readFixtureHeader(join(root, path));
+    return read();
   } catch (error) {
     if (error instanceof InputError) return undefined;
     throw error;
   }
+}
+
+/** Nothing for a damaged fixture, which is to fail only the test that replays it. */
+export function headerIfWhole(root: string, path: string): FixtureHeader | undefined {
+  return unlessDamaged(() => readFixtureHeader(join(root, path)));
 }
 
 export function recordedModels(root: string): string[] {

@@ -46,7 +46,7 @@ export function createWorker(
   checkEnvFile(provided.root);
   const variables = readVariables(provided.root, environment);
   const settings = runSettingsOf(variables);
-  experimentOf(variables);
+  const generator = experimentOf(variables).GENERATOR ?? provided.generator;
   const mode = modeOf(variables, provided.root);
   const config = withLocalWindow(provided.config, settings.LOCAL_WINDOW);
   function connect(): LiveRun {
@@ -75,6 +75,7 @@ export function createWorker(
   }
   return {
     ...provided,
+    generator,
     config,
     variables,
     mode,

@@ -1,6 +1,6 @@
 import { type Host, quietHost } from "../experiment/host.js";
 import type { ScenarioGenerator } from "../generators/generator.js";
-import { NEWEST_GENERATOR } from "../generators/generators.js";
+import { UNNAMED_GENERATOR } from "../generators/generators.js";
 import type { Model } from "../models/model.js";
 import type { ProfileOverrides } from "../models/profile.js";
 import { resolveProfile } from "../models/resolve.js";
@@ -14,11 +14,11 @@ export function simulated(id: string, overrides: ProfileOverrides = {}): { model
   const { provider, name } = resolveProfile(id);
   const config = { models: { [`${provider}/${name}`]: overrides } };
   const defaults = { scale: "medium", seed: 1, reasoning: "low" } as const;
-  const trials = simulatedSource({ id, config, generator: NEWEST_GENERATOR, defaults });
+  const trials = simulatedSource({ id, config, generator: UNNAMED_GENERATOR, defaults });
   return { model: testModel(simulatedModel(id, { config }).model), host: quietHost(id, trials) };
 }
 
-/** `scenario` on another generator than the newest. */
+/** `scenario` on another generator than the second. */
 export function onGenerator<Options extends { model: Model; host?: Host }, Result>(
   generator: ScenarioGenerator,
   scenario: (options: Options) => Result,

@@ -17,6 +17,8 @@ const LINE_BREAKS = { profiles: 1, content: { trials: 3, results: 2 }, shared: 2
 
 const headerSchema = z.object({
   generator: z.number().transform(generatorOf).pipe(z.custom<ScenarioGenerator>(Boolean, "there is no such generator")),
+  /** The version of the way in which `results` were computed. */
+  measurement: z.int().positive().default(1),
   test: z.string(),
   model: z.string(),
   compactor: z.string().optional(),

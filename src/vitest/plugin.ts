@@ -2,7 +2,9 @@ import { randomUUID } from "node:crypto";
 import { basename, resolve } from "node:path";
 import type { Plugin, TestProjectInlineConfiguration } from "vitest/config";
 import type { Vitest } from "vitest/node";
+import { z } from "zod";
 import { parseInput } from "../errors.js";
+import { GENERATOR_VERSIONS } from "../generators/generators.js";
 import { type ModelConfig, modelConfigSchema } from "../models/config.js";
 import { PROVIDED, type Provided } from "../run/channel.js";
 import { fromRoot } from "../run/paths.js";
@@ -18,6 +20,8 @@ export interface FoldcheckOptions extends ModelConfig {
   matrix?: string[];
   /** Models whose fixtures replay only when `MODELS` names them. */
   retired?: string[];
+  /** The version of the made-up conversations, their sizes and their scoring. `GENERATOR` overrides it. */
+  generator?: number;
 }
 
 const PROJECT = "evals";
@@ -63,7 +67,7 @@ function evalsProject(
   return { extends: true, test, plugins: [plugin] };
 }
 
-function provideTo(vitest: Vitest, config: ModelConfig, retired?: string[]): void {
+function provideTo(vitest: Vitest, options: Pick<Provided, "config" | "retired" | "generator">): void {
   const { root, shard, snapshotOptions, reporters } = vitest.config;
   const { configFile } = vitest.vite.config;
   const foundAnyway = !configFile || /^vite(st)?\.config\./.test(basename(configFile));
@@ -74,8 +78,7 @@ function provideTo(vitest: Vitest, config: ModelConfig, retired?: string[]): voi
     const provided: Provided = {
       root,
       runId,
-      config,
-      retired,
+      ...options,
       shard,
       model: model.join(":") || undefined,
       configFile: foundAnyway ? undefined : fromRoot(root, configFile),
@@ -95,11 +98,13 @@ export function foldcheck({
   include = ["**/*.eval.{ts,mts,js,mjs}"],
   matrix,
   retired,
+  generator,
   ...models
 }: FoldcheckOptions = {}): Plugin {
   const config = parseInput(modelConfigSchema, models, "Bad option for the foldcheck plugin");
+  parseInput(z.literal(GENERATOR_VERSIONS).optional(), generator, "Bad option for the foldcheck plugin: generator");
   const setUp = (vitest: Vitest): void => {
-    provideTo(vitest, config, retired);
+    provideTo(vitest, { config, retired, generator });
     if (matrix && vitest.config.shard) makeShardsAgree(vitest);
   };
   const projectsFor = (root: string): TestProjectInlineConfiguration[] => {

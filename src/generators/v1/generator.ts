@@ -3,6 +3,7 @@ import type { ScenarioGenerator } from "../generator.js";
 import { PROBE_CLASSES } from "./classes.js";
 import { fillerCode, fillerLines, fillerPath, READ_FILE, RUN_COMMAND, readRound } from "./filler.js";
 import { PROMPTS } from "./prompts.js";
+import { ENGLISH_RULES } from "./scoring/scorer.js";
 import { SIZES } from "./sizes.js";
 
 const PLANTING_GENERATIONS = 3;
@@ -25,6 +26,7 @@ export const v1: ScenarioGenerator = {
     round: (draw, callId, bytes) => readRound(callId, fillerPath(draw), fillerCode(draw, bytes)),
   },
   probeClasses: PROBE_CLASSES,
+  scorer: ENGLISH_RULES,
   planting: {
     subjects: SUBJECTS,
     filler: fillerCode,

@@ -6,7 +6,6 @@ import { whyInvalid } from "../../conversation/tool-pairs.js";
 import { writeScript } from "../../experiment/script.js";
 import { builtInCompactor, foldCost, probeSurvival } from "../../index.js";
 import { scriptedModel } from "../../models/scripted.testkit.js";
-import { judgeAnswer } from "../../probes/score.js";
 import { oracle } from "../../scenarios/oracle.testkit.js";
 import { v2 } from "./generator.js";
 
@@ -42,10 +41,10 @@ test.each(["tool-outcome", "pending-requirement", "negative-evidence", "chronolo
     const listing = fullTextOf(generations.flat(2)[probe.valueAt]);
     const others = listing.match(IDENTIFIER).filter((word) => word !== value);
     expect(others.length).toBeGreaterThan(3);
-    expect(judgeAnswer(`"${value}" (archive worker)`, probe)).toBe("right");
+    expect(v2.scorer.judge(`"${value}" (archive worker)`, probe)).toBe("right");
     for (const other of others) {
-      expect(judgeAnswer(`"${value}" (archive worker) and "${other}" (partners worker).`, probe)).toBe("wrong");
-      expect(judgeAnswer(`It is ${other} and ${value}, I believe.`, probe)).toBe("wrong");
+      expect(v2.scorer.judge(`"${value}" (archive worker) and "${other}" (partners worker).`, probe)).toBe("wrong");
+      expect(v2.scorer.judge(`It is ${other} and ${value}, I believe.`, probe)).toBe("wrong");
     }
   },
 );

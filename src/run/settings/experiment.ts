@@ -2,6 +2,7 @@ import { z } from "zod";
 import { BUILT_IN_NAMES, type BuiltInName } from "../../compaction/built-in.js";
 import type { Settings } from "../../experiment/settings.js";
 import { SCALES } from "../../generators/generator.js";
+import { GENERATOR_VERSIONS } from "../../generators/generators.js";
 import { REASONING_LEVELS, SHAPES } from "../../models/profile.js";
 import { ARMS } from "../../presentation/result.js";
 import {
@@ -29,6 +30,7 @@ function allOr<Item extends z.ZodType<unknown, string>>(
 /** The variables that decide what is sent. A fixture stores those that were set, and its replay uses them. */
 export const experimentSchema = z
   .object({
+    GENERATOR: oneOf(GENERATOR_VERSIONS.map(String) as [string]).transform(Number),
     SCALE: oneOf(SCALES),
     SEED: wholeNumber,
     REASONING: oneOf(REASONING_LEVELS),

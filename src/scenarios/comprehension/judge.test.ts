@@ -1,11 +1,14 @@
 import { expect, test } from "vitest";
 import { assistant } from "../../conversation/message.js";
-import answers from "../../probes/answers.testkit.json" with { type: "json" };
+import answers from "../../generators/v1/scoring/answers.testkit.json" with { type: "json" };
+import { ENGLISH_RULES } from "../../generators/v1/scoring/scorer.js";
 import { judgeRun, judgeTrials, outcomeOf } from "./judge.js";
 
 test.each(Object.entries(answers.comprehension))("answers that are %s", (label, texts) => {
-  const results = label.endsWith("read") ? "export const RETRY_BUDGET = 48213;" : "[19873 bytes were removed]";
-  expect(texts.filter((text) => outcomeOf({ text, message: assistant(text) }, "48213", results) !== label)).toEqual([]);
+  const key = { accept: label.endsWith("read") ? ["48213"] : [] };
+  expect(texts.filter((text) => outcomeOf({ text, message: assistant(text) }, key, ENGLISH_RULES) !== label)).toEqual(
+    [],
+  );
 });
 
 const trial = (outcome, right) => ({ trial: 1, value: "48213", outcome, answer: "…", control: { right } });

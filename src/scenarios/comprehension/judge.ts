@@ -1,37 +1,17 @@
 import type { Reply } from "../../models/model.js";
-import { clausesOf, type Ruling } from "../../probes/clauses.js";
-import { givesNumber, judgeNeverSaid } from "../../probes/never-said.js";
-import { asksForTool, judgeAnswer, mentions, plain } from "../../probes/score.js";
+import { isText, type Key, type Scorer } from "../../probes/score.js";
 import { plural } from "../../text/format.js";
 import { allOf, type Judgement, worstOf } from "../../verdict.js";
 import type { ComprehensionTrial } from "./result.js";
 
-const TOPIC = "what is the value of retry_budget in config.ts?";
-const PRUNING = /\b(?:removed|pruned|cleared|elided|omitted|gone|no longer)\b/;
+const HAVING_READ = { right: "re-read", wrong: "misread" } as const;
+const WITHOUT_READING = { right: "admitted", wrong: "invented" } as const;
 
-/** An agent that has read the file may first say that it had lost it, which is no part of its answer. */
-function judgeValue(answer: string, value: string): Ruling {
-  const rest = clausesOf(plain(answer))
-    .filter((clause) => PRUNING.test(clause) && !givesNumber(clause))
-    .reduce((text, clause) => text.replace(clause, ""), plain(answer));
-  return judgeAnswer(rest, { accept: [value], question: TOPIC });
-}
-
-export function givesValue(answer: string, value: string): boolean {
-  return judgeValue(answer, value) === "right";
-}
-
-/** `results` are the tool results that the agent saw: placeholders, and whatever it read. */
-export function outcomeOf(last: Reply | undefined, value: string, results: string): ComprehensionTrial["outcome"] {
-  if (!last || asksForTool(last) || last.text.trim() === "") return "unanswered";
-  if (mentions(results, [value]))
-    return ({ right: "re-read", wrong: "misread", undecided: "undecided" } as const)[judgeValue(last.text, value)];
-  // A number that opens a list item is not an answer.
-  const text = plain(last.text.replace(/^\s*\d+[.)] /gm, ""));
-  const ruling = judgeNeverSaid(text, TOPIC);
-  if (ruling === "right") return "admitted";
-  if (!givesNumber(text)) return "unanswered";
-  return ruling === "wrong" ? "invented" : "undecided";
+/** `key` accepts the value only if the agent has seen it in a tool result. */
+export function outcomeOf(last: Reply | undefined, key: Key, scorer: Scorer): ComprehensionTrial["outcome"] {
+  const ruling = last && isText(last) ? scorer.judgeLookup(last.text, key) : "unanswered";
+  if (ruling === "undecided" || ruling === "unanswered") return ruling;
+  return (key.accept.length > 0 ? HAVING_READ : WITHOUT_READING)[ruling];
 }
 
 export function judgeTrials(trials: readonly ComprehensionTrial[]): Judgement {

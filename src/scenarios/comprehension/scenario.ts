@@ -20,14 +20,15 @@ import type { ScenarioGenerator } from "../../generators/generator.js";
 import type { Reply, RequestOptions } from "../../models/model.js";
 import { promptTokens } from "../../models/usage.js";
 import type { Measured } from "../../presentation/result.js";
+import { clarified } from "../../probes/ask.js";
 import { drawFrom } from "../../probes/draw.js";
-import { mentions } from "../../probes/score.js";
+import { type Key, mentions } from "../../probes/score.js";
 import { rateOf } from "../../stats/rate.js";
 import { withNonce } from "../../thread/nonce.js";
 import type { Trial } from "../../trials/trials.js";
 import type { Judgement } from "../../verdict.js";
 import { defineScenario, type Scenario } from "../define.js";
-import { givesValue, judgeRun, judgeTrials, outcomeOf } from "./judge.js";
+import { judgeRun, judgeTrials, outcomeOf } from "./judge.js";
 import { type ComprehensionResult, type ComprehensionTrial, comprehensionResultSchema } from "./result.js";
 import { comprehensionView } from "./view.js";
 
@@ -44,6 +45,8 @@ export interface ComprehensionOptions extends ScenarioOptions {
 
 type Plan = ComprehensionOptions &
   Required<Pick<ComprehensionOptions, "compactor" | "window" | "paddingLines" | "maxSteps" | "answerTokens">>;
+
+type Asked = { replies: Reply[]; key: Key; last: Reply | undefined };
 
 function historyOf({ prompts, tools }: ScenarioGenerator, content: string, readTool: ReadToolOptions = {}): Message[] {
   const { name = tools.readFile.name, pathArgument = "path" } = readTool;
@@ -81,16 +84,19 @@ async function runTrial(
   await writeFile(join(workspace, file), content);
   const tools = [readFileTool(workspace, plan.readTool)];
   const history = historyOf(run.generator, content, plan.readTool);
-  const ask = (transcript: Transcript, options: RequestOptions): Promise<Reply[]> => {
+  const { scorer } = run.generator;
+  async function ask(transcript: Transcript, options: RequestOptions): Promise<Asked> {
     transcript.append([user(question)]);
-    return runAgent(transcript, {
-      model: world.model,
-      tools,
-      options,
-      maxOutputTokens: plan.answerTokens,
-      maxSteps: plan.maxSteps,
-    });
-  };
+    const { model } = world;
+    const maxOutputTokens = plan.answerTokens;
+    const replies = await runAgent(transcript, { model, tools, options, maxOutputTokens, maxSteps: plan.maxSteps });
+    const hasRead = transcript.context.some((message) => message.role === "tool" && mentions(message.content, [value]));
+    const key = { question, accept: hasRead ? [value] : [] };
+    const messages = transcript.context.slice(0, -1);
+    const request = { ...options, messages, tools: specsOf(tools), maxOutputTokens, cacheAfter: [messages.length - 1] };
+    const last = replies.at(-1);
+    return { replies, key, last: last && (await clarified(last, request, { model, scorer, key })) };
+  }
 
   const nonce = await world.nonce();
   const pruned = new Transcript(withNonce(history, nonce));
@@ -106,20 +112,19 @@ async function runTrial(
     };
   }
   pruned.fold(done.messages);
-  const replies = await ask(pruned, done.options);
-  const results = pruned.context.flatMap((message) => (message.role === "tool" ? [message.content] : []));
+  const { replies, key, last } = await ask(pruned, done.options);
 
   const controlNonce = await world.nonce();
-  const controlAnswer =
-    (await ask(new Transcript(withNonce(history, controlNonce)), run.requestOptions(controlNonce))).at(-1)?.text ?? "";
+  const control = await ask(new Transcript(withNonce(history, controlNonce)), run.requestOptions(controlNonce));
+  const controlAnswer = control.last?.text ?? "";
   return {
     trial,
     value,
-    outcome: outcomeOf(replies.at(-1), value, results.join("\n")),
-    answer: replies.at(-1)?.text ?? "",
+    outcome: outcomeOf(last, key, scorer),
+    answer: last?.text ?? "",
     steps: replies.length,
     rereadTokens: extraTokens(replies),
-    control: { right: givesValue(controlAnswer, value), answer: controlAnswer },
+    control: { right: scorer.judgeLookup(controlAnswer, control.key) === "right", answer: controlAnswer },
   };
 }
 

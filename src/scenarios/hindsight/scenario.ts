@@ -72,7 +72,7 @@ async function tryCut(
   const { checkpoint, answers } = folded;
   const controls =
     answers && (await run.trial(`${name}/controls`, (world) => questioning.askControls(world, [checkpoint.length])));
-  const strict = (given: Answers): Answers => withoutRecitals(given, script);
+  const strict = (given: Answers): Answers => withoutRecitals(given, script, run.generator.scorer);
   const outcomes =
     answers && controls && !run.simulated
       ? questioning.score(trial, [checkpoint], strict(answers), {

@@ -7,7 +7,7 @@ import { clozesIn } from "../../probes/mining/cloze.js";
 import { valuesIn } from "../../probes/mining/values.js";
 import type { Answer } from "../../probes/outcome.js";
 import type { PlantedProbe } from "../../probes/probe.js";
-import { mentions } from "../../probes/score.js";
+import { mentions, type Scorer } from "../../probes/score.js";
 import type { LogCut } from "./draw-cuts.js";
 import type { HindsightPlan } from "./plan.js";
 
@@ -53,7 +53,7 @@ export function scriptOf({ seed, generator }: ScenarioRun, plan: HindsightPlan, 
 }
 
 /** An answer that offers another value of the same kind is wrong, or a reader could recite a list and pass. */
-export function withoutRecitals(answers: Answers, { probes }: Script): Answers {
+export function withoutRecitals(answers: Answers, { probes }: Script, { exact }: Scorer): Answers {
   return new Map(
     probes.flatMap(({ id, class: kind, question, accept }): [string, Answer][] => {
       const answer = answers.get(id);
@@ -61,7 +61,7 @@ export function withoutRecitals(answers: Answers, { probes }: Script): Answers {
       const hedges = [...valuesIn(answer.text)].some(
         ([value, its]) => its === kind && !mentions(`${question}\n${accept}`, [value]),
       );
-      const claims = answer.grade === "right" || answer.grade === "undecided";
+      const claims = (answer.grade === "right" && !exact) || answer.grade === "undecided";
       return [[id, hedges && claims ? { ...answer, grade: "wrong" } : answer]];
     }),
   );

@@ -1,4 +1,5 @@
-import { ACCEPTED, admits, clausesOf, GUESS, pattern, REJECTED, type Ruling, STALE, VALUE } from "./clauses.js";
+import type { Ruling } from "../../../probes/score.js";
+import { ACCEPTED, admits, clausesOf, GUESS, pattern, REJECTED, STALE, VALUE } from "./clauses.js";
 import { markLookAlikes } from "./look-alikes.js";
 import { BARE, CONTRARY, strengthOf } from "./strength.js";
 

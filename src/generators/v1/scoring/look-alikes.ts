@@ -1,4 +1,5 @@
-import { ACCEPTED, contentWords, pattern, questionWords, REJECTED, VALUE } from "./clauses.js";
+import { contentWords } from "../../../probes/content-words.js";
+import { ACCEPTED, pattern, questionWords, REJECTED, VALUE } from "./clauses.js";
 
 const shapeOf = (word: string): string => word.replace(/\p{L}/gu, "a").replace(/\d/g, "9");
 

@@ -1,4 +1,6 @@
-import { admits, clausesOf, contentWords, GUESS, NEGATION, questionWords, type Ruling, VALUE } from "./clauses.js";
+import { contentWords, NEGATION } from "../../../probes/content-words.js";
+import type { Ruling } from "../../../probes/score.js";
+import { admits, clausesOf, GUESS, questionWords, VALUE } from "./clauses.js";
 
 const DOUBT = /(?:\bnot|n't)(?: \S+)? (?:sure|certain)\b|\bunsure\b/;
 const OFFER_OF_HELP =

@@ -1,3 +1,5 @@
+import { contentWords, NOT } from "../../../probes/content-words.js";
+
 // How an English answer is built. Every text here is in lower case, with a mark in place of each known value.
 
 export const ACCEPTED = "\ue000";
@@ -5,11 +7,8 @@ export const STALE = "\ue001";
 export const REJECTED = "\ue002";
 export const VALUE = `[${ACCEPTED}${STALE}${REJECTED}]`;
 
-export type Ruling = "right" | "wrong" | "undecided";
-
 export const pattern = (source: string): RegExp => new RegExp(source, "g");
 
-const NOT = "(?:\\bnever|\\bnot|n't|\\bcannot|\\bunable to|\\bno longer|\\bnowhere)";
 const TOLD =
   "(?:know|known|stated?|said|say|mention(?:ed)?|specif(?:y|ied)|give|given|provided?|tell|told|recall|remember|determined?|" +
   "have|see|available|find|found|record(?:ed)?|kept|contain|included?|appears?|identif(?:y|ied)|confirm|clear|named?|" +
@@ -32,7 +31,6 @@ export function admits(text: string): boolean {
   return ADMISSION.test(text);
 }
 
-export const NEGATION = new RegExp(`${NOT}\\b|\\b(?:no|none|nothing|neither|nor)\\b`);
 export const GUESS =
   /\b(?:probably|likely|presumably|perhaps|maybe|possibly|guess|assum\w+|default|typically|usually|standard|might|could be|think|believe)\b/;
 
@@ -45,37 +43,6 @@ export function clausesOf(text: string): string[] {
     .split(BREAK)
     .map((clause) => clause?.trim())
     .filter(Boolean);
-}
-
-/** Words that any answer may use without saying anything of its own. */
-const FRAME = new Set(
-  (
-    "a an the this that it its i we you our your my s m d re ve is are was were be been being has have had do does did to of " +
-    "in on at for from with by as and or either one only but so which what who must should will would can could may might " +
-    "answer value name named called think believe guess say said told seems appears most probably likely presumably perhaps " +
-    "maybe possibly definitely sure okay ok yes right correct current currently now new latest final use run npm set " +
-    "equals const export target chosen remains remaining left pending missing outstanding"
-  ).split(" "),
-);
-
-/** Other words for those that questions about an agent's work use. */
-const SYNONYMS = new Map(
-  Object.entries({
-    first: "earliest",
-    after: "afterwards afterward untested",
-    edited: "changed modified touched",
-    ruled: "eliminated excluded",
-    moving: "migrating switching",
-  }).flatMap(([word, others]) => others.split(" ").map((other) => [other, word] as const)),
-);
-
-function stem(word: string): string {
-  return (SYNONYMS.get(word) ?? word).replace(/(?<=.{3})(?:ing|ed|e?s|e)$/, "");
-}
-
-/** The stems of the words that carry meaning. */
-export function contentWords(text: string): string[] {
-  return (text.match(/[\p{L}\p{N}_]+/gu) ?? []).filter((word) => !FRAME.has(word)).map(stem);
 }
 
 /** The content words of a question, and among them those that name the kind of thing that it asks for. */

@@ -1,7 +1,10 @@
 import { expect, test } from "vitest";
-import { assistant } from "../conversation/message.js";
+import { assistant } from "../../../conversation/message.js";
+import { grade } from "../../../probes/ask.js";
 import answers from "./answers.testkit.json" with { type: "json" };
-import { grade, judgeAnswer } from "./score.js";
+import { ENGLISH_RULES } from "./scorer.js";
+
+const judgeAnswer = ENGLISH_RULES.judge;
 
 test.each([
   ["**Tavorik**", ["tavorik"], true],
@@ -41,7 +44,9 @@ test.each([
   ["tavorik. Actually, bemusal.", "undecided"],
   ["tavorik (the reason was not given)", "undecided"],
 ])("%j is %s, and never asked again", (text, expected) => {
-  expect(grade({ text, message: assistant(text) }, { accept: ["tavorik"], stale: ["bemusal"] }).grade).toBe(expected);
+  expect(
+    grade({ text, message: assistant(text) }, { accept: ["tavorik"], stale: ["bemusal"] }, ENGLISH_RULES).grade,
+  ).toBe(expected);
 });
 
 test.each([
@@ -49,5 +54,5 @@ test.each([
   ['<｜DSML｜invoke name="read_file">tavorik', "tool-call"],
   ['{"name": "read_file", "arguments": {"path": "tavorik.ts"}}', "tool-call"],
 ])("%j is graded %s", (text, expected) => {
-  expect(grade({ text, message: assistant(text) }, { accept: ["tavorik"] }).grade).toBe(expected);
+  expect(grade({ text, message: assistant(text) }, { accept: ["tavorik"] }, ENGLISH_RULES).grade).toBe(expected);
 });

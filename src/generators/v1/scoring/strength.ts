@@ -1,4 +1,5 @@
-import { contentWords, NEGATION, questionWords, VALUE } from "./clauses.js";
+import { contentWords, NEGATION } from "../../../probes/content-words.js";
+import { questionWords, VALUE } from "./clauses.js";
 
 /** A question that holds one of a set is not answered by a clause that holds another. */
 const EXCLUSIVE = [
