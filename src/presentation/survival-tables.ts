@@ -1,5 +1,13 @@
 import { distinct, groupBy, tally } from "../group.js";
-import { type Answer, atLastFold, inventionOf, isScored, type ProbeOutcome, retentionOf } from "../probes/outcome.js";
+import {
+  type Answer,
+  atLastFold,
+  inRetention,
+  inventionOf,
+  isScored,
+  type ProbeOutcome,
+  retentionOf,
+} from "../probes/outcome.js";
 import { formatRate, type Rate } from "../stats/rate.js";
 import { left, oneLine, right } from "../text/format.js";
 import type { ResultCell, ResultTable, ScoredArm } from "./presentation.js";
@@ -19,7 +27,7 @@ const DEATH_LEGEND = Object.entries(ADVICE)
   .join(" ");
 
 const GRID_LEGEND =
-  "A class's cell counts right answers about facts that went through a fold: compacted · full history · no history. " +
+  "A class's cell counts right answers about facts that went through a fold or were planted late: compacted · full history · no history. " +
   "n/a: nothing was answered or scored. tail: all still verbatim. –: not asked. " +
   "Retention counts only facts that the full history got right and that were not guessed; ranges are 95% intervals.";
 
@@ -30,7 +38,7 @@ function rightOf(answers: readonly (Answer | null)[]): string {
 }
 
 function againstControls(outcomes: readonly ProbeOutcome[]): string {
-  const folded = outcomes.filter(({ place }) => place === "folded");
+  const folded = outcomes.filter(inRetention);
   if (folded.length === 0) return "tail";
   return [
     // Asking to read again is a miss, unlike other tool calls, which leave the question unanswered.
@@ -52,7 +60,7 @@ export function drillCell(text: string, title: string, arm: ScoredArm, asked: re
 
 function exclusionsOf(outcomes: readonly ProbeOutcome[]): string {
   const unanswered = outcomes.filter(({ status }) => status === "unanswered").length;
-  const excluded = atLastFold(outcomes).filter((outcome) => outcome.place === "folded" && !isScored(outcome));
+  const excluded = atLastFold(outcomes).filter((outcome) => inRetention(outcome) && !isScored(outcome));
   return `Unanswered over all folds: ${unanswered}. Excluded at the last fold: ${tally(excluded.map(({ status }) => status).sort()) || "none"}.`;
 }
 
@@ -83,7 +91,7 @@ export function classGrid(arm: ScoredArm): ResultTable {
     formatRate(retentionOf(all.filter((outcome) => last.has(outcome)))),
   ]);
   const totals = [
-    total("Retained through a fold", retentionOf),
+    total("Retained", retentionOf),
     total("Retained in the tail", (asked) => retentionOf(asked, "tail")),
     ["Invented (never-said)", ...cells("never-said", neverSaid, (asked) => formatRate(inventionOf(asked))), ""],
   ];

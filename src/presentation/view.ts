@@ -1,6 +1,6 @@
 import { parseInput } from "../errors.js";
 import { distinct } from "../group.js";
-import { atLastFold } from "../probes/outcome.js";
+import { atLastFold, inRetention } from "../probes/outcome.js";
 import { type Count, formatRate } from "../stats/rate.js";
 import { FORMATS } from "../text/format.js";
 import { fellShort } from "./judge-folds.js";
@@ -65,7 +65,7 @@ export function failedFoldsOf(folds: readonly FoldRow[]): Count {
 }
 
 function caveatsOf({ arms }: Survival): Caveats {
-  const folded = arms.flatMap(({ outcomes }) => atLastFold(outcomes)).filter(({ place }) => place === "folded");
+  const folded = arms.flatMap(({ outcomes }) => atLastFold(outcomes)).filter(inRetention);
   const controlled = folded.filter(({ control }) => control !== null);
   // The arms share one control, whose answer to a question counts once.
   const questions = [...new Map(controlled.map((outcome) => [`${outcome.trial} ${outcome.probe}`, outcome])).values()];

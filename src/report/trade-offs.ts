@@ -4,7 +4,7 @@ import { costMeasure } from "../presentation/fold-figures.js";
 import { foldsOf, perTrial } from "../presentation/fold-tables.js";
 import type { ScoredArm } from "../presentation/presentation.js";
 import { failedFoldsOf } from "../presentation/view.js";
-import { atLastFold, type ProbeOutcome, retentionOf } from "../probes/outcome.js";
+import { atLastFold, inRetention, type ProbeOutcome, retentionOf } from "../probes/outcome.js";
 import { type Entry, hasResult, type ScenarioEntry } from "../results/schema.js";
 import type { Count, Rate } from "../stats/rate.js";
 import { oneLine, type Unit } from "../text/format.js";
@@ -81,7 +81,7 @@ function fieldOf(contenders: readonly [Contender, ...Contender[]]): Field {
   const { of, ...cost } = measureOf(contenders.map(({ arm }) => arm));
   const measured = contenders.map((contender) => {
     const { arm } = contender;
-    const outcomes = atLastFold(arm.outcomes).filter(({ place }) => place === "folded");
+    const outcomes = atLastFold(arm.outcomes).filter(inRetention);
     const failedFolds = failedFoldsOf(foldsOf(arm));
     return { ...contender, outcomes, retention: retentionOf(outcomes), failedFolds, cost: of(arm) };
   });

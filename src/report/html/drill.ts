@@ -2,7 +2,7 @@ import { html } from "hono/html";
 import { tookEffect } from "../../compaction/fold.js";
 import type { FoldRow } from "../../presentation/result.js";
 import { ADVICE, deathOf, isLost } from "../../presentation/survival-tables.js";
-import { type Answer, isScored, type ProbeOutcome } from "../../probes/outcome.js";
+import { type Answer, inRetention, isScored, type ProbeOutcome } from "../../probes/outcome.js";
 import { lineDiff } from "../../text/diff.js";
 import { oneLine, plural, safeText } from "../../text/format.js";
 import type { DrillCell } from "../blocks.js";
@@ -64,7 +64,7 @@ export class Drills {
       html`<dialog id="${id}" aria-label="${title}"><form method="dialog"><h3>${title}</h3><button>Close</button></form><div class="body">${probes}</div></dialog>\n`,
     );
     // The colour speaks of the same probes as the text does: the folded facts, or else what was never said.
-    const folded = outcomes.filter(({ place }) => place === "folded");
+    const folded = outcomes.filter(inRetention);
     const tone = toneOf(folded.length > 0 ? folded : outcomes.filter(({ place }) => place === "nowhere"));
     return html`<button class="${tone}" data-opens="${id}" aria-haspopup="dialog" title="${title}">${oneLine(text)}</button>`;
   }

@@ -2,7 +2,7 @@ import { CANNOT_SCORE } from "../../experiment/run.js";
 import type { Evidence } from "../../models/model.js";
 import { judgeFolds } from "../../presentation/judge-folds.js";
 import type { ScoredArm } from "../../presentation/presentation.js";
-import { atLastFold, isFair, isScored, type ProbeOutcome, retentionOf } from "../../probes/outcome.js";
+import { atLastFold, inRetention, isFair, isScored, type ProbeOutcome, retentionOf } from "../../probes/outcome.js";
 import { median } from "../../stats/median.js";
 import { formatRate } from "../../stats/rate.js";
 import { formatPercent, formatTokens } from "../../text/format.js";
@@ -41,7 +41,7 @@ function judgeRetention(
   classes: readonly string[] | undefined,
 ): Judgement {
   const folded = atLastFold(outcomes).filter(
-    (outcome) => outcome.place === "folded" && (classes?.includes(outcome.class) ?? true),
+    (outcome) => inRetention(outcome) && (classes?.includes(outcome.class) ?? true),
   );
   const scored = folded.filter(isScored);
   const excluded = folded.filter((outcome) => !isScored(outcome));

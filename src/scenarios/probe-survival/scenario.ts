@@ -14,7 +14,14 @@ import { type ScenarioRun, SMALL_MODEL_NOTE, upTo } from "../../experiment/run.j
 import { fingerprint, loadLog, type Script, writeScript } from "../../experiment/script.js";
 import { distinct } from "../../group.js";
 import type { Arm, FoldRow, Measured } from "../../presentation/result.js";
-import { atLastFold, inventionOf, isScored, type ProbeOutcome, retentionOf } from "../../probes/outcome.js";
+import {
+  atLastFold,
+  inRetention,
+  inventionOf,
+  isScored,
+  type ProbeOutcome,
+  retentionOf,
+} from "../../probes/outcome.js";
 import { fewestTrials } from "../../stats/margin.js";
 import { plural } from "../../text/format.js";
 import type { ConversationBill } from "../../thread/bill.js";
@@ -96,7 +103,7 @@ function summariseArm(arm: Arm, trials: readonly ArmTrial[]): SurvivalArm {
     retention: retentionOf(last),
     tail: retentionOf(last, "tail"),
     invention: inventionOf(last),
-    excluded: last.filter((outcome) => outcome.place === "folded" && !isScored(outcome)).length,
+    excluded: last.filter((outcome) => inRetention(outcome) && !isScored(outcome)).length,
     unanswered: outcomes.filter(({ status }) => status === "unanswered").length,
   };
 }

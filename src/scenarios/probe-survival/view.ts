@@ -5,7 +5,7 @@ import { finalContext, foldsOf, foldTable, perTrial } from "../../presentation/f
 import type { ResultTable } from "../../presentation/presentation.js";
 import { classGrid, drillCell, isLost, lossTable } from "../../presentation/survival-tables.js";
 import type { ScenarioView } from "../../presentation/view.js";
-import { atLastFold } from "../../probes/outcome.js";
+import { atLastFold, inRetention } from "../../probes/outcome.js";
 import { formatRate } from "../../stats/rate.js";
 import { formatTokens, formatUsd, left, plural, right } from "../../text/format.js";
 import type { ProbeSurvivalResult, SurvivalArm } from "./result.js";
@@ -13,7 +13,7 @@ import type { ProbeSurvivalResult, SurvivalArm } from "./result.js";
 const CLASSES_NAMED = 3;
 
 function mostLost(arms: readonly SurvivalArm[]): string {
-  const lost = arms.flatMap(({ outcomes }) => atLastFold(outcomes)).filter((it) => it.place === "folded" && isLost(it));
+  const lost = arms.flatMap(({ outcomes }) => atLastFold(outcomes)).filter((it) => inRetention(it) && isLost(it));
   const classes = [...groupBy(lost, (outcome) => outcome.class)].sort(([, a], [, b]) => b.length - a.length);
   const named = classes.slice(0, CLASSES_NAMED).map(([name, { length }]) => `${length} ${name}`);
   const more =
@@ -43,7 +43,7 @@ function lastFoldTable(arms: readonly SurvivalArm[]): ResultTable {
         formatRate(arm.retention),
         `After the last fold, ${arm.arm} arm`,
         arm,
-        atLastFold(arm.outcomes).filter(({ place }) => place === "folded"),
+        atLastFold(arm.outcomes).filter(inRetention),
       ),
       arm.excluded,
       formatRate(arm.tail),
