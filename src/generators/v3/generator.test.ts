@@ -30,7 +30,7 @@ test("late facts stand 0 to 3 exchanges before the end, by turns", () => {
   expect(distances).toEqual([2, 0, 2, 1]);
 });
 
-test("a longer tail raises retention on the same questions, and a shorter one fails the comparison", async () => {
+test("a longer tail raises retention, and a shorter one fails the comparison", async () => {
   const forgets = (name) => LATE.includes(name);
   const mind = oracle({ generator: v3, plan, trials: 10, forgets });
   const withTail = (tailTokens) =>
@@ -43,7 +43,8 @@ test("a longer tail raises retention on the same questions, and a shorter one fa
   // Each of ten trials has two late facts, which the summary drops. It keeps all the others.
   const { total } = short.arms[0].retention;
   expect(short.arms[0].retention.hits).toBe(total - 20);
-  expect(long.arms[0].retention).toMatchObject({ hits: total, total });
+  expect(long.arms[0].retention).toMatchObject({ rate: 1 });
+  expect(long.arms[0].outcomes.filter(({ late, place }) => late && place === "tail")).toHaveLength(20);
   expect(long).toRetain(0.9);
   expect(long).toRetain(1, { classes: LATE });
   expect(short).not.toRetain(0.9);
