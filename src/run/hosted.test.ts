@@ -77,7 +77,7 @@ test("a run that reaches its budget reports what it measured, and the budget sti
   const stopped = { states: ["failed"], errors: expect.stringContaining("Stopped at the budget") };
 
   const first = await mine.run(short, survival);
-  expect(first).toMatchObject({ ...stopped, results: [{ verdict: "error", arms: [{ retention: { total: 11 } }] }] });
+  expect(first).toMatchObject({ ...stopped, results: [{ verdict: "error", arms: [{ retention: { total: 12 } }] }] });
   expect(first.results[0].spend.costUsd).toBeLessThanOrEqual(budget);
   expect(server.calls[0].body).toContain("get_time");
   expect(await mine.run({ ...short, RESUME: "1" }, survival)).toMatchObject(stopped);

@@ -43,7 +43,8 @@ test("a user's scenario is recorded, resumed, replayed, snapshotted and priced",
     compactor: "sequential-rolling",
     verdict: "pass",
     rows: [{ grade: "wrong" }, {}],
-    spend: { calls: 4 },
+    // Each trial folds, asks, and asks again after the reader answers in a sentence.
+    spend: { calls: 6 },
   });
   expect(JSON.stringify(live.presentation)).toContain("Sizes");
   expect(user.read("__snapshots__/mine/local-oracle/it-works.md")).toContain("## trial 1");
@@ -52,7 +53,7 @@ test("a user's scenario is recorded, resumed, replayed, snapshotted and priced",
   expect((await user.run({}, mine({ most: 1 }))).states).toEqual(["failed"]);
   const [dry] = (await user.run({ DRY_RUN: "1", MODELS: "anthropic/claude-sonnet-5-5" }, mine())).results;
   expect(dry).toMatchObject({ rows: [{ grade: "unanswered" }] });
-  expect([dry.spend.costUsd > 0, calls.length]).toEqual([true, 4]);
+  expect([dry.spend.costUsd > 0, calls.length]).toEqual([true, 6]);
 });
 
 test("an option wins over its variable, and the variable over the default", async () => {

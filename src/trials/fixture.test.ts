@@ -17,6 +17,7 @@ import { replaySource } from "./replay-source.js";
 
 const id = "local/m";
 const header = {
+  measurement: 2,
   generator: v1,
   test: "t",
   model: id,
