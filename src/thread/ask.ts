@@ -30,6 +30,7 @@ export function askOn(
     tools,
     options,
     instruction,
+    scorer: run.generator.scorer,
     answerTokens,
     concurrency,
     cachedLength,

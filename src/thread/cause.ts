@@ -1,6 +1,6 @@
 import { contentKey } from "../conversation/compare.js";
 import { fullTextOf, type Message, toolCallsOf } from "../conversation/message.js";
-import { contentWords, NEGATION } from "../probes/clauses.js";
+import { contentWords, NEGATION } from "../probes/content-words.js";
 import type { Answer, ProbeOutcome } from "../probes/outcome.js";
 import type { PlantedProbe } from "../probes/probe.js";
 import { mentions, plain } from "../probes/score.js";
