@@ -10,9 +10,10 @@ const CORRECTIONS: readonly Correction[] = [
   {
     version: 2,
     beside: "tokensBefore",
-    fields: ["tokensAfter", "rewriteTokens", "rewriteUsd", "costUsd", "outcome", "target"],
+    fields: ["tokensAfter", "rewriteTokens", "rewriteUsd", "costUsd", "outcome", "error", "target"],
   },
   { version: 2, beside: "folds", fields: ["bill", "overflowAt"] },
+  { version: 2, beside: "strategy", fields: ["summaryTokens"] },
   { version: 2, beside: "probe", fields: ["death"] },
 ];
 

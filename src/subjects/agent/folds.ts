@@ -1,7 +1,5 @@
-import type { Fold } from "../../compaction/fold.js";
 import { copyIn } from "../../conversation/folds.js";
 import { type Message, type ToolSpec, textOf } from "../../conversation/message.js";
-import { countTokens } from "../../conversation/tokens.js";
 import type { Call } from "../../models/model.js";
 
 export interface FoldPlace {
@@ -24,12 +22,6 @@ export interface AgentFold extends FoldPlace {
   tools: readonly ToolSpec[];
   /** The summary calls since the fold before it. */
   calls: Call[];
-}
-
-/** For the measures that were written for a compactor's folds. */
-export function asFold({ before, messages, calls }: AgentFold): Fold {
-  const outcome = countTokens(messages) < countTokens(before) ? "folded" : "not-smaller";
-  return { outcome, messages, calls, state: undefined, options: {}, reasoningDropped: 0, warnings: [] };
 }
 
 /** Whether an agent's copy of a scripted message has all of its text. An agent may trim it, and add lines of its own. */
