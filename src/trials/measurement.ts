@@ -13,6 +13,7 @@ const CORRECTIONS: readonly Correction[] = [
     fields: ["tokensAfter", "rewriteTokens", "rewriteUsd", "costUsd", "outcome", "target"],
   },
   { version: 2, beside: "folds", fields: ["bill", "overflowAt"] },
+  { version: 2, beside: "strategy", fields: ["summaryTokens"] },
   { version: 2, beside: "probe", fields: ["death"] },
 ];
 
