@@ -3,7 +3,8 @@ import { fromOpenAIChat, toOpenAIChat } from "../../conversation/chat-format.js"
 import { createModel } from "../../models/client.js";
 import { COMPATIBLE } from "../../models/providers.js";
 import { promptTokens } from "../../models/usage.js";
-import { CHECK_IDS, judgeChecks } from "../report.js";
+import { CHECK_IDS } from "../list.js";
+import { judgeChecks } from "../report.js";
 import { checkAgent, describeAgent } from "./index.js";
 import { inProcess } from "./stand-in.testkit.mjs";
 
@@ -74,14 +75,14 @@ describe("a sound agent", () => {
 
 test.each([
   ["orphans", ["valid-request"], /OpenAI would refuse request \d+ \(a working request/],
-  ["drops-system", ["keeps-system"], /Fold 1, in turn \d+: the system prompt was dropped/],
+  ["drops-system", ["keeps-system"], /Fold 1, in turn \d+: The system prompt was dropped/],
   ["drops-task", ["keeps-task", "shows-everything"], /neither kept nor shown/],
   ["clips", ["shows-everything"], /tool results .* past about [56]00 characters/],
-  ["drops-summary", ["carries-forward"], /Fold 2.*lost what the fold before it kept: fact-001/],
+  ["drops-summary", ["carries-forward"], /Fold 2.*What fold 1 kept was lost by the next fold: fact-001/],
   ["discards-reply", ["carries-forward"], /reported fact-001.*left out/],
   ["bloats", ["fits-window"], /A summary request in turn/],
   ["late", ["triggers-in-time", "fits-window"], /too late: it sent [67],\d{3} tokens/],
-  ["keeps-much", ["shrinks", "triggers-in-time"], /it left [\d,]+ tokens of/],
+  ["keeps-much", ["shrinks", "triggers-in-time"], /The fold left [\d,]+ tokens of/],
   ["stale-usage", ["triggers-in-time", "shrinks"], /again at once/],
   ["garbles", ["keeps-intact"], /object Object/],
   ["invents", ["invents-nothing"], /approved every deletion/],
@@ -93,6 +94,10 @@ test.each([
   const report = await check({ fault, fails: ids[0] === "survives-failure" });
   expect(withVerdict(report, "fail").sort()).toEqual(ids.toSorted());
   expect(detailOf(report, ids[0])).toMatch(detail);
+});
+
+test("the text that an agent adds in a fold is listed, as a compactor's is", async () => {
+  expect(detailOf(await check({}), "invents-nothing")).toContain('Text of its own, for you to read: "Earlier work:"');
 });
 
 test("an agent that never folds passes nothing", async () => {

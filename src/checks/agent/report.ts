@@ -3,9 +3,9 @@ import { resolveProfile } from "../../models/resolve.js";
 import { describeBreak, describeCauses } from "../../serve/break-text.js";
 import { profileOfName } from "../../serve/profile.js";
 import { type CacheBreak, createWatcher } from "../../serve/watcher.js";
-import { formatTokens, terminalTable } from "../../text/format.js";
+import { formatTokens, right, terminalTable } from "../../text/format.js";
 import type { CheckReport } from "../report.js";
-import { type Observation, sizeAfter, sizeBefore } from "./observe.js";
+import { type ObservedAgent, sizeAfter, sizeBefore } from "./observe.js";
 
 const FOLDS_SHOWN = 8;
 
@@ -24,16 +24,16 @@ export interface AgentReport extends CheckReport {
   cacheBreaks: CacheBreak[];
 }
 
-export function measure({ requests, folds }: Observation): Omit<AgentReport, keyof CheckReport> {
+export function agentFigures({ requests, folds }: ObservedAgent): Omit<AgentReport, keyof CheckReport> {
   const { api = "chat", model = "" } = requests.find(({ kind }) => kind === "working") ?? {};
   const named = profileOfName(model, api);
   const profile = named.prices ? named : resolveProfile(api === "messages" ? "sim/anthropic" : "sim/openai");
   const watcher = createWatcher();
   return {
     folds: folds.map((fold) => ({
-      turn: fold.turn,
-      request: fold.request,
-      midTurn: fold.midTurn,
+      turn: fold.place.turn,
+      request: fold.place.request,
+      midTurn: fold.place.midTurn,
       tokensBefore: sizeBefore(fold),
       tokensAfter: sizeAfter(fold),
       summaryCalls: fold.calls.length,
@@ -48,7 +48,7 @@ export function measure({ requests, folds }: Observation): Omit<AgentReport, key
 /** Where the agent folded and what broke its cache, as text. */
 export function describeAgent({ folds, cacheBreaks, pricedAs }: AgentReport): string[] {
   const table = terminalTable({
-    columns: ["Fold", "Turn", "Request", "At", "To", "Summary calls"].map((title) => ({ title, align: "right" })),
+    columns: right("Fold", "Turn", "Request", "At", "To", "Summary calls"),
     rows: folds
       .slice(0, FOLDS_SHOWN)
       .map(({ turn, request, tokensBefore, tokensAfter, summaryCalls }, index) =>
