@@ -20,7 +20,8 @@ const compactor: Compactor = async ({ messages, model, window, target, signal })
   while (countTokens(messages.slice(cut - 1)) < target / 2) cut--;
   while (messages[cut]?.role === "tool") cut++;
 
-  const history = JSON.stringify(messages.slice(1, cut));
+  // Claude refuses a prompt that quotes reasoning.
+  const history = JSON.stringify(messages.slice(1, cut), (_, part) => (part?.type === "reasoning" ? undefined : part));
   let summary = "";
   // The u flag cuts between code points: a provider refuses half of an emoji.
   for (const [slice] of history.matchAll(new RegExp(\`.{1,\${window}}\`, "gsu"))) {

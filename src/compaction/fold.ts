@@ -5,7 +5,8 @@ import { type Json, type Message, messageSchema } from "../conversation/message.
 import { countTokens } from "../conversation/tokens.js";
 import { whyInvalid } from "../conversation/tool-pairs.js";
 import { messageOf, parseInput } from "../errors.js";
-import { type Call, meterModel, type RequestOptions } from "../models/model.js";
+import { distinct } from "../group.js";
+import { type Call, meterModel, REASONING_EXTRACTION, type RequestOptions } from "../models/model.js";
 import { isFault, isOverflow } from "../models/model-error.js";
 import type { Compacted, Compactor, CompactorInput, CompactorOutput } from "./compactor.js";
 import { type FoldLimit, type FoldTimeout, type FoldWatch, watchFold } from "./limits.js";
@@ -114,7 +115,8 @@ export async function fold(compactor: Compactor, request: FoldRequest): Promise<
     const limit = watch.reached();
     if (limit) return { ...unchanged, outcome: "failed", limit, error: messageOf(error) };
     const overflowed = isOverflow(error) || isOverflow(calls.at(-1)?.error);
-    return { ...unchanged, outcome: overflowed ? "overflow" : "failed", error: messageOf(error) };
+    const reason = [messageOf(error), ...refusalsIn(calls)].join(" ");
+    return { ...unchanged, outcome: overflowed ? "overflow" : "failed", error: reason };
   }
   rethrowFault(calls);
   const next = {
@@ -141,6 +143,14 @@ export async function fold(compactor: Compactor, request: FoldRequest): Promise<
   const messages = dropInvalidatedReasoning(before, compacted.messages, request.model.profile);
   const outcome = countTokens(messages) < countTokens(before) ? "folded" : "not-smaller";
   return { ...next, outcome, messages, reasoningDropped: reasoningLost(before, messages) };
+}
+
+/** A sentence for each category in which the model refused one of the calls. */
+export function refusalsIn(calls: readonly Call[]): string[] {
+  return distinct(calls.flatMap(({ reply }) => reply?.refusalCategory ?? [])).map((category) => {
+    const cure = category === REASONING_EXTRACTION ? " Leave the assistant's reasoning out of the prompt." : "";
+    return `The provider refused a summary request, in the category ${category}.${cure}`;
+  });
 }
 
 function rethrowFault(calls: readonly Call[]): void {

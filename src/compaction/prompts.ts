@@ -35,6 +35,8 @@ export interface SummaryWording {
   inContext(budget: number, keep?: string): string;
   /** The prompt for one more try at a summary that was cut off. Without it, the fold fails at once. */
   shorter?(prompt: string, budget: number): string;
+  /** Leaves reasoning out of the text to summarise. Claude refuses a prompt that quotes it, as `reasoning_extraction`. */
+  omitsReasoning?: boolean;
 }
 
 function sliceRules({ index, count, budget }: SliceTask, keep = WHAT_TO_KEEP): string {

@@ -6,6 +6,15 @@ function reasoningBlocks(message: Message): number {
   return partsOf(message).filter((part) => part.type === "reasoning").length;
 }
 
+/** A message that held nothing else is left out. */
+export function withoutReasoning(messages: readonly Message[]): Message[] {
+  return messages.flatMap((message): Message[] => {
+    if (message.role !== "assistant" || reasoningBlocks(message) === 0) return [message];
+    const content = message.content.filter((part) => part.type !== "reasoning");
+    return content.length > 0 ? [{ ...message, content }] : [];
+  });
+}
+
 /** Anthropic's own summary stands for the turns that it replaced, so the unchanged turns after it stay valid. */
 function isSummaryAndTail(before: readonly Message[], [summary, ...tail]: readonly Message[]): boolean {
   const native = summary && partsOf(summary).some(({ provider }) => provider?.block.type === "compaction");
@@ -21,11 +30,7 @@ export function dropInvalidatedReasoning(
   if (profile.reasoningAfterEdit === "kept") return after;
   const firstEdit = sharedPrefixLength(before, after);
   if (profile.summaryKeepsReasoning && isSummaryAndTail(before, after.slice(firstEdit))) return after;
-  return after.flatMap((message, index): Message[] => {
-    if (index < firstEdit || message.role !== "assistant" || reasoningBlocks(message) === 0) return [message];
-    const content = message.content.filter((part) => part.type !== "reasoning");
-    return content.length > 0 ? [{ ...message, content }] : [];
-  });
+  return [...after.slice(0, firstEdit), ...withoutReasoning(after.slice(firstEdit))];
 }
 
 /** How many reasoning blocks are gone from messages that were otherwise kept. */

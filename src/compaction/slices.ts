@@ -2,10 +2,12 @@ import type { Message, Part } from "../conversation/message.js";
 import { countText } from "../conversation/tokens.js";
 import { pairGroups } from "../conversation/tool-pairs.js";
 
+export const REASONING_LABEL = "[assistant's reasoning]";
+
 function renderPart(part: Part): string {
   if (part.type === "tool-call") return `[tool call] ${part.name} ${part.arguments}\n`;
   if (!part.text) return "";
-  return `[${part.type === "reasoning" ? "assistant's reasoning" : "assistant"}]\n${part.text}\n`;
+  return `${part.type === "reasoning" ? REASONING_LABEL : "[assistant]"}\n${part.text}\n`;
 }
 
 function renderMessage(message: Message): string {

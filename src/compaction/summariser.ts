@@ -4,7 +4,7 @@ import { pairGroups } from "../conversation/tool-pairs.js";
 import type { Reply } from "../models/model.js";
 import { type Compactor, type CompactorInput, named } from "./compactor.js";
 import { FIRST_WORDING, type SummaryWording } from "./prompts.js";
-import { dropInvalidatedReasoning } from "./reasoning.js";
+import { dropInvalidatedReasoning, withoutReasoning } from "./reasoning.js";
 import { type Sizes, type SummariserOptions, sizesFor } from "./sizes.js";
 import { roomUnder, splitTail } from "./tail.js";
 
@@ -111,7 +111,7 @@ export function summarising(
       wording,
       keep: options.instructions,
       previous,
-      messages,
+      messages: wording.omitsReasoning ? withoutReasoning(messages) : messages,
       room,
       ask,
     });

@@ -1,11 +1,12 @@
 import pMap from "p-map";
 import { compactorName } from "../compaction/compactor.js";
 import type { Scale, ScaleSizes, ScenarioGenerator } from "../generators/generator.js";
-import { type Call, meterModel, type RequestOptions } from "../models/model.js";
+import { type Call, type Model, meterModel, type RequestOptions } from "../models/model.js";
 import { ModelError } from "../models/model-error.js";
 import { type ReasoningLevel, supportedLevel } from "../models/profile.js";
 import { scaleInput } from "../models/scale-input.js";
 import { addSpend, type Spend, spendOf } from "../models/spend.js";
+import { withThinkingRoom } from "../models/thinking.js";
 import type { BaseResult } from "../presentation/result.js";
 import type { ThreadRun } from "../thread/run.js";
 import { routedTo, through } from "../trials/routing.js";
@@ -101,9 +102,10 @@ export class Run implements ScenarioRun {
     if (this.#fault) return undefined;
     let spent = (): Spend[] => [];
     const metered = (trial: Trial): Promise<T> => {
-      const { routesCalls } = this.generator;
-      const given = routesCalls ? through(this.options.model, trial.model) : trial.model;
-      const meters = [given, this.#summaryModel ? trial.summaryModel : given].map((model) => {
+      const { routesCalls, addsThinkingRoom } = this.generator;
+      const roomy = (model: Model): Model => (addsThinkingRoom ? withThinkingRoom(model) : model);
+      const given = routesCalls ? through(this.options.model, roomy(trial.model)) : trial.model;
+      const meters = [given, this.#summaryModel ? roomy(trial.summaryModel) : given].map((model) => {
         const calls: Call[] = [];
         return { calls, model: meterModel(scaleInput(model, this.simulated ? (options.tokenScale ?? 1) : 1), calls) };
       });

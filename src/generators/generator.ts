@@ -116,4 +116,6 @@ export interface ScenarioGenerator {
    * trial. If not, a wrapper is passed by, and such calls are the test's own.
    */
   routesCalls: boolean;
+  /** Thinking gets output tokens on top of a call's budget. If not, the two share it. */
+  addsThinkingRoom?: boolean;
 }

@@ -6,8 +6,8 @@ import { chatAdapter } from "./adapters/chat.js";
 import { messagesAdapter } from "./adapters/messages.js";
 import { responsesAdapter } from "./adapters/responses.js";
 import { type ApiUsage, type BilledPass, readPasses, reportedCost } from "./api-usage.js";
-import { ProviderError } from "./classify.js";
-import { keyVariable } from "./endpoint.js";
+import { NEEDS_WORKSPACE, ProviderError } from "./classify.js";
+import { headersVariable, keyVariable } from "./endpoint.js";
 import {
   type Evidence,
   LONGEST_SUMMARY_HEADER,
@@ -15,6 +15,7 @@ import {
   type ModelRequest,
   type NativeCompaction,
   PURPOSE_HEADER,
+  REPLY_BUDGET_HEADER,
 } from "./model.js";
 import { isFault, ModelError } from "./model-error.js";
 import { costOf } from "./prices.js";
@@ -50,6 +51,7 @@ function explain(error: unknown, { failure }: Attempt): ModelError {
 }
 
 function adviceOn(error: ModelError, { provider }: Profile): string {
+  if (NEEDS_WORKSPACE.test(error.message)) return ` Set ${headersVariable(provider)}="anthropic-workspace-id: ID".`;
   if (error.kind === "auth") return ` Check ${keyVariable(provider)}.`;
   return error instanceof ProviderError && error.unknownModel ? " Check the model's name and the base URL." : "";
 }
@@ -82,6 +84,7 @@ function toReply(wire: ParsedReply, { startedAt, durationMs }: Exchange, profile
     messages: wire.messages ?? [message],
     text: textOf(message),
     stop: wire.stop,
+    ...(wire.refusalCategory && { refusalCategory: wire.refusalCategory }),
     usage: passes.map(({ usage }) => usage).reduce(addUsage, { ...NO_USAGE }),
     // Gemini leaves out a count that is zero.
     cacheReported: profile.dialect === "gemini" || passes.every((pass) => pass.cacheReported),
@@ -117,6 +120,7 @@ export function createModel({ id, profile, evidence, connection }: ModelSetup): 
       ...(connection.sendPurpose && request.purpose && { [PURPOSE_HEADER]: request.purpose }),
       ...(connection.sendPurpose &&
         request.longestSummary && { [LONGEST_SUMMARY_HEADER]: String(request.longestSummary) }),
+      ...(connection.sendPurpose && request.thinkingRoom && { [REPLY_BUDGET_HEADER]: String(request.maxOutputTokens) }),
     };
     const fetch = transportFor(connection, { profile, headers, maxOutputTokens, redactor }, attempt);
     const wire = await operation.send(

@@ -27,6 +27,10 @@ export function keyVariable(provider: string): string {
   return variable(provider, "API_KEY");
 }
 
+export function headersVariable(provider: string): string {
+  return variable(provider, "HEADERS");
+}
+
 function addressOf(provider: string, credentials: Credentials, configured: string | undefined): URL {
   const name = variable(provider, "BASE_URL");
   const address = credentials[name] ?? configured;
@@ -35,14 +39,12 @@ function addressOf(provider: string, credentials: Credentials, configured: strin
   if (!URL.canParse(address) || !/^https?:/.test(address)) throw new InputError(`${name} must be a URL, ${example}.`);
   const url = new URL(address);
   if (url.username || url.password)
-    throw new InputError(
-      `${name} holds a login. Give it as an Authorization header in ${variable(provider, "HEADERS")}.`,
-    );
+    throw new InputError(`${name} holds a login. Give it as an Authorization header in ${headersVariable(provider)}.`);
   return url;
 }
 
 function headersOf(provider: string, credentials: Credentials, configured: object = {}): Record<string, string> {
-  const name = variable(provider, "HEADERS");
+  const name = headersVariable(provider);
   const lines = (credentials[name] ?? "").split("\n").filter((line) => line.trim());
   const given = lines.map((line, index): [string, unknown] => {
     const [, header, value] = /^\s*([\w-]+)\s*:(.*)$/s.exec(line) ?? [];

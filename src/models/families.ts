@@ -64,11 +64,16 @@ function claude(name: string): ProfileOverrides {
 }
 
 function gptLevels(name: string, version: number): ReasoningLevel[] {
-  if (name.includes("-pro")) return ["high"];
+  if (name.includes("-pro")) return version >= 5.2 ? ["high", "xhigh"] : ["high"];
   if (version === 5 && !name.includes("codex")) return ["minimal", ...THREE_LEVELS];
   if (version >= 6.2 || /-astra|^gpt-6\.1-sol/.test(name)) return [...THREE_LEVELS, "xhigh", "max"];
   const stops = version >= 5.1 && !name.includes("codex");
-  return [...(stops ? ["off" as const] : []), ...THREE_LEVELS, ...(version >= 5.2 ? ["xhigh" as const] : [])];
+  return [
+    ...(stops ? ["off" as const] : []),
+    ...THREE_LEVELS,
+    ...(version >= 5.2 ? ["xhigh" as const] : []),
+    ...(version >= 5.6 ? ["max" as const] : []),
+  ];
 }
 
 function gpt(name: string): ProfileOverrides {

@@ -3,7 +3,16 @@
  * The other kinds are faults: the run broke.
  */
 export type ModelErrorKind =
-  "overflow" | "refused" | "auth" | "quota" | "unavailable" | "incomplete" | "budget" | "disk" | "fixture-miss";
+  | "overflow"
+  | "refused"
+  | "auth"
+  | "quota"
+  | "unavailable"
+  | "incomplete"
+  | "budget"
+  | "disk"
+  | "fixture-miss"
+  | "setting";
 
 /** A model call that gave no reply, by kind, whatever the provider. */
 export class ModelError extends Error {

@@ -29,8 +29,12 @@ export interface ReplyConstraints {
 export interface ModelRequest extends RequestOptions, ReplyConstraints {
   messages: readonly Message[];
   tools?: readonly ToolSpec[];
-  /** Reasoning counts against this. */
+  /** Reasoning counts against this, except in a scenario from generator 3 on, which gives it room of its own. */
   maxOutputTokens: number;
+  /** @internal Output tokens to ask for on top of `maxOutputTokens`. With 0, a scenario adds none. */
+  thinkingRoom?: number;
+  /** @internal The client named no output budget, so the gateway chose `maxOutputTokens`. */
+  gatewayBudget?: boolean;
   /**
    * Indexes of the messages after which the prompt is worth caching, where a provider needs to be told.
    * Left out, the provider's default applies: Anthropic caches nothing, and OpenAI the whole prompt.
@@ -46,11 +50,16 @@ export interface ModelRequest extends RequestOptions, ReplyConstraints {
 
 export type StopReason = "end" | "length" | "tool-calls" | "refusal";
 
+/** The category in which Claude refuses a prompt that quotes a model's reasoning as text. */
+export const REASONING_EXTRACTION = "reasoning_extraction";
+
 export interface Reply {
   message: AssistantMessage;
   /** The message's text, without reasoning. */
   text: string;
   stop: StopReason;
+  /** The policy behind a refusal, such as `reasoning_extraction`, where the provider names one. */
+  refusalCategory?: string;
   /** All that was billed, a provider's own compaction passes included. */
   usage: Usage;
   /** If false, the provider gave no cache figures: `usage` counts the whole prompt as uncached. */
@@ -92,6 +101,8 @@ export type Fetch = (url: string, init: RequestInit) => Promise<Response>;
 /** Carries a request's `Purpose` to the simulator. */
 export const PURPOSE_HEADER = "x-foldcheck-purpose";
 export const LONGEST_SUMMARY_HEADER = "x-foldcheck-longest-summary";
+/** The output budget without the room for thinking. */
+export const REPLY_BUDGET_HEADER = "x-foldcheck-reply-budget";
 /** Set on every response of `foldcheck serve` that the simulator made, so that it never passes for a model. */
 export const SIMULATED_HEADER = "x-foldcheck-simulated";
 

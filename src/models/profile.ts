@@ -59,6 +59,8 @@ export const profileSchema = z.strictObject({
   // A fixture stores its profiles, and the oldest lack the optional fields. Left out, each must change no request.
   /** Whether a Chat request adds the level's thinking budget to its output budget. */
   thinkingOnTop: z.boolean().optional(),
+  /** Output tokens that a call gets for thinking, in place of its level's, from generator 3 on. */
+  thinkingRoom: z.int().nonnegative().optional(),
   /** The field of a Chat message that the server reads earlier reasoning from. */
   reasoningField: z.enum(["reasoning_content", "reasoning"]).optional(),
   /** Whether reasoning stays valid in the turns after the provider's own summary. */

@@ -115,7 +115,7 @@ export const PROVIDERS: Record<string, Provider> = {
       "claude-opus-5-5": ANTHROPIC_SOURCE,
       "claude-sonnet-5-6": { ...RESELLERS_SOURCE, prices: claudePrices(2, 0.1) },
       "claude-sonnet-5-5": ANTHROPIC_SOURCE,
-      "claude-haiku-5-5": { ...ANTHROPIC_SOURCE, reasoningLevels: ["off", "low", "medium", "high"] },
+      "claude-haiku-5-5": ANTHROPIC_SOURCE,
       "claude-haiku-4-5": ANTHROPIC_SOURCE,
     },
   },

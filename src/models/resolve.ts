@@ -1,5 +1,6 @@
 import { APIS, type Api } from "../conversation/message.js";
 import { type InputError, unknownName } from "../errors.js";
+import { bedrockPrices, isBedrockId } from "./bedrock.js";
 import { catalogueEntry } from "./catalogue.js";
 import type { ModelConfig } from "./config.js";
 import { claudeName, unpinned } from "./families.js";
@@ -54,13 +55,19 @@ function splitApi(id: string): [string, Api | undefined] {
   return [model, api];
 }
 
+function listedPrices(name: string): Prices | undefined {
+  return Object.values(PROVIDERS).find((provider) => provider.models[name]?.prices)?.models[name]?.prices ?? undefined;
+}
+
 /** What the tables say of one provider's model. */
 function tableEntry(provider: string, entry: Provider, name: string): ProfileOverrides {
   const options = { providerId: entry.catalogueId ?? provider, timestamp: new Date(PROFILES_CHECKED) };
   const catalogued = provider === "local" ? undefined : catalogueEntry(name, options);
+  const prices =
+    provider === "local" ? undefined : (bedrockPrices(name, options.timestamp, listedPrices) ?? catalogued?.prices);
   return {
     ...entry.family?.(name),
-    ...(catalogued?.prices && { prices: catalogued.prices }),
+    ...(prices && { prices }),
     ...(catalogued?.window && { window: catalogued.window }),
   };
 }
@@ -113,12 +120,15 @@ export function resolveProfile(id: string, config: ModelConfig = {}): Profile {
   const fromServed = serves
     ? throughRoute(servedProfile(model, serves, config), route)
     : inferred(provider, name, route);
+  const onBedrock = isBedrockId(name) || /bedrock/i.test(`${provider} ${entry.baseUrl}`);
   const body = { ...forProvider?.body, ...forModel.body };
   const profile = profileSchema.parse({
     ...COMPATIBLE,
     ...entry.defaults,
     // A router has prices of its own, but a name that needs `serves` could be matched with any model's.
     ...(serves ? fromServed : { ...fromServed, ...fromTables }),
+    // Anthropic's guide does not offer it there, and Amazon's only through InvokeModel, which is not called here.
+    ...(onBedrock && { nativeCompaction: false }),
     ...forProvider,
     provider,
     name,
@@ -132,6 +142,7 @@ export function resolveProfile(id: string, config: ModelConfig = {}): Profile {
 
 /** Prices for a model name as a log records it, with no provider, on the day of the call. */
 export function pricesForLoggedModel(name: string, at: number): Prices | null {
-  const listed = Object.values(PROVIDERS).find((provider) => provider.models[name]?.prices);
-  return listed?.models[name]?.prices ?? catalogueEntry(name, { timestamp: new Date(at) })?.prices ?? null;
+  const timestamp = new Date(at);
+  const known = listedPrices(name) ?? bedrockPrices(name, timestamp, listedPrices);
+  return known ?? catalogueEntry(name, { timestamp })?.prices ?? null;
 }

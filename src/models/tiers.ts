@@ -12,6 +12,14 @@ const FAST_MODE: readonly [RegExp, number][] = [
 ];
 const US_ONLY = 1.1;
 const BATCH = 0.5;
+/** The catalogue lags behind OpenAI's newest models, whose pages all give these factors, and lacks Gemini's Flex. */
+const BY_FAMILY: readonly [RegExp, Record<string, number>][] = [
+  [
+    /^gpt-[6-9]/,
+    { "service_tier=flex": 0.5, "service_tier=batch": BATCH, "service_tier=priority": 2, "service_tier=fast": 2 },
+  ],
+  [/^gemini-/, { "service_tier=flex": 0.5 }],
+];
 /** Anthropic and OpenAI each have one price for all their models, which the catalogue lists for only some. */
 const SEARCHES = 10;
 
@@ -35,7 +43,8 @@ function catalogued(name: string): Surcharges {
 const surcharges = new LRUCache<string, Surcharges>({
   max: 1000,
   memoMethod(name) {
-    const { tiers, searches } = catalogued(name);
+    const { tiers: listed, searches } = catalogued(name);
+    const tiers = { ...BY_FAMILY.find(([family]) => family.test(name))?.[1], ...listed };
     if (!/claude/i.test(name)) return { tiers, searches: searches ?? (/^gpt-[5-9]/.test(name) ? SEARCHES : undefined) };
     const fast = FAST_MODE.find(([pattern]) => pattern.test(name))?.[1];
     const claude = { "service_tier=batch": BATCH, "inference_geo=us": US_ONLY, ...(fast && { "speed=fast": fast }) };

@@ -134,6 +134,7 @@ export async function openSession(worker: Worker, subject: Subject): Promise<Ses
     config: worker.config,
     generator: generatorFor(worker, subject),
     defaults: defaultsFor(worker, subject),
+    thinkingTokens: worker.settings.SIM_THINKING,
   });
   return { source, experiment: chosenExperiment(worker, subject), previous: [], complete: async () => [] };
 }

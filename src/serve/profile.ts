@@ -5,7 +5,7 @@ import { COMPATIBLE, PROVIDERS } from "../models/providers.js";
 import { resolveProfile, SIMULATED_MODELS } from "../models/resolve.js";
 
 const FAMILIES: [name: RegExp, provider: string][] = [
-  [/^claude-/, "anthropic"],
+  [/^claude-|\banthropic\.claude-/, "anthropic"],
   [/^(gpt-|o\d)/, "openai"],
   [/^deepseek-[^:]*$/, "deepseek"],
   [/^anthropic\//, "openrouter"],

@@ -1,8 +1,15 @@
 import type { JsonObject, Part } from "../conversation/message.js";
 import { countText } from "../conversation/tokens.js";
-import { LONGEST_SUMMARY_HEADER, PURPOSE_HEADER, type StopReason } from "../models/model.js";
+import {
+  LONGEST_SUMMARY_HEADER,
+  PURPOSE_HEADER,
+  REASONING_EXTRACTION,
+  REPLY_BUDGET_HEADER,
+  type StopReason,
+} from "../models/model.js";
 import { thinkingBudget } from "../models/profile.js";
 import { fieldsOf, replyConstraintsOf, toolChoiceOf } from "../wire/body.js";
+import { longThinkingTokens } from "./long-thinking.js";
 import type { Arrival } from "./refusal.js";
 import { reasons } from "./rules.js";
 import { ANY_OBJECT, sampleOf } from "./sample.js";
@@ -16,8 +23,22 @@ const FILLER = "No model read the conversation, so this line only takes up the r
 export interface Composition {
   content: Part[];
   stop: StopReason;
+  refusalCategory?: string;
   tokens: number;
   reasoningTokens: number;
+}
+
+export const REFUSED_QUOTE: Composition = {
+  content: [],
+  stop: "refusal",
+  refusalCategory: REASONING_EXTRACTION,
+  tokens: 0,
+  reasoningTokens: 0,
+};
+
+/** The output budget without its room for thinking, where foldcheck's client has said what that is. */
+export function replyBudgetOf({ headers }: Arrival): number | undefined {
+  return Number(headers.get(REPLY_BUDGET_HEADER)) || undefined;
 }
 
 /**
@@ -62,12 +83,13 @@ function answerPart(arrival: Arrival, binding: Binding, id: string): Part {
 }
 
 /** Half the output budget, without a thinking budget that was added on top of it. */
-export function summaryTokens({ body, headers, request, profile }: Arrival): number {
+export function summaryTokens(arrival: Arrival): number {
+  const { body, headers, request, profile } = arrival;
   const stated = profile.reasoningStyle === "budget" ? Number(fieldsOf(body.thinking).budget_tokens ?? 0) : 0;
   const implied = profile.thinkingOnTop && request.reasoning ? thinkingBudget(request.reasoning) : 0;
   const budget = Math.min(request.maxOutputTokens, profile.maxOutput);
   // Another client's request may have added nothing.
-  const half = Math.floor((budget - (stated || (implied < budget ? implied : 0))) / 2);
+  const half = Math.floor((replyBudgetOf(arrival) ?? budget - (stated || (implied < budget ? implied : 0))) / 2);
   return Math.min(half, Number(headers.get(LONGEST_SUMMARY_HEADER)) || half);
 }
 
@@ -76,12 +98,18 @@ export function compose(arrival: Arrival, binding: Binding, { id, room }: { id: 
   const answer = answerPart(arrival, binding, id);
   const text = answer.type === "tool-call" ? `${answer.name} ${answer.arguments}` : (answer.text ?? "");
   const tokens = countText(text);
-  if (tokens > room) {
-    const start = answer.type === "text" ? text.slice(0, Math.floor((text.length * room) / tokens)) : "";
-    return { content: start ? [{ type: "text", text: start }] : [], stop: "length", tokens: room, reasoningTokens: 0 };
+  const thought = Math.min(longThinkingTokens(arrival), room);
+  if (thought + tokens > room) {
+    const start = answer.type === "text" ? text.slice(0, Math.floor((text.length * (room - thought)) / tokens)) : "";
+    return {
+      content: start ? [{ type: "text", text: start }] : [],
+      stop: "length",
+      tokens: room,
+      reasoningTokens: thought,
+    };
   }
-  const thinks = reasons(arrival) && tokens + countText(THOUGHT) <= room;
-  const reasoningTokens = thinks ? countText(THOUGHT) : 0;
+  const thinks = thought > 0 || (reasons(arrival) && tokens + countText(THOUGHT) <= room);
+  const reasoningTokens = thinks ? thought || countText(THOUGHT) : 0;
   // OpenAI's Chat API bills reasoning and does not return it.
   const shown = thinks && !(arrival.api === "chat" && arrival.profile.dialect === "openai");
   return {

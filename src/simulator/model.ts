@@ -3,6 +3,7 @@ import type { ModelConfig } from "../models/config.js";
 import type { Clock, Model } from "../models/model.js";
 import type { Profile } from "../models/profile.js";
 import { resolveProfile } from "../models/resolve.js";
+import type { LongThinking } from "./refusal.js";
 import { createSimulator } from "./simulator.js";
 
 /** A Monday, at the start of the longest stretch of DeepSeek's peak hours, so that list prices apply. */
@@ -14,6 +15,7 @@ export interface SimulatedModelOptions {
   profile?: Profile;
   /** A window below the model's own. */
   window?: number;
+  thinking?: LongThinking;
 }
 
 /** A model on a simulator of its own, with an empty cache and a clock that only `sleep` moves. */
@@ -25,7 +27,7 @@ export function simulatedModel(id: string, options: SimulatedModelOptions = {}):
   const sleep = async (ms: number): Promise<void> => {
     time += ms;
   };
-  const simulator = createSimulator({ profileFor: () => profile, now });
+  const simulator = createSimulator({ profileFor: () => profile, now, thinking: options.thinking });
   const connection = {
     baseUrl: "http://simulator.invalid/v1",
     apiKey: "none",

@@ -5,14 +5,17 @@ import type { ServedReply } from "../wire/format.js";
 import { messagesUsage } from "../wire/messages-reply.js";
 import { responsesOutput, responsesUsage } from "../wire/responses-reply.js";
 import { type Composition, digestText, summaryTokens } from "./compose.js";
+import { longThinkingTokens } from "./long-thinking.js";
 import type { Arrival } from "./refusal.js";
 import type { Binding } from "./signatures.js";
 
 /** OpenAI's endpoint takes no output budget, so its summary is given the size of the built-in compactors'. */
 const OPAQUE_SUMMARY_TOKENS = 2000;
 
-function summary(block: JsonObject, { api }: Arrival, tokens: number): Composition {
-  return { content: [{ type: "opaque", provider: { api, block } }], stop: "end", tokens, reasoningTokens: 0 };
+function summary(block: JsonObject, arrival: Arrival, written: number): Composition {
+  const reasoningTokens = longThinkingTokens(arrival);
+  const content = [{ type: "opaque" as const, provider: { api: arrival.api, block } }];
+  return { content, stop: "end", tokens: written + reasoningTokens, reasoningTokens };
 }
 
 /** The provider's own summary: signed text from Anthropic, an opaque item from OpenAI. */
@@ -20,7 +23,11 @@ export function composeSummary(arrival: Arrival, binding: Binding, id: string): 
   if (arrival.api === "messages") {
     const content = digestText(binding.prefix, summaryTokens(arrival));
     const block = { type: "compaction", content, signature: binding.signSummary(content) };
-    return summary(block, arrival, countText(content));
+    const whole = summary(block, arrival, countText(content));
+    const budget = arrival.request.maxOutputTokens;
+    // Anthropic returns nothing of a summary that was cut off.
+    if (whole.reasoningTokens === 0 || whole.tokens <= budget) return whole;
+    return { content: [], stop: "length", tokens: budget, reasoningTokens: Math.min(whole.reasoningTokens, budget) };
   }
   const encrypted_content = `simulated${binding.prefix}`.padEnd(OPAQUE_SUMMARY_TOKENS * OPAQUE_CHARS_PER_TOKEN, "A");
   return summary({ id: `cmp_${id}`, type: "compaction", encrypted_content }, arrival, OPAQUE_SUMMARY_TOKENS);
@@ -30,7 +37,7 @@ export function composeSummary(arrival: Arrival, binding: Binding, id: string): 
 export function compactionFields(reply: ServedReply): JsonObject {
   const iterations = [{ type: "compaction", ...messagesUsage(reply) }];
   return {
-    stop_reason: "compaction",
+    ...(reply.stop === "end" && { stop_reason: "compaction" }),
     usage: { ...messagesUsage({ ...reply, usage: NO_USAGE, longWrite: 0 }), iterations },
   };
 }

@@ -2,12 +2,21 @@ import type { Profile } from "../models/profile.js";
 import type { DecodedRequest } from "../wire/decode.js";
 import type { WireError } from "../wire/encode.js";
 
+/** The mode in which a model that reasons thinks first, whatever that leaves of the output budget. */
+export interface LongThinking {
+  /** For each call. Default what an estimate assumes of the call's level. */
+  tokens?: number;
+  /** Claude refuses a prompt that quotes reasoning. */
+  refusesQuotes?: boolean;
+}
+
 /** A request as it arrived, with the profile of the model that it names. */
 export interface Arrival extends DecodedRequest {
   profile: Profile;
   headers: Headers;
   /** Whether it asks for the provider's own summary. */
   compacts: boolean;
+  thinking?: LongThinking;
 }
 
 /** The provider would answer this request with an error. */

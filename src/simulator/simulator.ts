@@ -10,10 +10,11 @@ import { digest } from "../wire/digest.js";
 import { encodeError, encodeReply } from "../wire/encode.js";
 import { messagesContent } from "../wire/messages-reply.js";
 import { responsesOutput } from "../wire/responses-reply.js";
-import { compose } from "./compose.js";
+import { compose, REFUSED_QUOTE, replyBudgetOf } from "./compose.js";
 import { type Counted, countBlock } from "./count.js";
+import { refusesAsExtraction } from "./long-thinking.js";
 import { compactedResponse, compactionFields, composeSummary } from "./native-compaction.js";
-import { type Arrival, checkWindow, Refusal } from "./refusal.js";
+import { type Arrival, checkWindow, type LongThinking, Refusal } from "./refusal.js";
 import { outputSegments, type Prompt, render } from "./render.js";
 import { checkRules } from "./rules.js";
 import { bind } from "./signatures.js";
@@ -22,6 +23,7 @@ export interface SimulatorOptions {
   /** The profile of a model, by its name on the wire. */
   profileFor(modelName: string, api: Api): Profile;
   now(): number;
+  thinking?: LongThinking;
 }
 
 /** A reply's blocks, as the next request will carry them. */
@@ -56,19 +58,23 @@ function respond(arrival: Arrival, cache: PromptCache, at: number, serial: numbe
     body,
     profile,
   );
-  checkWindow(arrival, prompt.tokens, outputBudgetOf(body) ?? 0);
+  // A scenario lowers this window to the compactor's, and the room for thinking is no part of that.
+  const thinkingRoom = request.maxOutputTokens - (replyBudgetOf(arrival) ?? request.maxOutputTokens);
+  checkWindow(arrival, prompt.tokens, (outputBudgetOf(body) ?? 0) - thinkingRoom);
 
   const id = digest(binding.prefix, String(serial));
   const budget = fieldsOf(body.prompt_cache_options).prewarm ? 0 : request.maxOutputTokens;
   // OpenAI caps the input apart. Elsewhere a reply stops where the window ends.
-  const room = profile.dialect === "openai" ? budget : Math.min(budget, profile.window - prompt.tokens);
+  const room = profile.dialect === "openai" ? budget : Math.min(budget, profile.window - prompt.tokens + thinkingRoom);
   const written = compacts ? composeSummary(arrival, binding, id) : compose(arrival, binding, { id, room });
-  const { content, stop, tokens, reasoningTokens } = written;
+  const { content, stop, refusalCategory, tokens, reasoningTokens } = refusesAsExtraction(arrival)
+    ? REFUSED_QUOTE
+    : written;
   const message: AssistantMessage = { role: "assistant", content };
   const output = profile.cacheRules === "deepseek" ? outputSegments(echoed(api, message), profile) : [];
   const { uncachedInput, cacheRead, cacheWrite, longWrite } = cache.send({ ...prompt, at, output });
   const usage = { uncachedInput, cacheRead, cacheWrite, output: tokens };
-  const reply = { message, stop, usage, longWrite, reasoningTokens };
+  const reply = { message, stop, refusalCategory, usage, longWrite, reasoningTokens };
 
   if (compacts && api === "responses") return compactedResponse(arrival, reply, id, at);
   const windowFull = api === "messages" && stop === "length" && room < budget;
@@ -82,7 +88,11 @@ function respond(arrival: Arrival, cache: PromptCache, at: number, serial: numbe
 }
 
 /** A provider with a window, request rules and a prompt cache, and no model: it never tries to answer a question. */
-export function createSimulator({ profileFor, now }: SimulatorOptions): (request: Request) => Promise<Response> {
+export function createSimulator({
+  profileFor,
+  now,
+  thinking,
+}: SimulatorOptions): (request: Request) => Promise<Response> {
   const caches = new Map<string, PromptCache>();
   let serial = 0;
 
@@ -99,7 +109,7 @@ export function createSimulator({ profileFor, now }: SimulatorOptions): (request
       const compacts = api === "messages" ? Boolean(decoded.body.compaction) : isCompactPath(pathname);
       const cache = caches.get(decoded.model) ?? createCache(profile);
       caches.set(decoded.model, cache);
-      return respond({ ...decoded, profile, compacts, headers: request.headers }, cache, now(), serial++);
+      return respond({ ...decoded, profile, compacts, thinking, headers: request.headers }, cache, now(), serial++);
     } catch (error) {
       if (error instanceof Refusal) return encodeError(api, error.error);
       if (error instanceof InputError) return encodeError(api, { status: 400, message: messageOf(error) });

@@ -51,6 +51,7 @@ function toModelRequest({ api, body, request }: DecodedRequest, input: Compactor
     ...request,
     messages,
     maxOutputTokens: outputBudgetOf(body) ?? defaultBudget(request, input),
+    ...(outputBudgetOf(body) === undefined ? { gatewayBudget: true } : request.reasoning && { thinkingRoom: 0 }),
     purpose: "summary",
     relayed: true,
     signal: input.signal,

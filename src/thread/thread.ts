@@ -15,6 +15,7 @@ import { type Answers, type AskOptions, askOn } from "./ask.js";
 import { BillMeter, type ConversationBill } from "./bill.js";
 import { type FoldRow, largestCall, summaryIn } from "./fold-row.js";
 import { isolated, maskNonce, withNonce } from "./nonce.js";
+import { checkOwnSettings } from "./own-settings.js";
 import { type FoldRecord, isOpaque } from "./record.js";
 import type { ThreadRun } from "./run.js";
 import { runFold } from "./run-fold.js";
@@ -135,6 +136,7 @@ export class Thread {
   ): Promise<ThreadFold> {
     const { before, next, conversation, warming } = around;
     const { calls, error } = record;
+    checkOwnSettings(this.#run, this.#trial.summaryModel, record);
     const { tokenScale } = this.#setup;
     const scaled = (tokens: number): number => Math.round(tokens * tokenScale);
     const summariser = spendOf(calls, this.#trial.summaryModel);

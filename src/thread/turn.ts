@@ -22,7 +22,8 @@ export function sendTurn(
   { messages, tools, options }: Turn,
   maxOutputTokens = SHORT_REPLY_TOKENS,
 ): Promise<Reply> {
-  return model.complete({ ...options, messages, tools, maxOutputTokens, cacheAfter: [messages.length - 1] });
+  const cacheAfter = [messages.length - 1];
+  return model.complete({ ...options, messages, tools, maxOutputTokens, thinkingRoom: 0, cacheAfter });
 }
 
 export function withQuestion(turn: Turn, question: string): Turn {

@@ -5,7 +5,7 @@ import { createModel } from "../models/client.js";
 import type { ModelConfig } from "../models/config.js";
 import { type Credentials, endpointOf } from "../models/endpoint.js";
 import { identifyLocalServer } from "../models/local-server.js";
-import { type Clock, type Fetch, type Model, wrapModel } from "../models/model.js";
+import { type Clock, type Fetch, type Model, SIMULATED_HEADER, wrapModel } from "../models/model.js";
 import { type Network, openNetwork } from "../models/network.js";
 import { preflight } from "../models/preflight.js";
 import { type Profile, type ReasoningLevel, supportedLevel } from "../models/profile.js";
@@ -80,11 +80,31 @@ export function liveModels(setup: LiveSetup): OpenModel {
     const concurrency = setup.concurrency ?? (local ? 1 : HOSTED_CONCURRENCY);
     const gate = gates.get(profile.provider) ?? pLimit(concurrency);
     gates.set(profile.provider, gate);
-    const simulated = local?.simulated ?? false;
+    // A hosted provider's address may lead to `foldcheck serve` too, which the answer to the preflight shows.
+    let simulated = local?.simulated ?? false;
+    const watched: Network["send"] = async (url, init) => {
+      const response = await send(url, init);
+      simulated ||= response.headers.get(SIMULATED_HEADER) !== null;
+      return response;
+    };
     const headers = { ...local?.headers, ...endpoint.headers };
-    const metered: Budget = simulated ? { reserve: (call) => budget.reserve({ ...call, simulated }) } : budget;
+    const metered: Budget = {
+      async reserve(call) {
+        if (simulated) return budget.reserve({ ...call, simulated });
+        const held = await budget.reserve(call);
+        return { ...held, settle: (reply) => (simulated ? held.release() : held.settle(reply)) };
+      },
+    };
     const connect: LiveModel["connect"] = (onExchange) => {
-      const connection = { ...endpoint, headers, fetch: send, now: clock.now, timeoutMs, budget: metered, onExchange };
+      const connection = {
+        ...endpoint,
+        headers,
+        fetch: watched,
+        now: clock.now,
+        timeoutMs,
+        budget: metered,
+        onExchange,
+      };
       return wrapModel(
         createModel({ id, profile, evidence: simulated ? "simulated" : "live", connection }),
         (request, call) => gate(call, request),

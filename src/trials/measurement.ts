@@ -14,6 +14,9 @@ const CORRECTIONS: readonly Correction[] = [
   },
   { version: 2, beside: "folds", fields: ["bill", "overflowAt"] },
   { version: 2, beside: "strategy", fields: ["summaryTokens"] },
+  { version: 2, beside: "usage", fields: ["costUsd"] },
+  { version: 2, beside: "summarised", fields: ["needed"] },
+  { version: 2, beside: "cuts", fields: ["ceiling", "present"] },
   { version: 2, beside: "probe", fields: ["death"] },
 ];
 

@@ -17,9 +17,14 @@ export function simulatedSource(setup: {
   config: ModelConfig;
   generator: ScenarioGenerator;
   defaults: TrialDefaults;
+  /** Makes the model think this long on every call. */
+  thinkingTokens?: number;
 }): Trials {
-  const { id, config, generator, defaults } = setup;
+  const { id, config, generator, defaults, thinkingTokens: tokens } = setup;
   const estimating = !isSimulated(id);
+  // An estimate prices the run in which nothing goes wrong, and an older generator leaves no room for long thinking.
+  const thinks = tokens !== undefined || (estimating && generator.addsThinkingRoom);
+  const thinking = thinks ? { tokens, refusesQuotes: !estimating } : undefined;
   return {
     generator,
     defaults,
@@ -31,7 +36,7 @@ export function simulatedSource(setup: {
           `SUMMARY_MODEL=${summaryModel} would blur simulated summaries into ${id}'s scores. Name a real model.`,
         );
       const simulate = (modelId: string): ReturnType<typeof simulatedModel> =>
-        simulatedModel(modelId, { profile: resolveProfile(modelId, config), window });
+        simulatedModel(modelId, { profile: resolveProfile(modelId, config), window, thinking });
       const billed = (model: Model): Model => (estimating ? scaleInput(model, model.profile.tokenFactor) : model);
       const { model, clock } = simulate(id);
       const unique = uniqueLabels();

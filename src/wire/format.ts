@@ -7,6 +7,7 @@ import type { Usage } from "../models/usage.js";
 export interface ServedReply {
   message: AssistantMessage;
   stop: StopReason;
+  refusalCategory?: string;
   usage: Usage;
   /** If false, the response has no cache figures. */
   cacheReported?: boolean;

@@ -47,6 +47,9 @@ function whole(reply: ServedReply, { id, model, extra }: Envelope): JsonObject {
     content: messagesContent(reply.message),
     stop_reason: STOPS[reply.stop],
     stop_sequence: null,
+    ...(reply.refusalCategory && {
+      stop_details: { type: "refusal", category: reply.refusalCategory, explanation: null },
+    }),
     usage: messagesUsage(reply),
     ...extra,
   };
@@ -83,7 +86,7 @@ function inPieces(block: JsonObject): JsonObject[] {
 }
 
 function stream(reply: ServedReply, envelope: Envelope): string[] {
-  const { content, stop_reason = null, context_management, ...message } = whole(reply, envelope);
+  const { content, stop_reason = null, stop_details, context_management, ...message } = whole(reply, envelope);
   const { cache_creation: _onlyAtStart, ...usage } = fieldsOf(message.usage);
   const blocks = (content as JsonObject[]).flatMap((block, index): JsonObject[] => {
     const [content_block = block, ...deltas] = inPieces(block);
@@ -99,7 +102,7 @@ function stream(reply: ServedReply, envelope: Envelope): string[] {
     ...blocks,
     {
       type: "message_delta",
-      delta: { stop_reason, stop_sequence: null },
+      delta: { stop_reason, stop_sequence: null, ...(stop_details ? { stop_details } : {}) },
       usage,
       ...(context_management ? { context_management } : {}),
     },

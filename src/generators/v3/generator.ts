@@ -26,7 +26,7 @@ function lateResult(name: string, nearest: number): ProbeClass {
   };
 }
 
-/** Only its differences from generator 2 stand here. It matches answers exactly, and plants two facts late. */
+/** Only its differences from generator 2 stand here. It matches answers exactly, plants two facts late and allows for thinking. */
 export const v3: ScenarioGenerator = {
   ...v2,
   version: 3,
@@ -38,6 +38,8 @@ export const v3: ScenarioGenerator = {
       question: "What is the value of RETRY_BUDGET in config.ts? Reply with the number and no other words.",
     },
   },
+  summaries: { ...v2.summaries, omitsReasoning: true },
+  addsThinkingRoom: true,
   scorer: EXACT_MATCH,
   probeClasses: [...v2.probeClasses, lateResult("recent-result", 2), lateResult("latest-result", 0)],
 };

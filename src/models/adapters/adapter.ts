@@ -17,6 +17,7 @@ export interface BuiltRequest {
 export interface ParsedReply {
   content: Part[];
   stop: StopReason;
+  refusalCategory?: string;
   usage: ApiUsage;
   reasoningDropped?: number;
   /** What a native compaction returned. */
@@ -48,6 +49,11 @@ export const replyUsageSchema = apiUsageSchema.refine(
 
 export function levelOf(request: ModelRequest, profile: Profile): ReasoningLevel {
   return supportedLevel(profile, request.reasoning ?? "low");
+}
+
+/** The output budget to send. `levelBudget` is for an API on which thinking has a fixed budget. */
+export function outputBudget(request: ModelRequest, profile: Profile, levelBudget = 0): number {
+  return Math.min(request.maxOutputTokens + Math.max(levelBudget, request.thinkingRoom ?? 0), profile.maxOutput);
 }
 
 export function parseReply<Schema extends z.ZodType>(schema: Schema, value: unknown): z.output<Schema> {

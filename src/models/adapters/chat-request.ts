@@ -3,7 +3,7 @@ import type { JsonObject } from "../../conversation/message.js";
 import { BREAKPOINT } from "../../conversation/responses-format.js";
 import type { ModelRequest } from "../model.js";
 import { type Profile, thinkingBudget } from "../profile.js";
-import { type BuiltRequest, levelOf } from "./adapter.js";
+import { type BuiltRequest, levelOf, outputBudget } from "./adapter.js";
 import { openAICache } from "./openai-shared.js";
 import { openAIFormat, toolChoiceField } from "./reply-constraints.js";
 
@@ -48,7 +48,7 @@ export function buildChatRequest(request: ModelRequest, profile: Profile): Built
     ...(marked.has(index) && message.content && { content: [{ type: "text", text: message.content, ...marker }] }),
   }));
   const thinking = profile.thinkingOnTop ? thinkingBudget(levelOf(request, profile)) : 0;
-  const maxOutputTokens = Math.min(request.maxOutputTokens + thinking, profile.maxOutput);
+  const maxOutputTokens = outputBudget(request, profile, thinking);
   const body = {
     model: profile.name,
     messages,

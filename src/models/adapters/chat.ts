@@ -87,6 +87,7 @@ function toReply(completion: unknown): ParsedReply {
   return {
     content,
     stop: message.refusal ? "refusal" : (STOPS[finish_reason] ?? ended),
+    ...(finish_reason === "content_filter" && { refusalCategory: finish_reason }),
     usage: { service_tier, ...usage },
   };
 }

@@ -2,7 +2,7 @@ import { toMarkedAnthropic } from "../../conversation/anthropic-format.js";
 import { type JsonObject, partsOf } from "../../conversation/message.js";
 import type { ModelRequest } from "../model.js";
 import { LEAST_THINKING, type Profile, type ReasoningLevel, thinkingBudget } from "../profile.js";
-import { type BuiltRequest, levelOf } from "./adapter.js";
+import { type BuiltRequest, levelOf, outputBudget } from "./adapter.js";
 import { toolChoiceField } from "./reply-constraints.js";
 
 const API_VERSION = "2026-10-21";
@@ -25,7 +25,7 @@ export function buildMessagesRequest(request: ModelRequest, profile: Profile, co
   const level = levelOf(request, profile);
   // A fixed thinking budget must be smaller than the output budget, so it goes on top.
   const thinking = profile.reasoningStyle === "budget" ? thinkingBudget(level) : 0;
-  const maxOutputTokens = Math.min(request.maxOutputTokens + thinking, profile.maxOutput);
+  const maxOutputTokens = outputBudget(request, profile, thinking);
   const marked = new Set(profile.cacheRules === "anthropic" ? request.cacheAfter : []);
   const reasoning = thinkingFields(level, profile, thinking);
   const body = {

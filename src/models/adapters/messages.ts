@@ -12,6 +12,7 @@ import { sharedClients } from "./shared-clients.js";
 const messageSchema = z.object({
   content: z.array(jsonObjectSchema),
   stop_reason: z.string(),
+  stop_details: z.object({ category: z.string().nullish() }).nullish(),
   input_transformations: z.array(z.object({ type: z.string() })).nullish(),
   usage: replyUsageSchema,
 });
@@ -76,7 +77,7 @@ const STOPS: Record<string, StopReason> = {
 };
 
 function toReply(value: unknown): ParsedReply {
-  const { content: blocks, stop_reason, usage, input_transformations } = parseReply(messageSchema, value);
+  const { content: blocks, stop_reason, stop_details, usage, input_transformations } = parseReply(messageSchema, value);
   const stop = STOPS[stop_reason];
   if (!stop) throw new ModelError("incomplete", `the reply ended early (${stop_reason})`);
   const content = blocks.map((block, index) => fromAnthropicBlock(block, `Block ${index} of the reply`));
@@ -84,6 +85,7 @@ function toReply(value: unknown): ParsedReply {
     content,
     messages: [{ role: "assistant", content }],
     stop,
+    refusalCategory: stop_details?.category ?? undefined,
     usage,
     reasoningDropped: input_transformations?.filter(({ type }) => type === "thinking_dropped").length,
   };

@@ -10,6 +10,7 @@ import {
   type Adapter,
   type BuiltRequest,
   levelOf,
+  outputBudget,
   type ParsedReply,
   parseReply,
   replyUsageSchema,
@@ -50,7 +51,7 @@ function promptFields(request: ModelRequest, profile: Profile): JsonObject {
 }
 
 function build(request: ModelRequest, profile: Profile): BuiltRequest {
-  const maxOutputTokens = Math.min(Math.max(request.maxOutputTokens, MIN_OUTPUT_TOKENS), profile.maxOutput);
+  const maxOutputTokens = Math.max(outputBudget(request, profile), MIN_OUTPUT_TOKENS);
   const body = {
     ...promptFields(request, profile),
     ...(request.tools?.length ? toolChoiceField("responses", request) : {}),
@@ -101,6 +102,7 @@ function toReply(value: unknown, budget: unknown): ParsedReply {
     content,
     messages,
     stop,
+    ...(incomplete_details?.reason === "content_filter" && { refusalCategory: "content_filter" }),
     usage: { service_tier, ...usage },
     reasoningDropped: input_transformations?.filter(({ type }) => type === "reasoning").length,
   };
@@ -118,7 +120,10 @@ export const responsesAdapter: Adapter = {
     },
   },
   compact: {
-    build: (request, profile) => ({ body: promptFields(request, profile), maxOutputTokens: request.maxOutputTokens }),
+    build: (request, profile) => ({
+      body: promptFields(request, profile),
+      maxOutputTokens: outputBudget(request, profile),
+    }),
     async send(body, options, signal) {
       const { client, fetchOptions } = await openAIClient(options);
       return toReply(

@@ -15,6 +15,7 @@ export const runSchema = z.object({
   CONCURRENCY: count.optional(),
   CALL_TIMEOUT: duration.refine((value) => value > 0, "use a duration above 0").optional(),
   LOCAL_WINDOW: count.optional(),
+  SIM_THINKING: count.optional(),
 });
 
 /** What is run, and within which limits. None of it changes a request, so none of it is recorded. */

@@ -1,3 +1,4 @@
+import { withoutReasoning } from "../../compaction/reasoning.js";
 import type { Message } from "../../conversation/message.js";
 import { groupBy } from "../../group.js";
 import { WordFinder } from "../../probes/mining/words.js";
@@ -12,7 +13,7 @@ export function fatesOf({ needed, history }: LogCut, fold: FoldRecord): NeededVa
   const finder = new WordFinder(needed.map(({ value }) => value));
   const heldBy = (messages: readonly Message[]): Set<string> =>
     new Set(textsOf(messages).flatMap((text) => [...finder.in(text)]));
-  const [handed, losses] = [heldBy(history), traceLosses([fold], heldBy)];
+  const [handed, losses] = [heldBy(withoutReasoning(history)), traceLosses([fold], heldBy)];
   const fateOf = (value: string): NeededValue["fate"] => {
     // After a failed fold everything is still there, which is no credit to the compactor.
     if (fold.outcome !== "folded" || fold.options.clearToolResults) return "unknown";
@@ -21,6 +22,7 @@ export function fatesOf({ needed, history }: LogCut, fold: FoldRecord): NeededVa
     return loss.shown ? "shown" : isOpaque(fold) ? "unknown" : "gone";
   };
   // An aborted turn is left out of the history, and what only it held was never handed over.
+  // Nor is a value owed that stood only in reasoning, which providers drop after an edit and refuse to see quoted.
   return needed.filter(({ value }) => handed.has(value)).map((use) => ({ ...use, fate: fateOf(use.value) }));
 }
 
