@@ -1,8 +1,10 @@
 import { type Command, Option } from "commander";
 import { type CheckOptions, type CheckReport, checkCompactor, judgeChecks } from "../checks/index.js";
 import { InputError } from "../errors.js";
+import { launchCommand } from "../subjects/agent/launch.js";
 import { commandCompactor } from "../subjects/command.js";
 import { safeText } from "../text/format.js";
+import { watchAgent } from "./watch-agent.js";
 
 interface CheckFlags extends Omit<CheckOptions, "timeoutMs" | "transcripts"> {
   command?: string;
@@ -22,10 +24,7 @@ async function checkWholeAgent(
   options: CheckOptions & { tool?: string },
 ): Promise<[CheckReport, ...string[]]> {
   const { checkAgent, describeAgent } = await import("../checks/agent/index.js");
-  // An exit removes the scratch folders, which a signal would leave.
-  const exit = (): never => process.exit(130);
-  process.once("SIGINT", exit);
-  const report = await checkAgent(command, options).finally(() => process.off("SIGINT", exit));
+  const report = await watchAgent(launchCommand(command), (launch) => checkAgent(command, options, { launch }));
   return [report, ...describeAgent(report)];
 }
 

@@ -1,5 +1,7 @@
 import { type Command, InvalidArgumentError } from "commander";
 import { InputError } from "../errors.js";
+import { runSchema } from "../run/settings/run.js";
+import { parseVariables, readVariables } from "../run/settings/variables.js";
 import { createServeLog } from "../serve/log.js";
 import { serve } from "../serve/serve.js";
 import { safeText } from "../text/format.js";
@@ -38,7 +40,16 @@ async function run(options: { port: number; upstream?: string }): Promise<void> 
   const upstream = options.upstream === undefined ? undefined : parseUpstream(options.upstream, port);
   const log = createServeLog(upstream !== undefined);
   const print = (text: string): void => console.log(safeText(text));
-  const server = await serve({ port, upstream, now: Date.now, onServed: (served) => print(log.add(served)) });
+  const variables = readVariables(process.cwd());
+  const thinkingTokens = parseVariables(runSchema.pick({ SIM_THINKING: true }), variables).SIM_THINKING;
+  const server = await serve({
+    port,
+    upstream,
+    variables,
+    thinkingTokens,
+    now: Date.now,
+    onServed: (served) => print(log.add(served)),
+  });
   const stopped = stopSignal();
   print(`Listening on ${server.origin} (OpenAI clients: ${server.origin}/v1)`);
   print(upstream ? `Passing requests through to ${upstream.origin}.` : "Replies are simulated: no model answers.");

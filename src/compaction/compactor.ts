@@ -22,6 +22,8 @@ export interface CompactorInput {
   wording?: SummaryWording;
   /** @internal Under generator 1, a command and the gateway send only what they did when it was released. */
   firstGateway?: boolean;
+  /** @internal Before generator 3, the gateway counts no tokens, lists no models and keeps no responses. */
+  plainGateway?: boolean;
 }
 
 export interface Compacted {

@@ -1,4 +1,5 @@
 import type { Fixture } from "../trials/fixture.js";
+import type { Masker } from "../trials/masks.js";
 import { correctedFields } from "../trials/measurement.js";
 
 /** Wording, and how the result was come by. */
@@ -25,8 +26,14 @@ function differences(before: unknown, after: unknown, path: string, measurement:
  * Names the first stored value that `replayed` does not have. A field that is new or was corrected since the recording
  * is no difference, and nor is the verdict of a result in which a corrected figure has moved.
  */
-export function figureDrift(stored: Pick<Fixture, "results" | "measurement">, replayed: unknown): string | undefined {
-  const found = differences(stored.results, replayed, "results", stored.measurement);
+export function figureDrift(
+  stored: Pick<Fixture, "results" | "measurement">,
+  replayed: unknown,
+  mask: Masker = (text) => text,
+): string | undefined {
+  const found = differences(stored.results, replayed, "results", stored.measurement).filter(
+    ({ before, after }) => typeof before !== "string" || typeof after !== "string" || mask(before) !== mask(after),
+  );
   const excused = found.flatMap(({ path, corrected }) => (corrected ? `results.${path.split(".")[1]}.verdict` : []));
   const first = found.find(({ path, corrected }) => !corrected && !excused.includes(path));
   return first && `${first.path} was ${JSON.stringify(first.before)} and is now ${JSON.stringify(first.after)}`;

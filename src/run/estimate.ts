@@ -8,6 +8,8 @@ import { byCodeUnit } from "../strings.js";
 import { formatTokens, formatUsd, terminalTable } from "../text/format.js";
 
 export const ESTIMATE_FILE = "estimate.json";
+/** Opens a dry run's lines of progress. */
+export const ESTIMATING = "Estimating: ";
 
 interface EstimateRow {
   model: string;

@@ -9,10 +9,13 @@ import { ModelError } from "../models/model-error.js";
 import { spendOf } from "../models/spend.js";
 import type { BaseResult } from "../presentation/result.js";
 import { oneLine } from "../text/format.js";
+import { throttled } from "../text/progress.js";
+import { type Masker, replayMasker } from "../trials/masks.js";
 import { testModel } from "../trials/routing.js";
 import type { TestMeta } from "./channel.js";
 import { figureDrift } from "./drift.js";
 import { type Ending, entriesOf, isAssertion } from "./entries.js";
+import { ESTIMATING } from "./estimate.js";
 import { ledgerState } from "./run-folder.js";
 import { noFindings, presentedIn, type Scope, scopes } from "./scope.js";
 import { fixturePath, openSession, type Session, type Subject } from "./session.js";
@@ -38,13 +41,19 @@ function tell(text: string): void {
   process.stderr.write(`${oneLine(text)}\n`);
 }
 
+const tellSometimes = throttled(tell);
+
 function hostFor(worker: Worker, subject: Subject, session: Session, scope: Scope, notes: string[]): Host {
   const live = subject.kind === "live";
   return {
     model: subject.model,
     trials: session.source,
     settings: asOptions(experimentOf(session.experiment), worker.mode.stateDir),
-    progress: (text) => live && tell(`${subject.file} · ${subject.model} · ${text}`),
+    progress(text) {
+      const line = `${subject.file} · ${subject.model} · ${text}`;
+      if (live) tell(line);
+      else if (worker.mode.dryRun) tellSometimes(ESTIMATING + line);
+    },
     usesPrivateText(name) {
       if (!live || !worker.mode.record) return;
       const warning = `Warning: recording puts the text of ${name} in ${fixturePath(subject)} and its snapshot. Read both before you commit them.`;
@@ -65,6 +74,10 @@ export async function runCase(
   const notes = subject.note ? [subject.note] : [];
   const snapshotted = new Set<BaseResult>();
   const pathOf = (result: BaseResult): string => snapshotPath(subject.stem, [...scope.results.keys()].indexOf(result));
+  const masker = (): Masker => {
+    const recordedAt = ending.session?.recording?.recordedAt;
+    return replayMasker([], recordedAt ? [Date.parse(recordedAt)] : []);
+  };
   const scope: Scope = {
     config: worker.config,
     dryRun: mode.dryRun,
@@ -74,8 +87,8 @@ export async function runCase(
       snapshotted.add(result);
       // Live wording differs from run to run, and a simulated summary is no model's.
       if (result.evidence !== "recorded") return undefined;
-      if (worker.updateSnapshots) await writeSnapshot(root, pathOf(result), presentedIn(scope, result));
-      return snapshotDifference(root, pathOf(result), presentedIn(scope, result));
+      if (worker.updateSnapshots) await writeSnapshot(root, pathOf(result), presentedIn(scope, result), masker());
+      return snapshotDifference(root, pathOf(result), presentedIn(scope, result), masker());
     },
   };
   const ending: Ending = { scope, evidence: EVIDENCE_OF[subject.kind] };
@@ -103,7 +116,7 @@ export async function runCase(
     if (fault) throw fault;
     const results = [...scope.results.keys()];
     if (results.some(({ verdict }) => verdict === "error")) return;
-    const drift = subject.options.asRecorded && session.stored && figureDrift(session.stored, results);
+    const drift = subject.options.asRecorded && session.stored && figureDrift(session.stored, results, masker());
     if (drift)
       throw new InputError(`The replay differs from the result that ${fixturePath(subject)} stored: ${drift}.`);
     if ([...scope.results].some(([result, { definition }]) => definition.isUnfinished?.(result))) return;
@@ -113,7 +126,7 @@ export async function runCase(
     for (const result of mode.record && ending.evidence === "live" ? results : []) {
       // A matcher that failed earlier must not leave an old snapshot beside a new fixture.
       if (snapshotted.has(result) || existsSync(join(root, pathOf(result))))
-        await writeSnapshot(root, pathOf(result), presentedIn(scope, result));
+        await writeSnapshot(root, pathOf(result), presentedIn(scope, result), masker());
     }
   }
 

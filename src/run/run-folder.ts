@@ -1,10 +1,11 @@
-import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { type Budget, type Limits, sharedBudget } from "../models/budget.js";
 import { diskError, type Headroom, holdHeadroom } from "../models/disk.js";
 import { Ledger, NO_SPENDING, type Spending, spendingSchema } from "../models/ledger.js";
 import { sumKnown } from "../models/prices.js";
 import type { LedgerState, Provided } from "./channel.js";
+import { LOCK } from "./run-lock.js";
 import type { Mode } from "./settings/mode.js";
 
 const LEDGER = "ledger.jsonl";
@@ -38,8 +39,9 @@ export function runStore(mode: Mode, provided: Provided, limits: Limits): RunSto
   function open(): { budget: Budget; headroom: Headroom } {
     try {
       const own = isOwn(mode, provided);
-      if (!own) rmSync(folder, { recursive: true, force: true });
       mkdirSync(folder, { recursive: true });
+      for (const name of own ? [] : readdirSync(folder))
+        if (name !== LOCK) rmSync(join(folder, name), { recursive: true, force: true });
       if (!own) writeFileSync(join(folder, OWNER), provided.runId);
       const headroom = holdHeadroom(folder);
       return { headroom, budget: sharedBudget(new Ledger(join(folder, LEDGER), runTag(provided)), limits, headroom) };
@@ -66,7 +68,7 @@ export function runStore(mode: Mode, provided: Provided, limits: Limits): RunSto
 }
 
 export function ledgerState(mode: Mode, provided: Provided): LedgerState | undefined {
-  if (!mode.live || !isOwn(mode, provided)) return undefined;
+  if (!mode.live || provided.refusal || !isOwn(mode, provided)) return undefined;
   try {
     const balance = Ledger.read(join(runFolder(mode, provided), LEDGER), runTag(provided));
     return balance && { shard: provided.shard?.index ?? 0, spending: balance.spending, entries: balance.entries };

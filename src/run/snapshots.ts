@@ -4,6 +4,7 @@ import { writeWhole } from "../files.js";
 import type { Presented } from "../presentation/view.js";
 import { lineDiff } from "../text/diff.js";
 import { markdownCode, safeText } from "../text/format.js";
+import type { Masker } from "../trials/masks.js";
 import { SNAPSHOTS } from "./paths.js";
 
 function render(result: Presented): string {
@@ -21,15 +22,15 @@ export function snapshotPath(stem: string, position: number): string {
   return `${SNAPSHOTS}/${stem}${position === 0 ? "" : `.${position + 1}`}.md`;
 }
 
-export function writeSnapshot(root: string, path: string, result: Presented): Promise<void> {
-  return writeWhole(join(root, path), render(result));
+export function writeSnapshot(root: string, path: string, result: Presented, mask: Masker): Promise<void> {
+  return writeWhole(join(root, path), mask(render(result)));
 }
 
 /** Says how the result's summaries differ from the stored ones, if they do. */
-export function snapshotDifference(root: string, path: string, result: Presented): string | undefined {
+export function snapshotDifference(root: string, path: string, result: Presented, mask: Masker): string | undefined {
   const update = "Run `vitest run -u` to write it from the fixture.";
   if (!existsSync(join(root, path))) return `The summary snapshot ${path} is missing. ${update}`;
-  const diff = lineDiff(new TextDecoder().decode(readFileSync(join(root, path))), render(result));
+  const diff = lineDiff(mask(new TextDecoder().decode(readFileSync(join(root, path)))), mask(render(result)));
   return diff
     ? `The summaries differ from the snapshot ${path}. If the change is meant: ${update}\n${safeText(diff)}`
     : undefined;

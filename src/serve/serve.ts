@@ -1,10 +1,13 @@
 import type { HttpBindings } from "@hono/node-server";
 import type { Api } from "../conversation/message.js";
 import { InputError, messageOf } from "../errors.js";
+import type { Credentials } from "../models/endpoint.js";
 import { SIMULATED_HEADER } from "../models/model.js";
+import { openNetwork } from "../models/network.js";
 import { redactKey } from "../models/redact.js";
 import { createSimulator } from "../simulator/simulator.js";
 import { apiOfPath, parseBody, parseJson } from "../wire/body.js";
+import { requestText } from "../wire/content-encoding.js";
 import { digest } from "../wire/digest.js";
 import { encodeError } from "../wire/encode.js";
 import { type Loopback, listen, MAX_REQUEST_MIB, readBody } from "../wire/loopback.js";
@@ -38,6 +41,10 @@ export interface Served {
 export interface ServeOptions {
   port: number;
   upstream?: URL;
+  /** Holds the proxy variables, for `upstream`. */
+  variables?: Credentials;
+  /** Makes the simulated model think this long on every call, and refuse quoted reasoning. */
+  thinkingTokens?: number;
   now(): number;
   onServed(served: Served): void;
 }
@@ -67,21 +74,26 @@ function analyse(
   }
 }
 
-function handler({
-  upstream,
-  now,
-  onServed,
-}: ServeOptions): (request: Request, env: HttpBindings) => Promise<Response> {
-  const simulator = createSimulator({ profileFor: profileOfName, now });
+async function handler(options: ServeOptions): Promise<(request: Request, env: HttpBindings) => Promise<Response>> {
+  const { upstream, now, onServed, variables = {}, thinkingTokens: tokens } = options;
+  const network = upstream && (await openNetwork(variables, { baseUrl: upstream.href, local: true }));
+  const thinking = tokens ? { tokens, refusesQuotes: true } : undefined;
+  const simulator = createSimulator({ profileFor: profileOfName, now, thinking });
   const watcher = createWatcher();
   let count = 0;
 
-  async function answer(request: Request, api: Api, bytes: Buffer | undefined): Promise<Response> {
+  async function answer(
+    request: Request,
+    api: Api,
+    bytes: Buffer | undefined,
+    text: string | InputError,
+  ): Promise<Response> {
     const { method, url, headers } = request;
     const message = `foldcheck serve takes requests of up to ${MAX_REQUEST_MIB} MiB.`;
     if (!bytes) return encodeError(api, { status: 413, message });
-    if (upstream) return forward(upstream, request, bytes);
-    return simulator(new Request(url, { method, headers, body: method === "POST" ? bytes : undefined }));
+    if (upstream && network) return forward(upstream, request, bytes, network.fetch);
+    if (text instanceof InputError) return encodeError(api, { status: 400, message: text.message });
+    return simulator(new Request(url, { method, headers, body: method === "POST" ? text : undefined }));
   }
 
   return async (request, { incoming, outgoing }) => {
@@ -90,11 +102,14 @@ function handler({
     const api = method === "POST" ? apiOfPath(pathname) : undefined;
     const [number, at] = [++count, now()];
     const bytes = await readBody(incoming);
-    const response = await answer(request, api ?? "chat", bytes);
+    const body = bytes ? requestText(bytes, headers) : "";
+    const response = await answer(request, api ?? "chat", bytes, body);
     if (!upstream) response.headers.set(SIMULATED_HEADER, "1");
 
-    const sent = api && bytes && { api, number, at, text: withoutKeys(bytes.toString(), headers) };
-    const found = sent ? analyse(watcher, sent, response.ok) : {};
+    const sent = api && bytes && typeof body === "string" && { api, number, at, text: withoutKeys(body, headers) };
+    const found = sent
+      ? analyse(watcher, sent, response.ok)
+      : { ...(body instanceof InputError && { unread: body.message }) };
     const streamed = response.headers.get("content-type")?.includes("event-stream") ?? false;
     const simulated = response.headers.has(SIMULATED_HEADER);
     return tap(response, (text, whole) => {
@@ -113,8 +128,8 @@ function handler({
 }
 
 /** The simulator, or a pass-through to `upstream`, on a loopback port. */
-export function serve(options: ServeOptions): Promise<Loopback> {
-  return listen(options.port, handler(options)).catch((error: NodeJS.ErrnoException) => {
+export async function serve(options: ServeOptions): Promise<Loopback> {
+  return listen(options.port, await handler(options)).catch((error: NodeJS.ErrnoException) => {
     throw new InputError(`Cannot listen on port ${options.port} (${error.code}). Choose another with --port.`);
   });
 }

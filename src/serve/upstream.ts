@@ -1,4 +1,5 @@
 import { messageOf } from "../errors.js";
+import type { Fetch } from "../models/model.js";
 import { apiOfPath } from "../wire/body.js";
 import { encodeError } from "../wire/encode.js";
 
@@ -19,10 +20,10 @@ function upstreamUrl(upstream: URL, { pathname, search }: URL): URL {
 }
 
 /** Sends a request on as it came, key included, and returns the response while its body is still arriving. */
-export async function forward(upstream: URL, request: Request, body: Uint8Array): Promise<Response> {
+export async function forward(upstream: URL, request: Request, body: Uint8Array, fetch: Fetch): Promise<Response> {
   const url = new URL(request.url);
   try {
-    const response = await fetch(upstreamUrl(upstream, url), {
+    const response = await fetch(upstreamUrl(upstream, url).href, {
       method: request.method,
       headers: without(request.headers, [...HOP_HEADERS, "accept-encoding"]),
       body: body.length > 0 ? body : undefined,

@@ -1,5 +1,5 @@
 import { MAX_MARKERS } from "../cache/markers.js";
-import { fieldsOf, toolChoiceOf } from "../wire/body.js";
+import { fieldsOf, isEffortOnly, toolChoiceOf } from "../wire/body.js";
 import { type Arrival, refuseIf } from "./refusal.js";
 
 const NO_SAMPLING_SINCE = "2026-10-21";
@@ -50,18 +50,22 @@ function checkContent({ body, blocks, request, profile, compacts }: Arrival): vo
     "tool_result: content cannot be empty if `is_error` is true",
   );
   refuseIf(
-    body.messages.at(-1)?.role === "assistant" && profile.reasoningStyle === "adaptive" && !compacts,
+    body.messages.findLast((message) => !isEffortOnly(message))?.role === "assistant" &&
+      profile.reasoningStyle === "adaptive" &&
+      !compacts,
     "This model does not support assistant message prefill. The conversation must end with a user message.",
   );
 }
 
 function checkSystemPlacement({ body, profile }: Arrival): void {
-  const roles = body.messages.map((message) => message.role);
-  roles.forEach((role, index) => {
-    if (role !== "system") return;
+  const placed = body.messages.filter((message) => !isEffortOnly(message));
+  body.messages.forEach((message, index) => {
+    if (message.role !== "system") return;
     refuseIf(profile.midSystem === "nowhere", `messages.${index}: role 'system' is not supported on this model`);
-    const before = roles[index - 1];
-    const misplaced = before === "assistant" || roles[index + 1] === "user";
+    const place = placed.indexOf(message);
+    if (place === -1) return;
+    const before = placed[place - 1]?.role;
+    const misplaced = before === "assistant" || placed[place + 1]?.role === "user";
     refuseIf(
       !before || (misplaced && profile.midSystem === "after-user"),
       `messages.${index}: role 'system' must follow a user message, and be last or precede an assistant message`,

@@ -2,14 +2,16 @@ import { createCache, type PromptCache } from "../cache/cache.js";
 import type { Api, AssistantMessage, JsonObject } from "../conversation/message.js";
 import { InputError, messageOf } from "../errors.js";
 import type { Profile } from "../models/profile.js";
+import { PROVIDERS } from "../models/providers.js";
 import { messageBlocks } from "../wire/blocks.js";
-import { apiOfPath, fieldsOf, isCompactPath, outputBudgetOf, parseJson } from "../wire/body.js";
+import { apiOfPath, fieldsOf, isCompactPath, outputBudgetOf, parseJson, triggersCompaction } from "../wire/body.js";
 import { chatMessage } from "../wire/chat-reply.js";
-import { decodeRequest } from "../wire/decode.js";
+import { type DecodedRequest, decodeRequest } from "../wire/decode.js";
 import { digest } from "../wire/digest.js";
 import { encodeError, encodeReply } from "../wire/encode.js";
 import { messagesContent } from "../wire/messages-reply.js";
 import { responsesOutput } from "../wire/responses-reply.js";
+import { answerSideRoute } from "../wire/side-routes.js";
 import { compose, REFUSED_QUOTE, replyBudgetOf } from "./compose.js";
 import { type Counted, countBlock } from "./count.js";
 import { refusesAsExtraction } from "./long-thinking.js";
@@ -18,6 +20,10 @@ import { type Arrival, checkWindow, type LongThinking, Refusal } from "./refusal
 import { outputSegments, type Prompt, render } from "./render.js";
 import { checkRules } from "./rules.js";
 import { bind } from "./signatures.js";
+
+const LISTED_MODELS = Object.values(PROVIDERS).flatMap(({ simulated, models }) =>
+  simulated ? Object.keys(models) : [],
+);
 
 export interface SimulatorOptions {
   /** The profile of a model, by its name on the wire. */
@@ -76,12 +82,12 @@ function respond(arrival: Arrival, cache: PromptCache, at: number, serial: numbe
   const usage = { uncachedInput, cacheRead, cacheWrite, output: tokens };
   const reply = { message, stop, refusalCategory, usage, longWrite, reasoningTokens };
 
-  if (compacts && api === "responses") return compactedResponse(arrival, reply, id, at);
+  if (compacts && api === "responses" && !triggersCompaction(body)) return compactedResponse(arrival, reply, id, at);
   const windowFull = api === "messages" && stop === "length" && room < budget;
   const extra = {
     ...editReports(arrival, prompt, binding.dropped),
     ...(windowFull && { stop_reason: "model_context_window_exceeded" }),
-    ...(compacts && compactionFields(reply)),
+    ...(compacts && api === "messages" && compactionFields(reply)),
   };
   const streamUsage = profile.dialect === "openrouter" || fieldsOf(body.stream_options).include_usage === true;
   return encodeReply(api, reply, { model, stream, dialect: profile.dialect, id, at, streamUsage, extra });
@@ -95,18 +101,26 @@ export function createSimulator({
 }: SimulatorOptions): (request: Request) => Promise<Response> {
   const caches = new Map<string, PromptCache>();
   let serial = 0;
+  const count = ({ api, model, blocks, body }: DecodedRequest): number =>
+    render(blocks.map(countBlock), body, { ...profileFor(model, api), api }).tokens;
 
   return async (request) => {
     const { pathname } = new URL(request.url);
+    const text = await request.text();
+    const aside = answerSideRoute(request, text, { models: LISTED_MODELS, count });
+    if (aside) return aside;
     const api = apiOfPath(pathname);
     if (!api || request.method !== "POST") {
       const message = `The simulator serves POST /v1/messages, /v1/chat/completions, /v1/responses and /v1/responses/compact.`;
       return encodeError(pathname.includes("/messages") ? "messages" : "chat", { status: 404, message });
     }
     try {
-      const decoded = decodeRequest(api, parseJson(await request.text()));
+      const decoded = decodeRequest(api, parseJson(text));
       const profile = { ...profileFor(decoded.model, api), api };
-      const compacts = api === "messages" ? Boolean(decoded.body.compaction) : isCompactPath(pathname);
+      const compacts =
+        api === "messages"
+          ? Boolean(decoded.body.compaction)
+          : isCompactPath(pathname) || triggersCompaction(decoded.body);
       const cache = caches.get(decoded.model) ?? createCache(profile);
       caches.set(decoded.model, cache);
       return respond({ ...decoded, profile, compacts, thinking, headers: request.headers }, cache, now(), serial++);

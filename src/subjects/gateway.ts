@@ -1,8 +1,11 @@
 import { randomUUID } from "node:crypto";
 import type { CompactorInput } from "../compaction/compactor.js";
 import type { Api } from "../conversation/message.js";
+import { countTokens } from "../conversation/tokens.js";
 import { apiOfPath } from "../wire/body.js";
+import { requestText } from "../wire/content-encoding.js";
 import { type Loopback, listen, MAX_REQUEST_MIB, readBody } from "../wire/loopback.js";
+import { answerSideRoute, type SideRoutes } from "../wire/side-routes.js";
 import { refuse, relayTo } from "./relay.js";
 
 /** Where a compactor's own client finds the summariser. It is valid for one fold. */
@@ -26,36 +29,47 @@ async function answer(
   body: Buffer | undefined,
   handle: GatewayHandler,
   apiKey: string,
+  sideRoutes: SideRoutes | undefined,
 ): Promise<Response> {
   const { method, headers } = request;
   const { host, pathname } = new URL(request.url);
   const api = apiOfPath(pathname);
+  const text = body ? requestText(body, headers) : "";
+  const hasKey = headers.get("x-api-key") === apiKey || headers.get("authorization") === `Bearer ${apiKey}`;
+  const aside = sideRoutes && hasKey && typeof text === "string" && answerSideRoute(request, text, sideRoutes);
+  if (aside) return aside;
   if (!api || method !== "POST") {
     return refuse(api ?? "chat", { status: 404, message: `The gateway has no ${pathname}. It serves ${ROUTES}.` });
   }
-  if (headers.get("x-api-key") !== apiKey && headers.get("authorization") !== `Bearer ${apiKey}`) {
+  if (!hasKey) {
     return refuse(api, { status: 401, message: "Send the key that came with this fold's base URL." });
   }
   if (!body)
     return refuse(api, { status: 413, message: `The gateway takes requests of up to ${MAX_REQUEST_MIB} MiB.` });
+  if (typeof text !== "string") return refuse(api, { status: 400, message: text.message });
   // Both differ in every run. Quoted in a prompt, as part of an error say, they would stop it from replaying.
-  return handle(api, new TextDecoder().decode(body).replaceAll(host, "gateway").replaceAll(apiKey, "KEY"), request);
+  return handle(api, text.replaceAll(host, "gateway").replaceAll(apiKey, "KEY"), request);
 }
 
 export async function openGateway(
   model: string,
   handle: GatewayHandler,
+  { plainGateway }: Pick<CompactorInput, "plainGateway"> = {},
 ): Promise<{ gateway: Gateway } & Omit<Loopback, "origin">> {
   const apiKey = `foldcheck-${randomUUID()}`;
+  const sideRoutes: SideRoutes = {
+    models: [model],
+    count: ({ request }) => countTokens(request.messages, request.tools),
+  };
   const { origin, ...server } = await listen(0, async (request, { incoming }) =>
-    answer(request, await readBody(incoming), handle, apiKey),
+    answer(request, await readBody(incoming), handle, apiKey, plainGateway ? undefined : sideRoutes),
   );
   return { gateway: { openaiBaseUrl: `${origin}/v1`, anthropicBaseUrl: origin, apiKey, model }, ...server };
 }
 
 /** Serves `input.model` on a loopback port for as long as `use` runs. */
 export async function withGateway<T>(input: CompactorInput, use: (gateway: Gateway) => T | Promise<T>): Promise<T> {
-  const { gateway, close } = await openGateway(input.model.profile.name, relayTo(input));
+  const { gateway, close } = await openGateway(input.model.profile.name, relayTo(input), input);
   // A compactor that hangs never returns.
   input.signal.addEventListener("abort", close);
   try {

@@ -12,7 +12,7 @@ export type LineExchange = <Answer>(
 ) => Promise<Answer>;
 
 interface PersistentProcess {
-  model: string;
+  gateway: string;
   ask(line: string, input: CompactorInput): Promise<ShellResult>;
   isUp(): boolean;
   stop(): void;
@@ -23,13 +23,25 @@ const EXITED =
   "The command exited without answering. A persistent one ends each answer with a line break, and flushes.";
 const betweenFolds: GatewayHandler = async (api) => refuse(api, { status: 409, message: "No fold is running." });
 
+/** Equal for the folds that one gateway can serve. */
+function gatewayFor({ model, plainGateway = false }: CompactorInput): string {
+  return `${model.profile.name} ${plainGateway}`;
+}
+
 /** Its gateway lasts as long as it does, since its environment is set once. */
-async function startProcess(model: string, launch: (gateway: Gateway) => ShellCommand): Promise<PersistentProcess> {
+async function startProcess(
+  first: CompactorInput,
+  launch: (gateway: Gateway) => ShellCommand,
+): Promise<PersistentProcess> {
   let handle = betweenFolds;
   let answered: (() => void) | undefined;
   let idle: NodeJS.Timeout | undefined;
   let up = true;
-  const { gateway, close, unref } = await openGateway(model, (...request) => handle(...request));
+  const { gateway, close, unref } = await openGateway(
+    first.model.profile.name,
+    (...request) => handle(...request),
+    first,
+  );
   unref();
   const stop = (): void => {
     up = false;
@@ -47,7 +59,7 @@ async function startProcess(model: string, launch: (gateway: Gateway) => ShellCo
     return failure ?? EXITED;
   });
   return {
-    model,
+    gateway: gatewayFor(first),
     stop,
     isUp: () => up,
     async ask(line, input) {
@@ -72,10 +84,9 @@ async function startProcess(model: string, launch: (gateway: Gateway) => ShellCo
 export function persistently(launch: (gateway: Gateway) => ShellCommand): LineExchange {
   let waiting: PersistentProcess[] = [];
   return async (line, input, read) => {
-    const { name } = input.model.profile;
-    const found = waiting.find((running) => running.isUp() && running.model === name);
+    const found = waiting.find((running) => running.isUp() && running.gateway === gatewayFor(input));
     waiting = waiting.filter((running) => running.isUp() && running !== found);
-    const running = found ?? (await startProcess(name, launch));
+    const running = found ?? (await startProcess(input, launch));
     try {
       input.signal.throwIfAborted();
       const answer = read(await running.ask(line, input));

@@ -3,6 +3,7 @@ import { toResponsesInput } from "../conversation/responses-format.js";
 import type { Model, ModelRequest, NativeCompaction } from "../models/model.js";
 import { ModelError } from "../models/model-error.js";
 import { compactionFields } from "../simulator/native-compaction.js";
+import { triggersCompaction } from "../wire/body.js";
 import type { DecodedRequest } from "../wire/decode.js";
 import { digest } from "../wire/digest.js";
 import { encodeReply } from "../wire/encode.js";
@@ -43,6 +44,7 @@ export async function relayCompaction(decoded: DecodedRequest, model: Model, req
   const reply = await compact(api, model, request);
   if (api === "messages")
     return encodeReply(api, reply, { model: decoded.model, stream, extra: compactionFields(reply) });
+  if (triggersCompaction(decoded.body)) return encodeReply(api, reply, { model: decoded.model, stream });
   const output = toResponsesInput(reply.messages);
   const id = `resp_${digest(JSON.stringify(output))}`;
   return Response.json({ id, object: "response.compaction", created_at: 0, output, usage: responsesUsage(reply) });

@@ -5,11 +5,19 @@ import { countTokens } from "../conversation/tokens.js";
 import { messageOf } from "../errors.js";
 import type { ModelRequest, ReplyConstraints } from "../models/model.js";
 import { ModelError, type ModelErrorKind } from "../models/model-error.js";
-import { fieldsOf, isCompactPath, outputBudgetOf, parseJson, replyConstraintsOf } from "../wire/body.js";
+import {
+  fieldsOf,
+  isCompactPath,
+  outputBudgetOf,
+  parseJson,
+  replyConstraintsOf,
+  triggersCompaction,
+} from "../wire/body.js";
 import { type DecodedRequest, decodeRequest } from "../wire/decode.js";
 import { encodeError, encodeReply, type WireError } from "../wire/encode.js";
 import { relayCompaction } from "./relay-compaction.js";
 import { restoreOriginals } from "./restore.js";
+import { StoredResponses } from "./stored-responses.js";
 
 const DEFAULT_BUDGET = 4000;
 /** The least that every API takes. */
@@ -17,6 +25,8 @@ const LEAST_BUDGET = 16;
 const STATUS: Partial<Record<ModelErrorKind, number>> = { overflow: 400, refused: 400, auth: 401, quota: 402 };
 const FORMAT_NOT_RECORDED =
   "This fixture was recorded when the gateway passed on no response format or forced tool. Record it again.";
+const HISTORY_NOT_SENT =
+  "Before generator 3, the gateway ignores previous_response_id, so the model did not see the earlier turns. Record with generator 3.";
 const NO_JSON_MODE = "The Messages API takes a response format only with a schema, so this one was left out.";
 
 /** The model's own client has done the retrying, and a retry here would be recorded as a second call. */
@@ -68,10 +78,18 @@ function constraintsOf({ body }: DecodedRequest, { model, firstGateway }: Compac
 }
 
 /** Answers one request of a compactor's own client with the fold's model, whatever API that speaks. */
-export async function relay(api: Api, text: string, input: CompactorInput, compactPath = false): Promise<Response> {
+export async function relay(
+  api: Api,
+  text: string,
+  input: CompactorInput,
+  compactPath = false,
+  stored?: StoredResponses,
+): Promise<Response> {
   let decoded: DecodedRequest;
   try {
     decoded = decodeRequest(api, parseJson(text));
+    if (stored) decoded = stored.continued(decoded);
+    else if (decoded.body.previous_response_id) input.model.warn?.(HISTORY_NOT_SENT);
   } catch (error) {
     return refuse(api, { status: 400, message: messageOf(error) });
   }
@@ -81,14 +99,20 @@ export async function relay(api: Api, text: string, input: CompactorInput, compa
   try {
     if (compactPath || (api === "messages" && decoded.body.compaction && !input.firstGateway))
       return await relayCompaction(decoded, input.model, request);
+    // OpenAI answers a trigger by itself, in an ordinary call.
+    const native = input.model.compact && input.model.profile.api === api;
+    if (triggersCompaction(decoded.body) && !native && !input.plainGateway)
+      return await relayCompaction(decoded, input.model, request);
     const reply = await input.model.complete(request);
+    const id = api === "responses" ? stored?.keep(decoded, reply.message) : undefined;
     const streamUsage = fieldsOf(decoded.body.stream_options).include_usage === true;
-    return encodeReply(api, reply, { model: decoded.model, stream: decoded.stream, streamUsage });
+    return encodeReply(api, reply, { model: decoded.model, stream: decoded.stream, streamUsage, id });
   } catch (error) {
     return refuse(api, asWireError(api, error));
   }
 }
 
 export function relayTo(input: CompactorInput): (api: Api, text: string, request: Request) => Promise<Response> {
-  return (api, text, { url }) => relay(api, text, input, isCompactPath(new URL(url).pathname));
+  const stored = input.plainGateway ? undefined : new StoredResponses();
+  return (api, text, { url }) => relay(api, text, input, isCompactPath(new URL(url).pathname), stored);
 }

@@ -36,6 +36,8 @@ export interface Shell {
 
 const MAX_OUTPUT_MIB = 64;
 const STDERR_BYTES = 4000;
+/** How long output may still arrive after the command has exited. */
+const DRAIN_MS = 500;
 /**
  * Runs `$1` beside a watcher that kills the process group once descriptor 3 closes. That happens however this
  * process ends, so no signal handler is needed and even SIGKILL leaves nothing behind.
@@ -63,10 +65,13 @@ export function startShell({ command, cwd, env }: ShellCommand, onOutput?: (chun
       // The group is already empty.
     }
   };
+  const closePipes = (): void => {
+    for (const stream of child.stdio) stream?.destroy();
+  };
   const stop = (reason: string): void => {
     stopped ??= reason;
     killGroup();
-    for (const stream of child.stdio) stream?.destroy();
+    closePipes();
   };
   const count = (chunk: Buffer): Buffer => {
     bytes += chunk.length;
@@ -86,6 +91,9 @@ export function startShell({ command, cwd, env }: ShellCommand, onOutput?: (chun
     killGroup();
     // Its id may soon be another process's.
     exited = true;
+    // A process that has left the group, as `setsid` makes one, can hold the pipes open for ever.
+    // The immediate comes after one more read of them, however late the timer is.
+    setTimeout(() => setImmediate(closePipes), DRAIN_MS).unref();
   });
   return {
     stdin: child.stdin,

@@ -57,6 +57,7 @@ export async function playAgent(run: ThreadRun, trial: Trial, thread: Thread, pl
   const agent: AgentConversation = new AgentConversation({
     ...subject,
     ...{ window, options, mask, timeoutMs, timeoutOption: "compactorTimeoutMs" },
+    plainGateway: run.generator.version < 3,
     modelName: trial.summaryModel.profile.name,
     summariser: (last) =>
       wrapModel(summariserAfter(last, trial, thread.nonce, options), (request, send) =>

@@ -43,6 +43,7 @@ export async function runFold(run: ThreadRun, compactor: Compactor, request: Fol
     wording,
     timeoutMs: run.options.compactorTimeoutMs,
     firstGateway: run.generator.version === 1,
+    plainGateway: run.generator.version < 3,
   });
   run.note(...done.warnings);
   return done;

@@ -4,8 +4,11 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import type { Vitest } from "vitest/node";
 import { readJson } from "../files.js";
-import { ESTIMATE_FILE, type Estimate, totalUsd } from "../run/estimate.js";
+import { ESTIMATE_FILE, ESTIMATING, type Estimate, totalUsd } from "../run/estimate.js";
 import { formatUsd } from "../text/format.js";
+
+/** Set for the dry run that a live run starts. */
+export const FOR_LIVE_RUN = "FOLDCHECK_FOR_LIVE_RUN";
 
 const SMALLER: Record<string, string>[] = [
   { SCALE: "medium" },
@@ -31,13 +34,17 @@ async function dryRun(
   ];
   const folder = await mkdtemp(join(tmpdir(), "foldcheck-"));
   try {
-    const env = { ...variables, DRY_RUN: "1", REPORT_DIR: folder };
-    await execa(process.execPath, [vitest, "run", "--reporter=dot", ...selection], {
+    const env = { ...variables, DRY_RUN: "1", REPORT_DIR: folder, [FOR_LIVE_RUN]: "1" };
+    const run = execa(process.execPath, [vitest, "run", "--reporter=dot", ...selection], {
       cwd: config.root,
       env,
       reject: false,
-      stdio: "ignore",
+      stdio: ["ignore", "ignore", "pipe"],
+      buffer: false,
     });
+    for await (const line of run.iterable({ from: "stderr" }))
+      if (line.startsWith(ESTIMATING)) process.stderr.write(`${line}\n`);
+    await run;
     return readJson(join(folder, ESTIMATE_FILE), "") as Estimate;
   } catch {
     return undefined;

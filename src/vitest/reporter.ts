@@ -11,12 +11,14 @@ import { type Entry, REPORT_VERSION, type Report } from "../results/schema.js";
 import { PROVIDED, type Provided, type TestMeta } from "../run/channel.js";
 import { ESTIMATE_FILE, estimateOf, renderEstimate } from "../run/estimate.js";
 import { evalName, fromRoot } from "../run/paths.js";
-import { ledgerState, spendingOf } from "../run/run-folder.js";
+import { ledgerState, runFolder, spendingOf } from "../run/run-folder.js";
+import { lockRun, unlockRun } from "../run/run-lock.js";
 import { type Mode, modeOf } from "../run/settings/mode.js";
 import { runSchema } from "../run/settings/run.js";
 import { readVariables, type Variables } from "../run/settings/variables.js";
 import { unusedFixtures } from "../run/stored-fixtures.js";
-import { refusalOf } from "./budget-gate.js";
+import { FOR_LIVE_RUN, refusalOf } from "./budget-gate.js";
+import { endWithParent } from "./end-with-parent.js";
 
 const VITEST_SLOW_MS = 300;
 const SLOW_EVAL_MS = 60_000;
@@ -37,11 +39,13 @@ export class FoldcheckReporter implements Reporter {
   #vitest!: Vitest;
   #variables: Variables = {};
   #mode!: Mode;
+  #lockedFolder: string | undefined;
 
   onInit(vitest: Vitest): void {
     this.#vitest = vitest;
     this.#variables = readVariables(vitest.config.root);
     this.#mode = modeOf(this.#variables, vitest.config.root);
+    if (this.#variables[FOR_LIVE_RUN]) endWithParent();
   }
 
   async onTestRunStart(specifications: readonly TestSpecification[]): Promise<void> {
@@ -51,9 +55,17 @@ export class FoldcheckReporter implements Reporter {
     if (evals.length === specifications.length && config.slowTestThreshold === VITEST_SLOW_MS)
       config.slowTestThreshold = SLOW_EVAL_MS;
     const projects = [...new Set(evals.map(({ project }) => project))];
+    const provided = projects[0] && providedTo(projects[0]);
+    if (!this.#mode.live || this.#vitest.config.mergeReports || !provided) return;
+    const refuse = (refusal: string | undefined): void => {
+      for (const project of projects) project.provide(PROVIDED as never, { ...providedTo(project), refusal } as never);
+    };
+    const folder = runFolder(this.#mode, provided);
+    const taken = lockRun(folder);
+    if (taken) return refuse(taken);
+    this.#lockedFolder = folder;
     const settings = runSchema.safeParse(this.#variables).data;
-    if (!this.#mode.live || this.#mode.resume || this.#vitest.config.mergeReports || evals.length === 0 || !settings)
-      return;
+    if (this.#mode.resume || !settings) return;
     const models = [...(settings.MODELS ?? ["all"]), this.#variables.SUMMARY_MODEL ?? []].flat();
     if (projects.every((project) => models.every((model) => isFree(model, providedTo(project)?.config)))) return;
     process.stderr.write("Estimating the cost on the simulator…\n");
@@ -62,10 +74,18 @@ export class FoldcheckReporter implements Reporter {
       [...new Set(evals.map(({ moduleId }) => moduleId))],
       settings.BUDGET_USD,
     );
-    for (const project of projects) project.provide(PROVIDED as never, { ...providedTo(project), refusal } as never);
+    refuse(refusal);
   }
 
   async onTestRunEnd(modules: readonly TestModule[]): Promise<void> {
+    try {
+      await this.#report(modules);
+    } finally {
+      if (this.#lockedFolder) unlockRun(this.#lockedFolder);
+    }
+  }
+
+  async #report(modules: readonly TestModule[]): Promise<void> {
     const evals = modules.filter(({ project }) => providedTo(project));
     const metas = evals.flatMap((module) =>
       [...module.children.allTests()].flatMap((test) => (test.meta() as { foldcheck?: TestMeta }).foldcheck ?? []),

@@ -1,6 +1,6 @@
 import type { Lifetime, SegmentKind } from "../cache/prompt.js";
 import { type Api, isObject, type Json, type JsonObject, type ToolSpec } from "../conversation/message.js";
-import { type Body, fieldsOf } from "./body.js";
+import { type Body, fieldsOf, isEffortOnly } from "./body.js";
 
 /** One block of a request as it was sent. The converters merge these, and lose their places and markers. */
 export interface WireBlock {
@@ -122,6 +122,7 @@ export function isModelOutput({ kind }: WireBlock): boolean {
 export function messageBlocks(api: Api, messages: readonly JsonObject[]): WireBlock[] {
   const all: WireBlock[] = [];
   messages.forEach((wire, message) => {
+    if (api === "messages" && isEffortOnly(wire)) return;
     const path = `${api === "responses" ? "input" : "messages"}[${message}]`;
     const read = { chat: chatBlocks, responses: itemBlocks, messages: undefined }[api];
     const blocks = read ? read(wire, path) : contentBlocks(wire, path, anthropicBlock);

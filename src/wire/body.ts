@@ -81,6 +81,17 @@ export function parseBody(api: Api, value: unknown): Body {
   return { ...body, messages, tools: body.tools ?? [] } as Body;
 }
 
+/** A system message that only sets Claude's effort from there on. It has no text, and may stand anywhere. */
+export function isEffortOnly({ role, content, output_config }: JsonObject): boolean {
+  const empty = content == null || content === "" || (Array.isArray(content) && content.length === 0);
+  return role === "system" && empty && Object.keys(fieldsOf(output_config)).length > 0;
+}
+
+/** Whether a Responses request ends in the item that asks for a compaction in place of a reply. */
+export function triggersCompaction({ messages }: Body): boolean {
+  return messages.at(-1)?.type === "compaction_trigger";
+}
+
 export function outputBudgetOf(body: Body): number | undefined {
   const tokens = body.max_output_tokens ?? body.max_completion_tokens ?? body.max_tokens;
   return typeof tokens === "number" ? tokens : undefined;

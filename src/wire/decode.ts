@@ -5,7 +5,7 @@ import { fromResponsesItems } from "../conversation/responses-format.js";
 import type { ModelRequest } from "../models/model.js";
 import { REASONING_LEVELS } from "../models/profile.js";
 import { blocksOf, toolSpecOf, type WireBlock } from "./blocks.js";
-import { type Body, effortOf, fieldsOf, outputBudgetOf, parseBody, toolChoiceOf } from "./body.js";
+import { type Body, effortOf, fieldsOf, isEffortOnly, outputBudgetOf, parseBody, toolChoiceOf } from "./body.js";
 
 /** Stands in for the output budget of a request that names none. */
 const DEFAULT_OUTPUT_TOKENS = 4096;
@@ -20,7 +20,10 @@ export interface DecodedRequest {
 }
 
 function messagesOf(api: Api, body: Body): Message[] {
-  if (api === "messages") return fromAnthropic(body);
+  if (api === "messages") {
+    const messages = body.messages.map((message) => (isEffortOnly(message) ? { ...message, content: [] } : message));
+    return fromAnthropic({ ...body, messages });
+  }
   if (api === "chat") return fromOpenAIChat(body.messages);
   const messages = fromResponsesItems(body.messages);
   return body.instructions ? [system(String(body.instructions)), ...messages] : messages;

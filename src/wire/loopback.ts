@@ -25,14 +25,21 @@ export async function readBody(incoming: IncomingMessage): Promise<Buffer | unde
   return size <= limit ? Buffer.concat(chunks) : undefined;
 }
 
+/** Codex falls back to HTTP at once on this status. On any other, it first tries five times more. */
+function refuseWebSocket({ headers }: Request): Response | undefined {
+  if (headers.get("upgrade")?.toLowerCase() !== "websocket") return undefined;
+  return Response.json({ error: { message: "foldcheck serves no WebSocket. Use HTTP." } }, { status: 426 });
+}
+
 /** Serves `handle` on 127.0.0.1. Port 0 takes a free one. */
 export async function listen(
   port: number,
   handle: (request: Request, env: HttpBindings) => Promise<Response>,
 ): Promise<Loopback> {
-  const listener = getRequestListener((request, env) => handle(request, env as HttpBindings), {
-    overrideGlobalObjects: false,
-  });
+  const listener = getRequestListener(
+    (request, env) => refuseWebSocket(request) ?? handle(request, env as HttpBindings),
+    { overrideGlobalObjects: false },
+  );
   const server = createServer(listener).listen(port, "127.0.0.1");
   await once(server, "listening");
   return {

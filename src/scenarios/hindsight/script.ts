@@ -1,3 +1,4 @@
+import { withoutReasoning } from "../../compaction/reasoning.js";
 import { fullTextOf, system, systemPromptLength } from "../../conversation/message.js";
 import type { ScenarioRun } from "../../experiment/run.js";
 import { type Script, toolsFor } from "../../experiment/script.js";
@@ -21,7 +22,7 @@ export function scriptOf({ seed, generator }: ScenarioRun, plan: HindsightPlan, 
   const promptLength = systemPromptLength(history);
   const body = history.slice(promptLength);
   const clozes = clozesIn(
-    body,
+    generator.summaries.omitsReasoning ? withoutReasoning(body) : body,
     needed.map(({ value }) => value),
   );
   const probes = drawFrom(seed, `questions at turn ${turn} of ${log}`)

@@ -5,7 +5,7 @@ import { InputError, messageOf } from "../../errors.js";
 import { type Model, type ModelRequest, meterModel, type RequestOptions } from "../../models/model.js";
 import { ModelError } from "../../models/model-error.js";
 import { type Masker, maskStrings } from "../../trials/masks.js";
-import { isCompactPath, parseJson, toolChoiceOf } from "../../wire/body.js";
+import { isCompactPath, parseJson, toolChoiceOf, triggersCompaction } from "../../wire/body.js";
 import { type DecodedRequest, decodeRequest } from "../../wire/decode.js";
 import { answered } from "../answered.js";
 import { openGateway } from "../gateway.js";
@@ -41,6 +41,8 @@ export interface ConversationSetup extends AgentSubject, SilenceLimit {
   refusesPast?: number;
   /** Applied before a request is counted, so that text which varies does not move a trigger. */
   mask?: Masker;
+  /** As in a compactor's input. */
+  plainGateway?: boolean;
   onRequest?(request: AgentRequest): void;
 }
 
@@ -62,11 +64,15 @@ export class AgentConversation {
 
   constructor(setup: ConversationSetup) {
     this.#setup = setup;
-    this.#server = openGateway(setup.modelName, async (api, text, sent) => {
-      const turn = this.#turn;
-      if (!turn) return refuse(api, { status: 400, message: "The turn is over." });
-      return turn.attend(() => this.#answer(turn, api, this.#scratch.anonymise(text), sent));
-    });
+    this.#server = openGateway(
+      setup.modelName,
+      async (api, text, sent) => {
+        const turn = this.#turn;
+        if (!turn) return refuse(api, { status: 400, message: "The turn is over." });
+        return turn.attend(() => this.#answer(turn, api, this.#scratch.anonymise(text), sent));
+      },
+      setup,
+    );
   }
 
   /** The first turn, which has nothing to fold. It tries the tool, and shows what a working request looks like. */
@@ -129,7 +135,11 @@ export class AgentConversation {
     const { tool, mask, onRequest } = this.#setup;
     const { messages, tools = [] } = decoded.request;
     const compactPath = isCompactPath(new URL(url).pathname);
-    const mayRead = !compactPath && !decoded.body.compaction && toolChoiceOf(decoded.body) !== "none";
+    const mayRead =
+      !compactPath &&
+      !decoded.body.compaction &&
+      !triggersCompaction(decoded.body) &&
+      toolChoiceOf(decoded.body) !== "none";
     const reader = mayRead ? findReader(tools, this.#scratch.workspace, tool) : undefined;
     const known = { asked: turn.message, context: this.history.last.messages, calls: this.history.recentCalls };
     const opening = turn.number === 1;

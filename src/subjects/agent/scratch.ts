@@ -1,4 +1,6 @@
+import { spawn } from "node:child_process";
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import type { Socket } from "node:net";
 import { homedir, tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { commandEnvironment } from "../command.js";
@@ -9,6 +11,12 @@ const PRIVATE_VARIABLE =
   /(^|_)(API_?KEY|KEY|TOKEN|SECRET|PASSWORD|CREDENTIALS?|AUTH)(_|$)|^(XDG|AWS|CODEX|CLAUDE|OPENCODE|PI)_|^OLDPWD$/i;
 /** What a model is told in place of the scratch folder, whose name and length differ in every run. */
 const SHOWN_ROOT = "/scratch";
+
+/**
+ * Removes `$1` once its input closes, which happens however this process ends. It does so twice, since the agent is
+ * killed at the same moment and may still be writing. A line of input calls it off.
+ */
+const SWEEPER = 'read _ || { rm -rf "$1"; sleep 1; rm -rf "$1"; }';
 
 /** The folders of one conversation. */
 export interface AgentScratch {
@@ -30,12 +38,18 @@ export function openScratch(): AgentScratch {
   const root = realpathSync(mkdtempSync(join(tmpdir(), "foldcheck-agent-")));
   const [workspace, home, temporary] = [join(root, "work"), join(root, "home"), join(root, "tmp")];
   for (const folder of [workspace, home, temporary]) mkdirSync(folder);
-  const remove = (): void => {
-    process.off("exit", remove);
+  const sweeper = spawn("sh", ["-c", SWEEPER, "sh", root], { detached: true, stdio: ["pipe", "ignore", "ignore"] });
+  // Where `sh` cannot be started, the agent's first turn says so.
+  for (const handle of [sweeper, sweeper.stdin as Socket]) {
+    handle.on("error", () => {});
+    handle.unref();
+  }
+  const removeFolder = (): void => {
+    process.off("exit", removeFolder);
     // A process that has just been killed may still be writing.
     rmSync(root, { recursive: true, force: true, maxRetries: 5 });
   };
-  process.on("exit", remove);
+  process.on("exit", removeFolder);
   return {
     workspace,
     plant(path, content) {
@@ -54,6 +68,9 @@ export function openScratch(): AgentScratch {
       FOLDCHECK_CWD: process.cwd(),
     }),
     anonymise: (text) => text.replaceAll(root, SHOWN_ROOT),
-    remove,
+    remove() {
+      removeFolder();
+      sweeper.stdin.end("\n");
+    },
   };
 }
