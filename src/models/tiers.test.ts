@@ -17,6 +17,10 @@ test.each([
   ["gpt-5.5", "service_tier=fast", 2.5],
   ["gpt-5.4", "service_tier=flex", 0.5],
   ["gpt-5.4", "service_tier=batch", 0.5],
+  ["gpt-6.1-terra", "service_tier=flex", 0.5],
+  ["gpt-6.2-sol", "service_tier=priority", 2],
+  ["gpt-6.3-astra", "service_tier=fast", 2],
+  ["gemini-3.8-flash", "service_tier=flex", 0.5],
 ])("%s at %s costs %s times as much", (model, tier, factor) => {
   expect(withTiers(model, flat).tiers?.[tier]).toBe(factor);
 });

@@ -1,6 +1,11 @@
+import { generatorOf } from "../generators/generators.js";
 import { distinct, groupBy } from "../group.js";
-import { isSimulated } from "../models/resolve.js";
+import type { ModelConfig } from "../models/config.js";
+import { ratesFor } from "../models/prices.js";
+import { type ReasoningLevel, supportedLevel } from "../models/profile.js";
+import { isSimulated, resolveProfile } from "../models/resolve.js";
 import { addSpend } from "../models/spend.js";
+import { thinkingRoomAt } from "../models/thinking.js";
 import { promptTokens } from "../models/usage.js";
 import { type Entry, hasResult } from "../results/schema.js";
 import { sum } from "../stats/sum.js";
@@ -25,10 +30,27 @@ export interface Estimate {
   rows: EstimateRow[];
   /** Settings that can never give a verdict. */
   warnings: string[];
+  /** What the budget holds back for the thinking of one call. The last call needs that much to spare. */
+  thinkingReserveUsd?: number;
+}
+
+interface EstimateSettings {
+  config?: ModelConfig;
+  reasoning?: ReasoningLevel;
+}
+
+function thinkingReserveOf(entry: Entry, { config, reasoning = "low" }: EstimateSettings): number {
+  if (!hasResult(entry) || !generatorOf(entry.generator)?.addsThinkingRoom) return 0;
+  const reserves = [entry.model, entry.summaryModel ?? entry.model].map((id) => {
+    const profile = resolveProfile(id, config);
+    const tokens = Math.min(thinkingRoomAt(supportedLevel(profile, reasoning), profile), profile.maxOutput);
+    return profile.prices ? tokens * ratesFor(profile.prices, 0).output : 0;
+  });
+  return Math.max(...reserves);
 }
 
 /** What a dry run's tests would have sent to real models. */
-export function estimateOf(entries: readonly Entry[]): Estimate {
+export function estimateOf(entries: readonly Entry[], settings: EstimateSettings = {}): Estimate {
   const spending = entries.filter(({ model, spend }) => spend && !isSimulated(model));
   const groups = [...groupBy(spending, ({ model, scenario }) => `${model} ${scenario}`)].sort(([a], [b]) =>
     byCodeUnit(a, b),
@@ -47,11 +69,17 @@ export function estimateOf(entries: readonly Entry[]): Estimate {
   const warnings = spending
     .filter(hasResult)
     .flatMap(({ scenario, warnings = [] }) => warnings.map((warning) => `Warning: ${scenario}: ${warning}`));
-  return { version: 1, rows, warnings: distinct(warnings).sort(byCodeUnit) };
+  const thinkingReserveUsd = Math.max(0, ...spending.map((entry) => thinkingReserveOf(entry, settings)));
+  return { version: 1, rows, thinkingReserveUsd, warnings: distinct(warnings).sort(byCodeUnit) };
 }
 
 export function totalUsd({ rows }: Estimate): number {
   return sum(rows.map((row) => row.costUsd ?? 0));
+}
+
+/** The least `BUDGET_USD` with which the run gets to its end. */
+export function neededUsd(estimate: Estimate): number {
+  return totalUsd(estimate) + (estimate.thinkingReserveUsd ?? 0);
 }
 
 export function renderEstimate(estimate: Estimate): string {

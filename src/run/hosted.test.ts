@@ -1,7 +1,8 @@
-import { test } from "vitest";
+import { onTestFinished, test } from "vitest";
 import { user } from "../conversation/message.js";
 import { probeSurvival } from "../index.js";
 import { drawFrom } from "../probes/draw.js";
+import { serve } from "../serve/serve.js";
 import { expect } from "../vitest/matchers.js";
 import { project } from "./project.testkit.js";
 import { provider } from "./provider.testkit.js";
@@ -70,7 +71,7 @@ test("a provider that stays down is an error, with no score and no fixture", asy
 test("a run that reaches its budget reports what it measured, and the budget still holds when it is resumed", async () => {
   const server = await provider();
   const variables = { ...sonnetAt(server), SCALE: "small", TRIALS: "2", CONCURRENCY: "1" };
-  const quick = { models: { [SONNET]: { cacheWriteLagSeconds: 0 } } };
+  const quick = { models: { [SONNET]: { cacheWriteLagSeconds: 0, thinkingRoom: 0 } } };
   const whole = (await project(quick).run(variables, survival)).results[0].spend.costUsd;
   const [mine, budget] = [project(quick), whole * 0.75];
   const short = { ...variables, BUDGET_USD: budget.toFixed(4) };
@@ -82,4 +83,18 @@ test("a run that reaches its budget reports what it measured, and the budget sti
   expect(server.calls[0].body).toContain("get_time");
   expect(await mine.run({ ...short, RESUME: "1" }, survival)).toMatchObject(stopped);
   expect((await mine.run({ ...variables, RESUME: "1" }, survival)).states).toEqual(["passed"]);
+});
+
+test("a hosted provider whose address is foldcheck serve is simulated, costs nothing and is not recorded", async () => {
+  const { origin, close } = await serve({ port: 0, now: Date.now, onServed() {} });
+  onTestFinished(close);
+  const mine = project();
+  const done = await mine.run({ ...sonnetAt({ url: origin }), RECORD: "1" }, ({ model }) =>
+    model.complete({ messages: [user("hi")], maxOutputTokens: 99 }),
+  );
+  expect(done).toMatchObject({
+    results: [{ evidence: "simulated" }],
+    spending: { calls: 0, costUsd: 0, lostReplies: 0 },
+  });
+  expect(mine.texts("fixtures")).toEqual({});
 });

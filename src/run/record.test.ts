@@ -1,6 +1,6 @@
 import { renameSync } from "node:fs";
 import { join } from "node:path";
-import { test } from "vitest";
+import { onTestFinished, test, vi } from "vitest";
 import { user } from "../conversation/message.js";
 import { foldCost, named, probeSurvival } from "../index.js";
 import { expect } from "../vitest/matchers.js";
@@ -124,4 +124,30 @@ test("a long name still finds the fixture that stands under its first 100 charac
   const short = `fixtures/mine/local-oracle/${LONG.replaceAll(" ", "-").slice(0, 100)}.json`;
   renameSync(join(mine.root, path), join(mine.root, short));
   expect((await mine.run({}, cost, { name: LONG })).results).toMatchObject([{ evidence: "recorded" }]);
+});
+
+test("today's date in a summary matches its snapshot and its stored result on a later day, and another date does not", async () => {
+  const dated =
+    (deadline) =>
+    async ({ model }) => {
+      const compactor = named("dated", async ({ messages, model }) => {
+        await model.complete({ messages: [user("Summarise.")], maxOutputTokens: 200 });
+        return [messages[0], user(`Written ${new Date().toISOString().slice(0, 10)}. Due ${deadline}.`)];
+      });
+      await expect(await foldCost({ model, compactor, gens: 1, arms: ["incremental"] })).toMatchSummarySnapshot();
+    };
+  const mine = project();
+  await mine.run({ ...(await provider()).local, RECORD: "1" }, dated("2020-05-01"));
+  // As a release wrote it, with the date in it.
+  const unmasked = mine.read(SNAPSHOT).replace("[masked]", new Date().toISOString().slice(0, 10));
+  vi.useFakeTimers({ toFake: ["Date"], now: Date.now() + 40 * 86_400_000 });
+  onTestFinished(() => void vi.useRealTimers());
+  for (const snapshot of [mine.read(SNAPSHOT), unmasked]) {
+    mine.write(SNAPSHOT, snapshot);
+    expect(await mine.run({}, dated("2020-05-01"), { asRecorded: true })).toMatchObject({
+      errors: "",
+      states: ["passed"],
+    });
+  }
+  expect((await mine.run({}, dated("2020-06-01"))).errors).toContain("+Written [masked]. Due 2020-06-01.");
 });

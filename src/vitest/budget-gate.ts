@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import type { Vitest } from "vitest/node";
 import { readJson } from "../files.js";
-import { ESTIMATE_FILE, ESTIMATING, type Estimate, totalUsd } from "../run/estimate.js";
+import { ESTIMATE_FILE, ESTIMATING, type Estimate, neededUsd, totalUsd } from "../run/estimate.js";
 import { formatUsd } from "../text/format.js";
 
 /** Set for the dry run that a live run starts. */
@@ -63,16 +63,17 @@ export async function refusalOf(
   if (!estimate)
     return "The cost of this run could not be estimated, so nothing was sent. Run it with DRY_RUN=1 to see why.";
   for (const warning of estimate.warnings) process.stderr.write(`${warning}\n`);
-  const usd = totalUsd(estimate);
-  if (usd <= budgetUsd) return undefined;
-  const cures = [`BUDGET_USD=${Math.ceil(usd * HEADROOM)}`];
+  const [usd, needed] = [totalUsd(estimate), neededUsd(estimate)];
+  if (needed <= budgetUsd) return undefined;
+  const reserve =
+    usd <= budgetUsd ? `, and a call reserves ${formatUsd(needed - usd)} for thinking. Together that is` : ",";
+  const cures = [`BUDGET_USD=${Math.ceil(needed * HEADROOM)}`];
   for (const variables of SMALLER) {
     const smaller = await dryRun(vitest, files, variables);
-    const cheaper = smaller && totalUsd(smaller);
-    if (cheaper === undefined || cheaper > budgetUsd) continue;
+    if (!smaller || neededUsd(smaller) > budgetUsd) continue;
     const settings = Object.entries(variables).map((entry) => entry.join("="));
-    cures.unshift(`${settings.join(" ")} (about ${formatUsd(cheaper)})`);
+    cures.unshift(`${settings.join(" ")} (about ${formatUsd(totalUsd(smaller))})`);
     break;
   }
-  return `This run is estimated at ${formatUsd(usd)}, above BUDGET_USD=${budgetUsd}, so nothing was sent. It fits with ${cures.join(", or with ")}. DRY_RUN=1 shows the estimate for each scenario.`;
+  return `This run is estimated at ${formatUsd(usd)}${reserve} above BUDGET_USD=${budgetUsd}, so nothing was sent. It fits with ${cures.join(", or with ")}. DRY_RUN=1 shows the estimate for each scenario.`;
 }

@@ -13,6 +13,7 @@ import { ESTIMATE_FILE, estimateOf, renderEstimate } from "../run/estimate.js";
 import { evalName, fromRoot } from "../run/paths.js";
 import { ledgerState, runFolder, spendingOf } from "../run/run-folder.js";
 import { lockRun, unlockRun } from "../run/run-lock.js";
+import { experimentSchema } from "../run/settings/experiment.js";
 import { type Mode, modeOf } from "../run/settings/mode.js";
 import { runSchema } from "../run/settings/run.js";
 import { readVariables, type Variables } from "../run/settings/variables.js";
@@ -97,7 +98,8 @@ export class FoldcheckReporter implements Reporter {
     if (results.length === 0) return;
     const { reportDir: dir, dryRun } = this.#mode;
     if (dryRun) {
-      const estimate = estimateOf(results);
+      const reasoning = experimentSchema.safeParse(this.#variables).data?.REASONING;
+      const estimate = estimateOf(results, { config: evals[0] && providedTo(evals[0].project)?.config, reasoning });
       await writeWhole(join(dir, ESTIMATE_FILE), `${JSON.stringify(estimate, null, 2)}\n`);
       if (estimate.rows.length > 0 || results.every(({ verdict }) => verdict !== "error"))
         this.#print(renderEstimate(estimate));

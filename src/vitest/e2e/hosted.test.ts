@@ -72,10 +72,10 @@ test("a dry run sends nothing and needs no key, and a run above the budget does 
     all: expect.stringMatching(/Estimate: \d+ calls, [\d,]+ tokens, \$0\.\d+/),
   });
   const [{ costUsd }] = JSON.parse(user.read("reports/estimate.json")).rows;
-  const refused = await user.start({ ...sonnetAt(server), TRIALS: "2", BUDGET_USD: (costUsd * 0.95).toFixed(4) });
+  const refused = await user.start({ ...sonnetAt(server), TRIALS: "2", BUDGET_USD: (costUsd + 0.04).toFixed(4) });
   expect(refused).toMatchObject({
     exitCode: 1,
-    all: expect.stringMatching(/nothing was sent. It fits with SCALE=small/),
+    all: expect.stringMatching(/reserves \$0\.08\d* for thinking.*nothing was sent. It fits with SCALE=small/),
   });
   expect(server.calls).toEqual([]);
 });
