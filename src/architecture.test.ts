@@ -3,7 +3,7 @@ import { posix } from "node:path";
 import { expect, test } from "vitest";
 
 const LAYERS =
-  "errors files strings group verdict text stats conversation cache models wire compaction agent transcripts probes generators simulator trials subjects serve thread checks presentation experiment scenarios audit results compare report run vitest cli index".split(
+  "errors files strings group verdict text stats conversation cache models wire agent compaction transcripts probes generators simulator trials subjects serve thread checks presentation experiment scenarios audit results compare report run vitest cli index".split(
     " ",
   );
 const OWNERS = { openai: "models", "@anthropic-ai/sdk": "models", nock: "trials", vitest: "vitest", dotenv: "run" };
@@ -87,6 +87,7 @@ test("the exports of foldcheck", () => {
       "Compactor",
       "CompactorInput",
       "CompactorOutput",
+      "CompactorTool",
       "CompareOptions",
       "ComprehensionOptions",
       "ComprehensionResult",

@@ -15,6 +15,7 @@ export {
   type CompactorOutput,
   named,
 } from "./compaction/compactor.js";
+export type { CompactorTool } from "./compaction/own-tools.js";
 export type { CompareOptions } from "./compare/compare.js";
 export { type AnthropicConversation, fromAnthropic, toAnthropic } from "./conversation/anthropic-format.js";
 export { type ChatMessage, fromOpenAIChat, toOpenAIChat } from "./conversation/chat-format.js";

@@ -16,6 +16,12 @@ export function specsOf(tools: readonly Tool[]): ToolSpec[] {
   return tools.map(({ name, description, parameters }) => ({ name, description, parameters }));
 }
 
+/** `specs` with those of `tools`, each in place of one that has its name. */
+export function withTools(specs: readonly ToolSpec[], tools: readonly Tool[]): readonly ToolSpec[] {
+  if (tools.length === 0) return specs;
+  return [...new Map([...specs, ...specsOf(tools)].map((spec) => [spec.name, spec])).values()];
+}
+
 /** Lets the model work on `transcript`, appending as it goes, until it calls no tool or runs out of steps. */
 export async function runAgent(
   transcript: Transcript,

@@ -2,6 +2,7 @@ import { readFile, realpath } from "node:fs/promises";
 import { isAbsolute, relative, resolve, sep } from "node:path";
 import { z } from "zod";
 import { defineTool, type Tool } from "./tool.js";
+import { withWorkspaceAs } from "./workspace.js";
 
 export interface ReadToolOptions {
   name?: string;
@@ -17,8 +18,9 @@ function isInside(root: string, path: string): boolean {
 }
 
 /** Its errors never hold the workspace's own path, which is temporary and must stay out of fixtures. */
-async function readInside(workspace: string, path: string): Promise<string> {
+async function readInside(workspace: string, given: string): Promise<string> {
   const root = await realpath(workspace);
+  const path = withWorkspaceAs(given, ".");
   const outside = new Error(`${path} is outside the workspace.`);
   const unreadable = (): never => {
     throw new Error(`${path} is not a file in the workspace.`);

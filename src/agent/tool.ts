@@ -25,8 +25,30 @@ export function defineTool<Schema extends z.ZodObject>(tool: {
   };
 }
 
+const TIMEOUT_MS = 10_000;
+const LONGEST_RESULT = 100_000;
+
+async function resultOf(tool: Tool, input: unknown, timeoutMs: number): Promise<string> {
+  let timer: NodeJS.Timeout | undefined;
+  const late = new Promise<never>((_, reject) => {
+    timer = setTimeout(reject, timeoutMs, new Error(`${tool.name} gave no result within ${timeoutMs / 1000} seconds.`));
+  });
+  const text = await Promise.race([tool.run(input), late]).finally(() => clearTimeout(timer));
+  if (typeof text !== "string") throw new Error(`${tool.name} returned something that is not text.`);
+  return text;
+}
+
+function clipped(text: string, longest: number): string {
+  if (text.length <= longest) return text.toWellFormed();
+  return `${text.slice(0, longest).toWellFormed()}\n[This is the first ${longest} of ${text.length} characters. A search can find the rest.]`;
+}
+
 /** Whatever goes wrong is the model's to read and mend, so it comes back as a failed result. */
-export async function runToolCall(call: ToolCall, tools: readonly Tool[]): Promise<ToolResult> {
+export async function runToolCall(
+  call: ToolCall,
+  tools: readonly Tool[],
+  { timeoutMs = TIMEOUT_MS, longestResult = LONGEST_RESULT }: { timeoutMs?: number; longestResult?: number } = {},
+): Promise<ToolResult> {
   const result = { role: "tool" as const, toolCallId: call.id };
   const tool = tools.find(({ name }) => name === call.name);
   if (!tool)
@@ -36,13 +58,14 @@ export async function runToolCall(call: ToolCall, tools: readonly Tool[]): Promi
       content: `There is no tool ${call.name}. Tools: ${tools.map(({ name }) => name).join(", ")}.`,
     };
   try {
-    return { ...result, content: await tool.run(JSON.parse(call.arguments || "{}")) };
+    const text = await resultOf(tool, JSON.parse(call.arguments || "{}"), timeoutMs);
+    return { ...result, content: clipped(text, Math.min(longestResult, LONGEST_RESULT)) };
   } catch (error) {
     // The parser's own message varies with the Node version, and would end up in a fixture.
     return {
       ...result,
       isError: true,
-      content: error instanceof SyntaxError ? "The arguments are not JSON." : messageOf(error),
+      content: error instanceof SyntaxError ? "The arguments are not JSON." : clipped(messageOf(error), 2000),
     };
   }
 }

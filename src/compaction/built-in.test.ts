@@ -5,7 +5,7 @@ import { countText } from "../conversation/tokens.js";
 import { ModelError } from "../models/model-error.js";
 import { scriptedModel } from "../models/scripted.testkit.js";
 import { simulatedModel } from "../simulator/model.js";
-import { BUILT_IN_NAMES, builtInCompactor, worksOn } from "./built-in.js";
+import { builtInCompactor, DEFAULT_NAMES, worksOn } from "./built-in.js";
 import { fold } from "./fold.js";
 import { pruneToolResults } from "./prune.js";
 import { render, slice } from "./slices.js";
@@ -115,7 +115,7 @@ test("a summariser carries a failed call and the request in hand past the summar
 describe.each(["sim/anthropic", "sim/openai", "sim/deepseek"])("on %s", (id) => {
   const tools = [{ name: "read_file", description: "Read.", parameters: { type: "object", properties: {} } }];
 
-  test.each(BUILT_IN_NAMES.filter((name) => worksOn(name, simulatedModel(id).model.profile)))(
+  test.each(DEFAULT_NAMES.filter((name) => worksOn(name, simulatedModel(id).model.profile)))(
     "%s leaves a context with the model's own reasoning that it accepts",
     async (name) => {
       const { model } = simulatedModel(id);

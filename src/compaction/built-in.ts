@@ -9,6 +9,7 @@ import { sequentialAccumulated } from "./sequential-accumulated.js";
 import { sequentialRolling } from "./sequential-rolling.js";
 import { singleShot } from "./single-shot.js";
 import type { SummariserOptions } from "./sizes.js";
+import { notesFile, resultsToFiles, searchableHistory } from "./storing.js";
 import { truncate } from "./truncate.js";
 
 /** Each built-in compactor takes the options that apply to it. */
@@ -23,6 +24,8 @@ interface BuiltIn {
   create(options: BuiltInOptions): Compactor;
   /** Present on those that need the provider's help. */
   worksOn?(profile: Profile): boolean;
+  /** It keeps facts outside the context, and runs only when it is named. */
+  stores?: boolean;
 }
 
 const BUILT_INS = {
@@ -35,10 +38,14 @@ const BUILT_INS = {
   truncate: { create: truncate },
   native: { create: nativeCompaction, worksOn: hasNativeCompaction },
   "tool-clearing": { create: toolClearing, worksOn: hasToolClearing },
+  "results-to-files": { create: resultsToFiles, stores: true },
+  "searchable-history": { create: searchableHistory, stores: true },
+  "notes-file": { create: notesFile, stores: true },
 } satisfies Record<string, BuiltIn>;
 
 export type BuiltInName = keyof typeof BUILT_INS;
 export const BUILT_IN_NAMES = Object.keys(BUILT_INS) as BuiltInName[];
+export const DEFAULT_NAMES = BUILT_IN_NAMES.filter((name) => !("stores" in BUILT_INS[name]));
 
 /** A built-in compactor, by name. */
 export function builtInCompactor(name: BuiltInName, options: BuiltInOptions = {}): Compactor {

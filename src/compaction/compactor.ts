@@ -1,5 +1,6 @@
 import type { Json, Message, ToolSpec } from "../conversation/message.js";
 import type { Model, RequestOptions } from "../models/model.js";
+import type { CompactorTool } from "./own-tools.js";
 import type { SummaryWording } from "./prompts.js";
 
 export interface CompactorInput {
@@ -18,6 +19,13 @@ export interface CompactorInput {
   /** What this compactor returned as `state` the last time in this trial. */
   state: Json | undefined;
   signal: AbortSignal;
+  /**
+   * The path of a folder that starts empty and lasts for one conversation. The reader can read and search it.
+   * foldcheck always gives one. It is optional for a test of yours that builds an input by hand.
+   */
+  workspace?: string;
+  /** @internal The fixture was recorded when a command was told of no workspace, and returned tools were ignored. */
+  beforeWorkspaces?: boolean;
   /** @internal The prompts of the run's generator, for the built-in summarisers. */
   wording?: SummaryWording;
   /** @internal Under generator 1, a command and the gateway send only what they did when it was released. */
@@ -30,6 +38,8 @@ export interface Compacted {
   state?: Json;
   /** Merged into the options of every later request. */
   options?: RequestOptions;
+  /** Offered to the agent until a later fold returns others. */
+  tools?: readonly (CompactorTool | ToolSpec)[];
 }
 
 /** Returning nothing, or the same messages, declines the fold. */

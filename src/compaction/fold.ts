@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
+import type { Tool } from "../agent/tool.js";
 import { sameMessages } from "../conversation/compare.js";
 import { type Json, type Message, messageSchema } from "../conversation/message.js";
 import { countTokens } from "../conversation/tokens.js";
@@ -9,6 +10,7 @@ import { type Call, meterModel, type RequestOptions } from "../models/model.js";
 import { isFault, isOverflow } from "../models/model-error.js";
 import type { Compacted, Compactor, CompactorInput, CompactorOutput } from "./compactor.js";
 import { type FoldLimit, type FoldTimeout, type FoldWatch, watchFold } from "./limits.js";
+import { ownToolsOf } from "./own-tools.js";
 import { dropInvalidatedReasoning, reasoningLost } from "./reasoning.js";
 
 export const FOLD_OUTCOMES = ["folded", "declined", "not-smaller", "invalid", "overflow", "failed"] as const;
@@ -23,6 +25,8 @@ export interface Fold {
   messages: readonly Message[];
   state: Json | undefined;
   options: RequestOptions;
+  /** The tools that it returned, if it named any. */
+  ownTools?: Tool[];
   calls: Call[];
   /** Reasoning blocks of kept messages that had to go, because an earlier message was edited. */
   reasoningDropped: number;
@@ -107,8 +111,10 @@ export async function fold(compactor: Compactor, request: FoldRequest): Promise<
   const warn = (text: string): void => void warnings.push(text);
   const watch = watchFold({ ...meterModel(input.model, calls), warn }, { timeoutMs, timeoutOption });
   let compacted: Compacted;
+  let ownTools: Tool[] | undefined;
   try {
     compacted = await runGuarded(compactor, input, watch);
+    ownTools = input.beforeWorkspaces ? undefined : ownToolsOf(compacted.tools);
   } catch (error) {
     rethrowFault(calls);
     const limit = watch.reached();
@@ -119,6 +125,7 @@ export async function fold(compactor: Compactor, request: FoldRequest): Promise<
   rethrowFault(calls);
   const next = {
     ...unchanged,
+    ownTools,
     state: compacted.state === undefined ? state : compacted.state,
     options: { ...options, ...compacted.options },
   };

@@ -12,6 +12,8 @@ export interface PruneOptions extends TailOptions {
   keepFailed?: boolean;
   /** The text that stands for a result. `{tool}` and `{bytes}` are filled in. */
   placeholder?: string;
+  /** @internal Fills in `{path}`. */
+  pathOf?(original: ToolResult): string;
   /** Gets the originals before anything changes. If it throws, nothing is pruned. */
   archive?(originals: readonly ToolResult[]): void | Promise<void>;
 }
@@ -29,7 +31,7 @@ const DEFAULT_PLACEHOLDER =
 /** Matches the placeholder for any tool and size, so that a second prune leaves it alone however small `minBytes` is. */
 function placeholderPattern(template: string): RegExp {
   const escaped = template.replace(/[.*+?^${}()|[\]\\]/g, "\\$&");
-  return new RegExp(`^${escaped.replaceAll("\\{tool\\}", ".+?").replaceAll("\\{bytes\\}", "\\d+")}$`);
+  return new RegExp(`^${escaped.replace(/\\\{(tool|path)\\\}/g, ".+?").replaceAll("\\{bytes\\}", "\\d+")}$`);
 }
 
 /** Replaces large tool results outside the tail with placeholders. It removes no message. */
@@ -53,7 +55,10 @@ export async function pruneToolResults(
     const bytes = Buffer.byteLength(message.content);
     if (bytes < minBytes || alreadyPruned.test(message.content)) continue;
     const tool = names.get(message.toolCallId) ?? "tool";
-    const content = placeholder.replaceAll("{bytes}", String(bytes)).replaceAll("{tool}", () => tool);
+    const content = placeholder
+      .replaceAll("{bytes}", String(bytes))
+      .replaceAll("{path}", (slot) => options.pathOf?.(message) ?? slot)
+      .replaceAll("{tool}", () => tool);
     if (Buffer.byteLength(content) >= bytes) continue;
     replacements.set(message, { ...message, content });
     bytesSaved += bytes - Buffer.byteLength(content);

@@ -40,7 +40,7 @@ export function pairProbes(candidate: readonly ProbeOutcome[], baseline: readonl
 }
 
 export function isKept({ status }: ProbeOutcome): boolean {
-  return status === "retained";
+  return status === "retained" || status === "recovered";
 }
 
 export function isAnswered({ candidate, baseline }: ProbePair): boolean {

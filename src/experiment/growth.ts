@@ -24,7 +24,7 @@ export async function grow(
   run: ScenarioRun,
   trial: Trial,
   { plan, script, arm }: { plan: GrowthPlan; script: Script; arm: Arm },
-  reached: (checkpoint: Checkpoint) => void,
+  reached: (checkpoint: Checkpoint, thread: Thread) => unknown,
 ): Promise<Thread> {
   const { prompt, generations, tools, tokenScale } = script;
   const { window, target } = plan;
@@ -39,7 +39,7 @@ export async function grow(
       // The agent may have been played a closing turn, which is not the script's.
       const scripted = played.slice(0, generations.flat(2).length);
       const row = { ...fold.row, transcriptTokens: countTokens(scripted), turn: thread.bill.turns, target };
-      reached({ ...fold, row, length: scripted.length, tailAt: keptFrom(scripted, fold.messages) });
+      reached({ ...fold, row, length: scripted.length, tailAt: keptFrom(scripted, fold.messages) }, thread);
     };
     await playAgent(run, trial, thread, {
       subject,
@@ -71,7 +71,8 @@ export async function grow(
       const summariser = addSpend(unlisted);
       unlisted = [];
       const costUsd = sumKnown([summariser.costUsd, row.rewriteUsd]);
-      reached({ ...fold, row: { ...row, fold: folds + 1, summariser, costUsd, turn: thread.bill.turns }, length });
+      const listed = { ...row, fold: folds + 1, summariser, costUsd, turn: thread.bill.turns };
+      await reached({ ...fold, row: listed, length }, thread);
       if (!self || !isBroken(row)) folds += 1;
     }
   }

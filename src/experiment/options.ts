@@ -35,7 +35,7 @@ export function counts(...names: string[]): Record<string, z.ZodType> {
 export const shareOption = z.number().min(0).max(1).optional();
 
 const optionsSchema = z.object({
-  ...counts("window", "target", "trials", "answerTokens", "compactorTimeoutMs"),
+  ...counts("window", "target", "trials", "answerTokens", "compactorTimeoutMs", "recoverySteps"),
   ...counts("sliceTokens", "summaryTokens", "sliceSummaryTokens", "concurrency"),
   model: z.object({ id: z.string(), profile: z.object({}) }, "pass the `model` of the test"),
   scale: z.enum(SCALES).optional(),

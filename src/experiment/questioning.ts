@@ -9,6 +9,7 @@ import { statusOf } from "../probes/status.js";
 import { type Answers, type AskOptions, askOn } from "../thread/ask.js";
 import { causeOfLoss, tailStart } from "../thread/cause.js";
 import { withNonce } from "../thread/nonce.js";
+import { canFetch, holdsAnything } from "../thread/stored.js";
 import type { Thread, ThreadFold } from "../thread/thread.js";
 import { nonceOf, type Trial } from "../trials/trials.js";
 import type { ScenarioRun } from "./run.js";
@@ -53,8 +54,19 @@ export class Questioning {
     return this.#script.probes.filter((probe) => probe.settledAt <= length);
   }
 
-  askCompacted(thread: Thread, after: Checkpoint): Promise<Answers> {
-    return thread.ask(this.#settled(after.length), { ...this.#asking, after });
+  async askCompacted(thread: Thread, after: Checkpoint): Promise<Answers> {
+    const probes = this.#settled(after.length);
+    const answers = await thread.ask(probes, { ...this.#asking, after });
+    if (!holdsAnything(after.stored) || this.#run.simulated) return answers;
+    // The store is gone by the time of scoring, so what it holds is found out now.
+    const conversation = this.#script.generations.flat(2);
+    for (const { id, accept, valueAt } of probes) {
+      const [answer, holder] = [answers.get(id), conversation[valueAt]];
+      const keys = holder?.role === "tool" ? [holder.toolCallId] : [];
+      if (answer && answer.grade !== "right" && accept.length > 0)
+        answer.stored = answer.fetched?.found || (await canFetch(after.stored, accept, keys));
+    }
+    return answers;
   }
 
   /** `lengths` are those of the transcript at the folds that any arm was asked after. */

@@ -1,4 +1,5 @@
 import pMap from "p-map";
+import { createWorkspace, removeWorkspace } from "../agent/workspace.js";
 import { compactorName } from "../compaction/compactor.js";
 import type { Scale, ScaleSizes, ScenarioGenerator } from "../generators/generator.js";
 import { type Call, meterModel, type RequestOptions } from "../models/model.js";
@@ -59,6 +60,7 @@ export class Run implements ScenarioRun {
   readonly seed: number;
   readonly reasoning: ReasoningLevel;
   readonly simulated: boolean;
+  readonly beforeWorkspaces: boolean | undefined;
   readonly compactors = new Set<string>();
   readonly #summaryModel: string | undefined;
   readonly #notes = new Set<string>();
@@ -76,6 +78,7 @@ export class Run implements ScenarioRun {
     this.seed = options.seed ?? defaults.seed;
     this.reasoning = supportedLevel(options.model.profile, options.reasoning ?? defaults.reasoning);
     this.simulated = options.model.evidence === "simulated";
+    this.beforeWorkspaces = host.trials.beforeWorkspaces;
     this.#summaryModel = options.summaryModel ?? defaults.summaryModel;
   }
 
@@ -100,6 +103,8 @@ export class Run implements ScenarioRun {
   ): Promise<T | undefined> {
     if (this.#fault) return undefined;
     let spent = (): Spend[] => [];
+    const workspaces: string[] = [];
+    const workspace = (): string => workspaces[workspaces.push(createWorkspace()) - 1] as string;
     const metered = (trial: Trial): Promise<T> => {
       const { routesCalls } = this.generator;
       const given = routesCalls ? through(this.options.model, trial.model) : trial.model;
@@ -109,7 +114,7 @@ export class Run implements ScenarioRun {
       });
       const [reader = trial.model, summariser = trial.summaryModel] = meters.map(({ model }) => model);
       spent = () => meters.map(({ calls, model }) => spendOf(calls, model));
-      const start = (): Promise<T> => body({ ...trial, model: reader, summaryModel: summariser });
+      const start = (): Promise<T> => body({ ...trial, model: reader, summaryModel: summariser, workspace });
       return routesCalls ? routedTo(reader, start) : start();
     };
     this.host.progress(name);
@@ -128,6 +133,7 @@ export class Run implements ScenarioRun {
       return undefined;
     } finally {
       this.#spends.push(...spent());
+      workspaces.forEach(removeWorkspace);
     }
   }
 

@@ -44,6 +44,8 @@ export interface Prompts {
   agentRole: string;
   /** Stands before each probe's question. */
   answering: string;
+  /** The same where the compactor has stored things. It neither tells the reader to fetch them nor forbids that. */
+  answeringWithTools: string;
   acknowledge: string;
   coldRestart: { seed: string; seedReply: string; resume: string };
   inContextCache: { question: string; reply: string; followUp: string; callTool(path: string): string };

@@ -19,6 +19,8 @@ const MARKERS_ASSUMED: Record<string, string> = {
   own: "The bill uses the cache markers that the agent sent.",
 };
 
+const RECOVERY_INCLUDED = "The total includes what the reader spent on fetching stored facts after the last fold.";
+
 function billsOf({ trials }: BilledArm): ConversationBill[] {
   return trials.flatMap(({ bill }) => bill ?? []);
 }
@@ -76,6 +78,7 @@ export function billTable(arms: readonly BilledArm[]): ResultTable {
         formatTokens(tokens),
       ];
     });
+  const bills = arms.flatMap(billsOf);
   return {
     title: "The whole conversation's bill",
     columns: [
@@ -83,7 +86,10 @@ export function billTable(arms: readonly BilledArm[]): ResultTable {
       ...right("Trials billed", "Turns", "Largest prompt", "Turns (computed)", "Summariser", "Total", "Tokens"),
     ],
     rows,
-    remarks: distinct(arms.flatMap(billsOf).flatMap(({ markers }) => MARKERS_ASSUMED[markers ?? ""] ?? [])),
+    remarks: [
+      ...distinct(bills.flatMap(({ markers }) => MARKERS_ASSUMED[markers ?? ""] ?? [])),
+      ...(bills.some(({ recoveryUsd }) => recoveryUsd !== undefined) ? [RECOVERY_INCLUDED] : []),
+    ],
     legend:
       "The turns are not sent: they are priced by the provider's cache rules, with no pause between them. A trial that missed its target or passed the window is not billed: it only put its cost off.",
   };

@@ -42,7 +42,8 @@ export function costMeasure(folds: readonly FoldRow[]): CostMeasure {
     title: "Uncached tokens",
     unit: "tokens",
     caveat: `The model has no prices, so cost is given in uncached tokens: the summariser's uncached input, its output and the cache rewrite.${unreported}`,
-    of: ({ summariser: { usage }, rewriteTokens }) => missTokens(usage) + usage.output + rewriteTokens,
+    of: ({ summariser: { usage }, rewriteTokens, recovery }) =>
+      missTokens(usage) + usage.output + rewriteTokens + (recovery?.tokens ?? 0),
     describe: (tokens) => `${formatTokens(tokens)} uncached tokens`,
   };
 }

@@ -4,6 +4,7 @@ import {
   atLastFold,
   inRetention,
   inventionOf,
+  isRetained,
   isScored,
   type ProbeOutcome,
   retentionOf,
@@ -18,6 +19,9 @@ export const ADVICE: Record<NonNullable<ProbeOutcome["death"]>["cause"], string>
   dropped: "Change the prompt: the summariser saw the fact and left it out.",
   stale: "Change the prompt: the summary gives the old value as if it still held.",
   unused: "The reader is to blame, and not the fold: the fact stood plainly in its context.",
+  "not-fetched":
+    "Reword the pointer: the fact was stored, and not fetched. Say what is stored there, and when to go and get it.",
+  "broken-pointer": "Mend the compactor's code: the pointer is broken, so the fact cannot be read back from the store.",
   unknown: "No step can be blamed for certain. Read what the fold left, and see whether it states the fact plainly.",
 };
 
@@ -101,7 +105,7 @@ export function classGrid(arm: ScoredArm): ResultTable {
 }
 
 export function isLost(outcome: ProbeOutcome): boolean {
-  return isScored(outcome) && outcome.status !== "retained";
+  return isScored(outcome) && !isRetained(outcome);
 }
 
 export function deathOf({ death, status, place }: ProbeOutcome): string {

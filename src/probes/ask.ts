@@ -1,6 +1,8 @@
 import pMap from "p-map";
+import { withWorkspaceAs } from "../agent/workspace.js";
 import { assistant, type Message, type ToolSpec, toolCallsOf, user } from "../conversation/message.js";
 import type { Clock, Model, ModelRequest, Reply, RequestOptions } from "../models/model.js";
+import { answerAfterFetching, type Fetching } from "./fetch.js";
 import type { Answer } from "./outcome.js";
 import { asksForTool, isText, type Key, type Scorer } from "./score.js";
 
@@ -16,6 +18,7 @@ export interface Asking {
   /** Stands before each question. */
   instruction: string;
   scorer: Scorer;
+  fetching?: Fetching;
   answerTokens: number;
   concurrency: number;
   /** The length of an earlier context that this one extends, and whose cache entry it can read. */
@@ -58,8 +61,9 @@ export async function askProbes(
   async function ask(probe: Question, maxOutputTokens = answerTokens): Promise<[string, Answer]> {
     const messages = [...context, user(probe.scoresCalls ? probe.question : `${instruction}\n${probe.question}`)];
     const request: ModelRequest = { ...options, messages, tools, maxOutputTokens, cacheAfter, purpose: "answer" };
-    const reply = await clarified(await model.complete(request), request, { model, scorer, key: probe });
-    const answer = grade(reply, probe, scorer);
+    const { reply, fetched, ...last } = await answerAfterFetching(model, request, probe, asking.fetching);
+    const answer = grade(await clarified(reply, last.request, { model, scorer, key: probe }), probe, scorer);
+    if (fetched) return [probe.id, { ...answer, text: withWorkspaceAs(answer.text, "[workspace]"), fetched }];
     const unfinished = answer.grade === "tool-call" || answer.grade === "unanswered";
     const settled = !unfinished || maxOutputTokens > answerTokens;
     return settled ? [probe.id, answer] : ask(probe, answerTokens * RETRY_FACTOR);

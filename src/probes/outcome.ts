@@ -9,6 +9,18 @@ const answerSchema = z.object({
    * left after one retry.
    */
   grade: z.enum(["right", "wrong", "undecided", "tool-call", "unanswered"]),
+  /** The reader's calls before it answered, whether a result held the answer, and the cost of the requests after the first. */
+  fetched: z
+    .object({
+      steps: z.number(),
+      calls: z.array(z.string()),
+      found: z.boolean(),
+      costUsd: z.number().nullable(),
+      tokens: z.number(),
+    })
+    .optional(),
+  /** For an answer that is not right, where the compactor stores things: whether the right one could be fetched. */
+  stored: z.boolean().optional(),
 });
 export type Answer = z.infer<typeof answerSchema>;
 
@@ -34,11 +46,13 @@ export const probeOutcomeSchema = z.object({
   control: answerSchema.nullable(),
   noHistory: answerSchema,
   /**
-   * `retained`, `lost` and `wants-reread` are scored. `control-missed`, `guessed`, `unanswered` and `undecided` are
+   * `retained`, `recovered` (right after fetching), `lost` and `wants-reread` are scored.
+   * `control-missed`, `guessed`, `unanswered` and `undecided` are
    * excluded. `invented` and `not-invented` belong to `never-said`.
    */
   status: z.enum([
     "retained",
+    "recovered",
     "lost",
     "wants-reread",
     "control-missed",
@@ -50,15 +64,24 @@ export const probeOutcomeSchema = z.object({
   ]),
   /** Where a fact that was not retained died. `fold` is null when no single fold is to blame. */
   death: z
-    .object({ cause: z.enum(["never-shown", "dropped", "stale", "unused", "unknown"]), fold: z.number().nullable() })
+    .object({
+      cause: z.enum(["never-shown", "dropped", "stale", "unused", "not-fetched", "broken-pointer", "unknown"]),
+      fold: z.number().nullable(),
+    })
     .optional(),
 });
 
 /** One probe, asked after one fold of one trial. */
 export type ProbeOutcome = z.infer<typeof probeOutcomeSchema>;
 
-export function isScored({ status }: ProbeOutcome): boolean {
-  return status === "retained" || status === "lost" || status === "wants-reread";
+/** Whether the reader gave the fact, from its context or after fetching it. */
+export function isRetained({ status }: ProbeOutcome): boolean {
+  return status === "retained" || status === "recovered";
+}
+
+export function isScored(outcome: ProbeOutcome): boolean {
+  const { status } = outcome;
+  return isRetained(outcome) || status === "lost" || status === "wants-reread";
 }
 
 /** Whether retention is about this probe: it went through a fold, or was planted late. */
@@ -99,7 +122,7 @@ export function shareOf(outcomes: readonly ProbeOutcome[], isHit: (outcome: Prob
 /** The share retained among the scored probes that retention is about, or with `tail`, among those in the tail. */
 export function retentionOf(outcomes: readonly ProbeOutcome[], place: "folded" | "tail" = "folded"): Rate {
   const chosen = outcomes.filter((outcome) => (place === "tail" ? outcome.place === place : inRetention(outcome)));
-  return shareOf(chosen.filter(isScored), ({ status }) => status === "retained");
+  return shareOf(chosen.filter(isScored), isRetained);
 }
 
 /** The share invented among the `never-said` probes that were answered. */

@@ -16,5 +16,6 @@ export function statusOf(
   if (noHistory.grade === "right") return "guessed";
   if (wantsReread) return "wants-reread";
   if (compacted.grade === "undecided") return "undecided";
-  return compacted.grade === "right" ? "retained" : "lost";
+  if (compacted.grade !== "right") return "lost";
+  return compacted.fetched ? "recovered" : "retained";
 }

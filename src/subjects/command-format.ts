@@ -28,14 +28,16 @@ function compactionOf(message: Message): JsonObject | undefined {
 }
 
 /** What a command reads, on one line. */
-export function formatInput({ messages, tools, window, target, state = null, firstGateway }: CompactorInput): string {
+export function formatInput(input: CompactorInput): string {
+  const { messages, tools, window, target, state = null, firstGateway } = input;
+  const workspace = input.beforeWorkspaces ? undefined : input.workspace;
   const chat = toOpenAIChat(messages).map((converted, index) => {
     const message = messages[index] as Message;
     if (message.role !== "assistant" || firstGateway) return converted;
     return { ...converted, usage: message.usage, compaction: compactionOf(message) };
   });
   const functions = tools.map((tool) => ({ type: "function", function: tool }));
-  return JSON.stringify({ messages: chat, tools: functions, window, target, state });
+  return JSON.stringify({ messages: chat, tools: functions, window, target, state, workspace });
 }
 
 function readJson(stdout: string): unknown {

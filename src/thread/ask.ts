@@ -1,3 +1,5 @@
+import { withTools } from "../agent/loop.js";
+import type { Tool } from "../agent/tool.js";
 import { askProbes, type Question } from "../probes/ask.js";
 import type { Answer } from "../probes/outcome.js";
 import type { Trial } from "../trials/trials.js";
@@ -14,7 +16,11 @@ export interface AskOptions {
   concurrency?: number;
   /** The length of an earlier context that this one extends, and whose cache entry it can read. */
   cachedLength?: number;
+  /** What the reader may call before it answers. */
+  fetchTools?: readonly Tool[];
 }
+
+const DEFAULT_RECOVERY_STEPS = 3;
 
 /** Asks each probe on top of a context, in the generator's words. */
 export function askOn(
@@ -22,14 +28,18 @@ export function askOn(
   trial: Trial,
   { messages, tools, options }: Turn,
   probes: readonly Question[],
-  { answerTokens = run.sizes.answerTokens, concurrency = 1, cachedLength }: AskOptions = {},
+  { answerTokens = run.sizes.answerTokens, concurrency = 1, cachedLength, fetchTools = [] }: AskOptions = {},
 ): Promise<Answers> {
-  const instruction = run.generator.prompts.answering;
+  const { answering, answeringWithTools } = run.generator.prompts;
+  const steps = run.options.recoverySteps ?? DEFAULT_RECOVERY_STEPS;
+  const fetching = fetchTools.length > 0 ? { tools: fetchTools, steps } : undefined;
+  const unlisted = fetchTools.filter(({ name }) => tools.every((tool) => tool.name !== name));
   return askProbes(messages, probes, {
     ...trial,
-    tools,
+    tools: withTools(tools, unlisted),
     options,
-    instruction,
+    fetching,
+    instruction: fetching ? answeringWithTools : answering,
     scorer: run.generator.scorer,
     answerTokens,
     concurrency,

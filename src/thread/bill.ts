@@ -19,6 +19,8 @@ export const conversationBillSchema = z.object({
   computedUsd: z.number().nullable(),
   /** The calls that the compactor really made. */
   summariserUsd: z.number().nullable(),
+  /** What the reader spent on fetching stored facts after the last fold, if it fetched any. */
+  recoveryUsd: z.number().nullable().optional(),
   totalUsd: z.number().nullable(),
   /** All input and output, cached or not: the measure for a model without prices. */
   tokens: z.number(),

@@ -5,7 +5,8 @@ import type { Answer, ProbeOutcome } from "../probes/outcome.js";
 import type { PlantedProbe } from "../probes/probe.js";
 import { mentions, plain } from "../probes/score.js";
 import { type FoldRecord, isOpaque } from "./record.js";
-import { textsOf, traceLosses } from "./trace.js";
+import { danglingPointers, holdsAnything, storedFiles } from "./stored.js";
+import { type Loss, textsOf, traceLosses } from "./trace.js";
 import type { Turn } from "./turn.js";
 
 type Death = NonNullable<ProbeOutcome["death"]>;
@@ -94,6 +95,15 @@ export interface Reading {
   intact: boolean;
 }
 
+/** Whether a fold that lost the fact had undertaken to store it, although it cannot be fetched now. */
+function brokeItsPointer({ fold: { stored }, shown }: Loss<FoldRecord>, { accept }: PlantedProbe): boolean {
+  if (!stored) return false;
+  if (danglingPointers(stored).length > 0 || holds(storedFiles(stored), accept)) return true;
+  // Notes hold only what a summariser chose to write, but a search should find all that was removed.
+  const searches = stored.tools.some(({ name, description }) => /search|grep|find/i.test(`${name} ${description}`));
+  return searches || (holdsAnything(stored) && !shown);
+}
+
 /** Why a probe was missed, given the folds that changed the context up to its question. */
 export function causeOfLoss(
   probe: PlantedProbe,
@@ -117,6 +127,8 @@ export function causeOfLoss(
   // A summary can carry an answer such as "yes" in any words, so only a fold without a summariser shows its loss.
   if (!loss || (!literal && loss.fold.calls.length > 0)) return { cause: "unknown", fold: null };
   const { fold } = loss.fold.row;
+  if (answer.stored) return answer.fetched?.found ? { cause: "unused", fold: null } : { cause: "not-fetched", fold };
+  if (brokeItsPointer(loss, probe)) return { cause: "broken-pointer", fold };
   if (!loss.shown) return { cause: "never-shown", fold };
   return { cause: holds(context, stale) ? "stale" : "dropped", fold };
 }

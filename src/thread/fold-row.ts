@@ -29,7 +29,9 @@ export const foldRowSchema = z.object({
   /** What the next turn has to write to the cache again, and what that costs over reading it. */
   rewriteTokens: z.number(),
   rewriteUsd: z.number().nullable(),
-  /** The summariser's calls plus the rewrite. */
+  /** What the reader spent on fetching stored facts, in the questions after this fold. */
+  recovery: z.object({ costUsd: z.number().nullable(), tokens: z.number() }).optional(),
+  /** The summariser's calls, the rewrite and the recovery. */
   costUsd: z.number().nullable(),
   outcome: z.enum(FOLD_OUTCOMES),
   error: z.string().optional(),

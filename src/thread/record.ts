@@ -3,6 +3,7 @@ import { type Fold, type FoldRequest, fold, tookEffect } from "../compaction/fol
 import { type Message, partsOf, type ToolSpec } from "../conversation/message.js";
 import { countTokens } from "../conversation/tokens.js";
 import type { AgentFold } from "../subjects/agent/folds.js";
+import type { Stored } from "./stored.js";
 
 /** What a fold was given, and the sizes that it was held to. */
 export interface FoldInput {
@@ -19,6 +20,8 @@ export interface FoldRecord extends Fold, FoldInput {
   /** The counts of `before` and of what stands in its place afterwards, without the tools. */
   tokensBefore: number;
   tokensAfter: number;
+  /** What stood outside the context after a fold that took effect. */
+  stored?: Stored;
 }
 
 export function recordOf({ before, tools, window, target }: FoldInput, done: Fold): FoldRecord {

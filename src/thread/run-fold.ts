@@ -41,6 +41,7 @@ export async function runFold(run: ThreadRun, compactor: Compactor, request: Fol
     ...request,
     model: summarising(request),
     wording,
+    beforeWorkspaces: run.beforeWorkspaces,
     timeoutMs: run.options.compactorTimeoutMs,
     firstGateway: run.generator.version === 1,
   });

@@ -9,6 +9,8 @@ export interface ThreadOptions {
   model: Model;
   /** Where your agent puts its cache markers, for the bill of its turns. Default `last`: one, on the last message. */
   cacheMarkers?: CacheMarkers;
+  /** How many times the reader may call tools to fetch what the compactor has stored, for each question. Default 3. */
+  recoverySteps?: number;
   /** How long the compactor may run without a model call. Default two minutes. */
   compactorTimeoutMs?: number;
   /** Text that differs from run to run, which a replay is to overlook. Scratch paths, ports and today's date need none. */
@@ -25,6 +27,8 @@ export interface ThreadRun {
   readonly generator: ScenarioGenerator;
   /** @internal The generator's defaults at this scale. */
   readonly sizes: ScaleSizes;
+  /** @internal */
+  readonly beforeWorkspaces?: boolean;
   /** @internal The names of the compactors that have been run. */
   readonly compactors: Set<string>;
   /** @internal The options of a conversation's requests. */

@@ -1,4 +1,9 @@
 import { isDeepStrictEqual } from "node:util";
+import { withTools } from "../agent/loop.js";
+import { readFileTool } from "../agent/read-file.js";
+import { searchFilesTool } from "../agent/search.js";
+import type { Tool } from "../agent/tool.js";
+import { withWorkspaceAs } from "../agent/workspace.js";
 import type { Compactor } from "../compaction/compactor.js";
 import { tookEffect } from "../compaction/fold.js";
 import type { Json, Message, ToolSpec } from "../conversation/message.js";
@@ -18,6 +23,7 @@ import { isolated, maskNonce, withNonce } from "./nonce.js";
 import { type FoldRecord, isOpaque } from "./record.js";
 import type { ThreadRun } from "./run.js";
 import { runFold } from "./run-fold.js";
+import { holdsAnything, type Stored, storedBy } from "./stored.js";
 import { sendTurn, type Turn, warmedOnDemand, withQuestion } from "./turn.js";
 
 /** `window` and `target` are in the provider's tokens. */
@@ -44,9 +50,14 @@ export interface ThreadFold extends FoldRecord {
   row: FoldRow;
   /** The prompt afterwards. After a fold that failed or was declined, it has the messages that it had. */
   next: Turn;
+  /** What the reader may call to fetch what is stored. There is none where nothing is. */
+  fetchTools: readonly Tool[];
   /** The turn that warmed the cache for a summariser that reads it. It is not part of the fold's cost. */
   warming: Spend | null;
 }
+
+const NOTHING_FETCHED =
+  "The compactor stores things outside the context. The simulator never fetches them, so these costs leave out recovery.";
 
 /** One conversation under one compactor: its context, its cache and its bill. */
 export class Thread {
@@ -61,6 +72,9 @@ export class Thread {
   #options: RequestOptions;
   #state: Json | undefined;
   #folds = 0;
+  #workspace: string | undefined;
+  #ownTools: readonly Tool[] = [];
+  #stored: Stored | undefined;
 
   constructor(run: ThreadRun, trial: Trial, setup: ThreadSetup, nonce: string) {
     const { messages, window, turnWindow = window, tokenScale = 1, begun } = setup;
@@ -76,7 +90,19 @@ export class Thread {
 
   /** What the model would be sent now. */
   get next(): Turn {
-    return { messages: this.#transcript.context, tools: this.#setup.tools, options: this.#options };
+    return {
+      messages: this.#transcript.context,
+      tools: withTools(this.#setup.tools, this.#ownTools),
+      options: this.#options,
+    };
+  }
+
+  /** The tools that fetch what the compactor has stored: its own, and two for the workspace. */
+  get fetchTools(): Tool[] {
+    const [workspace, own] = [this.#workspace, this.#ownTools];
+    if (!workspace || (own.length === 0 && !holdsAnything(this.#stored))) return [];
+    const standard = [readFileTool(workspace), searchFilesTool(workspace)];
+    return [...own, ...standard.filter(({ name }) => own.every((tool) => tool.name !== name))];
   }
 
   get bill(): ConversationBill {
@@ -109,6 +135,8 @@ export class Thread {
     const { target = Math.floor(Math.min(window, countTokens(messages) * tokenScale) / 2) } = this.#setup;
     const warming: Call[] = [];
     const summariser = isolated(trial.summaryModel, this.nonce);
+    this.#workspace ??= trial.workspace?.();
+    const workspace = this.#workspace;
     const record = await runFold(this.#run, compactor, {
       ...before,
       messages,
@@ -116,8 +144,14 @@ export class Thread {
       window: Math.floor(window / tokenScale),
       target: Math.floor(target / tokenScale),
       state: this.#state,
+      workspace,
     });
+    this.#ownTools = record.ownTools ?? this.#ownTools;
     if (tookEffect(record)) this.#transcript.fold(record.messages);
+    if (tookEffect(record) && workspace)
+      this.#stored = await storedBy(record, messages, { workspace, tools: this.#ownTools });
+    record.stored = this.#stored;
+    if (this.fetchTools.length > 0 && trial.model.evidence === "simulated") this.#run.note(NOTHING_FETCHED);
     [this.#state, this.#options] = [record.state, record.options];
     const fold = await this.addFold(record, {
       before,
@@ -149,7 +183,8 @@ export class Thread {
     const tokensBefore = scaled(record.tokensBefore);
     const counted = await this.#countOnServer(record, next);
     const outcome = counted === undefined ? record.outcome : counted < tokensBefore ? "folded" : "not-smaller";
-    const changed = tookEffect({ outcome }) || !isDeepStrictEqual(before.options, next.options);
+    const changed =
+      tookEffect({ outcome }) || !isDeepStrictEqual([before.options, before.tools], [next.options, next.tools]);
     const rewrite = this.#meter.rewriteOf(before, changed ? next : undefined);
     const summary = tookEffect(record) ? maskNonce(summaryIn(next.messages, conversation), this.nonce) : "";
     const row: FoldRow = {
@@ -163,16 +198,23 @@ export class Thread {
       ...rewrite,
       costUsd: sumKnown([summariser.costUsd, rewrite.rewriteUsd]),
       outcome,
-      ...(error && { error: maskNonce(error, this.nonce) }),
+      ...(error && { error: withWorkspaceAs(maskNonce(error, this.nonce), "[workspace]") }),
       reasoningDropped: calls.reduce((sum, { reply }) => sum + (reply?.reasoningDropped ?? 0), record.reasoningDropped),
-      summary: maskerOf(this.#run.options.masks ?? [])(summary),
+      summary: maskerOf(this.#run.options.masks ?? [])(withWorkspaceAs(summary, "[workspace]")),
     };
-    return { ...record, outcome, row, next, warming: warming.length > 0 ? spendOf(warming, this.#trial.model) : null };
+    const warmed = warming.length > 0 ? spendOf(warming, this.#trial.model) : null;
+    return { ...record, outcome, row, next, fetchTools: this.fetchTools, warming: warmed };
   }
 
-  /** Asks each probe in a request of its own, on the context as it is now or as the fold `after` left it. */
+  /**
+   * Asks each probe in a request of its own, on the context as it is now or as the fold `after` left it. The reader
+   * fetches from the store as it is now, so ask about a fold that has `fetchTools` before the next one.
+   */
   ask(probes: readonly Question[], { after, ...options }: AskOptions & { after?: ThreadFold } = {}): Promise<Answers> {
-    return askOn(this.#run, this.#trial, after?.next ?? this.next, probes, options);
+    return askOn(this.#run, this.#trial, after?.next ?? this.next, probes, {
+      ...options,
+      fetchTools: (after ?? this).fetchTools,
+    });
   }
 
   /** What a provider compacts itself cannot be counted here, so one turn is sent to have it counted. */

@@ -1,12 +1,15 @@
 import { fullTextOf, type Message } from "../conversation/message.js";
+import type { Call } from "../models/model.js";
 import { answered } from "../subjects/answered.js";
-import type { FoldRecord } from "./record.js";
+
+/** The part of a fold's record that the tracer reads. */
+type TracedFold = Record<"before" | "shown" | "messages", readonly Message[]> & { calls: readonly Call[] };
 
 /** Finds the facts that some messages hold: planted markers, a probe's answer or the values that a log went on to use. */
 export type FactFinder<Fact> = (messages: readonly Message[]) => ReadonlySet<Fact>;
 
 /** Where a fact left the context. */
-export interface Loss<Fold extends FoldRecord = FoldRecord> {
+export interface Loss<Fold extends TracedFold = TracedFold> {
   /** The last fold that was given the fact and did not return it. */
   fold: Fold;
   /** That fold sent it to its summariser. */
@@ -16,7 +19,7 @@ export interface Loss<Fold extends FoldRecord = FoldRecord> {
 }
 
 /** The facts that went into one of `folds` and are not in the result of the last, each with the fold that lost it. */
-export function traceLosses<Fact, Fold extends FoldRecord>(
+export function traceLosses<Fact, Fold extends TracedFold>(
   folds: readonly Fold[],
   factsIn: FactFinder<Fact>,
 ): Map<Fact, Loss<Fold>> {

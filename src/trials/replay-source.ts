@@ -14,6 +14,7 @@ export function replaySource(fixture: Fixture, path: string, rerecord: string): 
   return {
     generator,
     defaults,
+    beforeWorkspaces: fixture.measurement < 2,
     concurrency: REPLAY_CONCURRENCY,
     async run(label, body, { summaryModel = id, masks } = {}) {
       const name = unique(label);

@@ -18,6 +18,8 @@ export interface Trial {
   remember<T>(label: string, produce: () => T | Promise<T>): Promise<T>;
   /** Empties a local server's cache. False where that cannot be done. */
   evictCache(): Promise<boolean>;
+  /** @internal Makes an empty folder, which is removed when the trial ends. */
+  workspace?(): string;
 }
 
 export interface TrialOptions {
@@ -45,6 +47,8 @@ export interface Trials {
   concurrency: number;
   /** The simulator is standing in for a live run, to price it, so no call may be left out. */
   estimating?: boolean;
+  /** The fixture was recorded before a compactor could store things for the reader. */
+  beforeWorkspaces?: boolean;
   /** `name` keys the trial in its fixture. */
   run<T>(name: string, body: (trial: Trial) => Promise<T>, options?: TrialOptions): Promise<T>;
   /** The first fault or fixture miss of any trial, swallowed or not. */

@@ -5,6 +5,7 @@ export const PROMPTS: Prompts = {
   agentRole: "You are a coding agent. You are reviewing a TypeScript service with the user.",
   answering:
     "Answer with the bare value, in plain text, from this conversation alone. If it was never stated, answer UNKNOWN.",
+  answeringWithTools: "Reply with the value and no other words. If you cannot tell, reply UNKNOWN.",
   acknowledge: "Reply with OK.",
   coldRestart: {
     seed: "Is the review finished? Answer in one word.",

@@ -32,7 +32,8 @@ function toneOf(outcomes: readonly ProbeOutcome[]): string {
 
 function answerHtml(context: string, answer: Answer | null): Html {
   const said = answer ? html`<b>${answer.grade}</b>  ${safeText(answer.text)}` : "not asked";
-  return html`<dt>${context}</dt><dd>${said}</dd>`;
+  const calls = answer?.fetched && html`<dt>Fetched with</dt><dd>${safeText(answer.fetched.calls.join("\n"))}</dd>`;
+  return html`${calls}<dt>${context}</dt><dd>${said}</dd>`;
 }
 
 /** A fold that took no effect has no summary of its own: the last one that did still stands. */

@@ -1,23 +1,41 @@
-import type { Message } from "../../conversation/message.js";
+import { type Message, user } from "../../conversation/message.js";
 import { groupBy } from "../../group.js";
 import { WordFinder } from "../../probes/mining/words.js";
 import { pooledRate, type Rate } from "../../stats/rate.js";
 import { type FoldRecord, isOpaque } from "../../thread/record.js";
-import { textsOf, traceLosses } from "../../thread/trace.js";
+import { lookUp, storedFiles } from "../../thread/stored.js";
+import { type FactFinder, textsOf, traceLosses } from "../../thread/trace.js";
 import type { LogCut } from "./draw-cuts.js";
 import type { NeededValue, ScoredCut } from "./result.js";
 
+/** The lost values that stand in a stored file, or that one of the compactor's tools finds. */
+async function fetchable(
+  { stored }: FoldRecord,
+  lost: readonly string[],
+  heldBy: FactFinder<string>,
+): Promise<Set<string>> {
+  const found = new Set(stored && heldBy(storedFiles(stored)));
+  for (const tool of stored?.tools ?? []) {
+    for (const value of lost) {
+      if (!found.has(value) && heldBy([user(await lookUp(tool, value))]).has(value)) found.add(value);
+    }
+  }
+  return found;
+}
+
 /** What a fold did with each needed value. */
-export function fatesOf({ needed, history }: LogCut, fold: FoldRecord): NeededValue[] {
+export async function fatesOf({ needed, history }: LogCut, fold: FoldRecord): Promise<NeededValue[]> {
   const finder = new WordFinder(needed.map(({ value }) => value));
   const heldBy = (messages: readonly Message[]): Set<string> =>
     new Set(textsOf(messages).flatMap((text) => [...finder.in(text)]));
   const [handed, losses] = [heldBy(history), traceLosses([fold], heldBy)];
+  const stored = await fetchable(fold, [...losses.keys()], heldBy);
   const fateOf = (value: string): NeededValue["fate"] => {
     // After a failed fold everything is still there, which is no credit to the compactor.
     if (fold.outcome !== "folded" || fold.options.clearToolResults) return "unknown";
     const loss = losses.get(value);
     if (!loss) return "kept";
+    if (stored.has(value)) return "stored";
     return loss.shown ? "shown" : isOpaque(fold) ? "unknown" : "gone";
   };
   // An aborted turn is left out of the history, and what only it held was never handed over.

@@ -14,10 +14,10 @@ const neededSchema = z.object({
   turn: z.number(),
   line: z.number(),
   /**
-   * `kept` stands in the fold's result, `shown` only reached the summariser, and `gone` did neither. It is `unknown`
-   * after a fold that did not succeed, or that the provider carries out unseen.
+   * `kept` stands in the fold's result, `stored` can be fetched, `shown` only reached the summariser, and `gone` did
+   * none of these. It is `unknown` after a fold that did not succeed, or that the provider carries out unseen.
    */
-  fate: z.enum(["kept", "shown", "gone", "unknown"]),
+  fate: z.enum(["kept", "stored", "shown", "gone", "unknown"]),
 });
 export type NeededValue = z.infer<typeof neededSchema>;
 
@@ -45,7 +45,7 @@ export const hindsightResultSchema = baseResultSchema.extend({
   conversation: z.string(),
   logs: z.number(),
   cuts: z.array(cutSchema),
-  /** The share of needed values that were kept or shown to the summariser. No reader could do better. */
+  /** The share of needed values that were kept, stored or shown to the summariser. No reader could do better. */
   ceiling: rateSchema,
   /** The share that stands in the result. Null where a simulated summary or a provider's own hides that. */
   present: rateSchema.nullable(),

@@ -12,6 +12,7 @@ import { type ProbeOutcome, retentionOf } from "../../probes/outcome.js";
 import { formatTokens } from "../../text/format.js";
 import type { Answers } from "../../thread/ask.js";
 import { isOpaque } from "../../thread/record.js";
+import { withRecovery } from "../../thread/recovery.js";
 import { openThread } from "../../thread/thread.js";
 import { defineScenario, type Scenario } from "../define.js";
 import { fatesOf, shareOfNeeded, underCeiling } from "./ceiling.js";
@@ -48,10 +49,11 @@ async function tryCut(
     const checkpoint = { ...(await thread.fold()), length: body.length };
     const { outcome, tokensAfter } = checkpoint.row;
     const asks = hasReader && outcome === "folded" && tokensAfter < world.model.profile.window;
-    return { checkpoint, answers: asks ? await questioning.askCompacted(thread, checkpoint) : undefined };
+    const needed = await fatesOf(cut, checkpoint);
+    return { checkpoint, needed, answers: asks ? await questioning.askCompacted(thread, checkpoint) : undefined };
   });
   if (!folded) return undefined;
-  const { checkpoint, answers } = folded;
+  const { checkpoint, needed, answers } = folded;
   const controls =
     answers && (await run.trial(`${name}/controls`, (world) => questioning.askControls(world, [checkpoint.length])));
   const strict = (given: Answers): Answers => withoutRecitals(given, script, run.generator.scorer);
@@ -69,9 +71,9 @@ async function tryCut(
       trial,
       turn,
       line,
-      fold: { ...checkpoint.row, turn: turn - 1 },
+      fold: { ...withRecovery(checkpoint.row, answers), turn: turn - 1 },
       summarised,
-      needed: fatesOf(cut, checkpoint),
+      needed,
     },
     outcomes,
     readable: !isOpaque(checkpoint.next) && !(summarised && run.simulated),

@@ -1,5 +1,6 @@
 import { rateFigure } from "../../presentation/fold-figures.js";
 import type { ResultTable } from "../../presentation/presentation.js";
+import { describeRecovery, recoveryFigures, recoveryTables } from "../../presentation/recovery-view.js";
 import { drillCell, lossTable } from "../../presentation/survival-tables.js";
 import type { ScenarioView } from "../../presentation/view.js";
 import { VALUE_KINDS } from "../../probes/mining/values.js";
@@ -14,7 +15,7 @@ import { costOfFold, describeCeiling, sizeOf, survivalOf } from "./survival.js";
 const MOST_GONE = 10;
 const LEGEND =
   "Needed: values that stood only in the older history, and that the real agent then wrote without fetching them again. " +
-  "Ceiling: kept, or at least shown to the summariser. Present: standing in the result. Neither is memory, and a bare list scores high on both, " +
+  "Ceiling: kept, stored, or at least shown to the summariser. Present: standing in the result. Neither is memory, and a bare list scores high on both, " +
   "so read them beside the size. Filled in: a reader put the value back into a line where it was blanked, counting only lines that it " +
   "filled from the full history and did not guess without one. Lines still verbatim in the tail are counted apart. " +
   "Ranges are 95% intervals, with the log as the unit.";
@@ -34,7 +35,9 @@ function filledIn(outcomes: readonly ProbeOutcome[]): string {
 function finding(result: HindsightResult): string {
   const { cuts, logs, outcomes, reason } = result;
   if (cuts.length === 0) return reason;
-  const reader = outcomes.some(isScored) ? ` A reader filled in ${filledIn(outcomes)}.` : "";
+  const reader = outcomes.some(isScored)
+    ? ` A reader filled in ${filledIn(outcomes)}.${describeRecovery(outcomes)}`
+    : "";
   return `At ${plural(cuts.length, "cut")} of ${plural(logs, "log")}: ${describeCeiling(result)}.${reader}`;
 }
 
@@ -116,12 +119,15 @@ export const hindsightView: ScenarioView<HindsightResult> = {
     mainTable(result),
     kindTable(result),
     goneTable(result.cuts),
-    ...(result.outcomes.length > 0 ? survivalOf(result).arms.map(lossTable) : []),
+    ...(result.outcomes.length > 0
+      ? survivalOf(result).arms.flatMap((arm) => [...recoveryTables([arm]), lossTable(arm)])
+      : []),
     cutTable(result.cuts),
   ],
   figures: ({ cuts, ceiling, present, retention, outcomes }) => [
     ...rateFigure("filled in", retention),
     ...rateFigure("filled in from the tail", retentionOf(outcomes, "tail")),
+    ...recoveryFigures({ arm: "reader", outcomes }),
     ...rateFigure("ceiling", ceiling),
     ...rateFigure("present", present),
     { name: "context after", unit: "tokens", value: sizeOf(cuts, "tokensAfter") },

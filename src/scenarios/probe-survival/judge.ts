@@ -2,7 +2,15 @@ import { CANNOT_SCORE } from "../../experiment/run.js";
 import type { Evidence } from "../../models/model.js";
 import { judgeFolds } from "../../presentation/judge-folds.js";
 import type { ScoredArm } from "../../presentation/presentation.js";
-import { atLastFold, inRetention, isFair, isScored, type ProbeOutcome, retentionOf } from "../../probes/outcome.js";
+import {
+  atLastFold,
+  inRetention,
+  isFair,
+  isRetained,
+  isScored,
+  type ProbeOutcome,
+  retentionOf,
+} from "../../probes/outcome.js";
 import { median } from "../../stats/median.js";
 import { formatRate } from "../../stats/rate.js";
 import { formatPercent, formatTokens } from "../../text/format.js";
@@ -70,7 +78,7 @@ function judgeRetention(
     return inconclusive(
       `${exclusions}, and those left open could tip it over ${formatPercent(threshold)} either way; the rest kept ${formatRate(retention)}`,
     );
-  const lost = scored.filter(({ status }) => status !== "retained");
+  const lost = scored.filter((outcome) => !isRetained(outcome));
   const more = lost.length > LOSSES_SHOWN ? `\n- and ${lost.length - LOSSES_SHOWN} more, in the report` : "";
   return {
     verdict: "fail",

@@ -1,4 +1,5 @@
 import { compactorName } from "../../compaction/compactor.js";
+import { tookEffect } from "../../compaction/fold.js";
 import { InputError } from "../../errors.js";
 import { grow } from "../../experiment/growth.js";
 import {
@@ -27,6 +28,8 @@ import { plural } from "../../text/format.js";
 import type { Answers } from "../../thread/ask.js";
 import type { ConversationBill } from "../../thread/bill.js";
 import type { FoldRow } from "../../thread/fold-row.js";
+import { billWithRecovery, withRecovery } from "../../thread/recovery.js";
+import type { Thread } from "../../thread/thread.js";
 import { defineScenario, type Scenario } from "../define.js";
 import { judgeSurvival } from "./judge.js";
 import { type ProbeSurvivalResult, probeSurvivalResultSchema, type SurvivalArm } from "./result.js";
@@ -65,15 +68,23 @@ async function runTrial(
       `${name}/${arm}`,
       async (world) => {
         const checkpoints: Checkpoint[] = [];
-        const thread = await grow(run, world, { plan, script, arm }, (checkpoint) => checkpoints.push(checkpoint));
         const asked = new Map<Checkpoint, Answers>();
-        // Failed attempts of a compactor that triggers itself share the next fold's number.
-        for (const [fold, checkpoint] of new Map(checkpoints.map((checkpoint) => [checkpoint.row.fold, checkpoint]))) {
-          const reported = reportAt === "all" || reportAt.includes(fold) || checkpoint === checkpoints.at(-1);
-          const fits = checkpoint.row.tokensAfter < world.model.profile.window;
-          if (reported && fits) asked.set(checkpoint, await questioning.askCompacted(thread, checkpoint));
+        const isReported = ({ row }: Checkpoint): boolean => reportAt === "all" || reportAt.includes(row.fold);
+        async function ask(checkpoint: Checkpoint, thread: Thread): Promise<void> {
+          if (!asked.has(checkpoint) && checkpoint.row.tokensAfter < world.model.profile.window)
+            asked.set(checkpoint, await questioning.askCompacted(thread, checkpoint));
         }
-        return { arm, checkpoints, bill: thread.bill, asked };
+        const thread = await grow(run, world, { plan, script, arm }, async (checkpoint, growing) => {
+          checkpoints.push(checkpoint);
+          // A later fold may change what is stored, so these questions cannot wait.
+          if (checkpoint.fetchTools.length > 0 && tookEffect(checkpoint) && isReported(checkpoint))
+            await ask(checkpoint, growing);
+        });
+        // Failed attempts of a compactor that triggers itself share the next fold's number.
+        for (const checkpoint of new Map(checkpoints.map((one) => [one.row.fold, one])).values())
+          if (isReported(checkpoint) || checkpoint === checkpoints.at(-1)) await ask(checkpoint, thread);
+        for (const [checkpoint, answers] of asked) checkpoint.row = withRecovery(checkpoint.row, answers);
+        return { arm, checkpoints, bill: billWithRecovery(thread.bill, checkpoints.at(-1)?.row), asked };
       },
       { tokenScale },
     );

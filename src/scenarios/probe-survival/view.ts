@@ -3,6 +3,7 @@ import { billFigures, billTable, describeBills } from "../../presentation/bill-v
 import { describeCosts, foldCharts, foldFigures, rateFigure } from "../../presentation/fold-figures.js";
 import { finalContext, foldsOf, foldTable, perTrial } from "../../presentation/fold-tables.js";
 import type { ResultTable } from "../../presentation/presentation.js";
+import { describeRecovery, recoveryFigures, recoveryTables } from "../../presentation/recovery-view.js";
 import { classGrid, drillCell, isLost, lossTable } from "../../presentation/survival-tables.js";
 import type { ScenarioView } from "../../presentation/view.js";
 import { atLastFold, inRetention } from "../../probes/outcome.js";
@@ -30,7 +31,7 @@ function finding({ arms, evidence }: ProbeSurvivalResult): string {
   const kept = arms.map(({ arm, retention }) =>
     retention.total === 0 ? `the ${arm} arm had no fact to score` : `the ${arm} arm kept ${formatRate(retention)}`,
   );
-  return `After up to ${plural(folds, "fold")}, ${kept.join(" and ")}${mostLost(arms)}.${describeBills(arms)}`;
+  return `After up to ${plural(folds, "fold")}, ${kept.join(" and ")}${mostLost(arms)}.${describeRecovery(arms.flatMap(({ outcomes }) => atLastFold(outcomes)))}${describeBills(arms)}`;
 }
 
 function lastFoldTable(arms: readonly SurvivalArm[]): ResultTable {
@@ -59,6 +60,7 @@ export const probeSurvivalView: ScenarioView<ProbeSurvivalResult> = {
   finding,
   tables: ({ arms, window }) => [
     lastFoldTable(arms),
+    ...recoveryTables(arms),
     ...arms.flatMap((arm) => [classGrid(arm), lossTable(arm)]),
     billTable(arms),
     foldTable(window, arms),
@@ -67,6 +69,7 @@ export const probeSurvivalView: ScenarioView<ProbeSurvivalResult> = {
     arms.flatMap((arm) => [
       ...rateFigure(`${arm.arm}: retained`, arm.retention),
       ...rateFigure(`${arm.arm}: invented`, arm.invention),
+      ...recoveryFigures(arm),
       ...billFigures(arm),
       ...foldFigures(arm),
     ]),

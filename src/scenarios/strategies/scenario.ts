@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { BUILT_IN_NAMES, type BuiltInName, worksOn } from "../../compaction/built-in.js";
+import { type BuiltInName, DEFAULT_NAMES, worksOn } from "../../compaction/built-in.js";
 import type { Compactor } from "../../compaction/compactor.js";
 import { compactorName } from "../../compaction/compactor.js";
 import { tookEffect } from "../../compaction/fold.js";
@@ -19,6 +19,7 @@ import { describeFold, describeShortfall, fellShort } from "../../presentation/j
 import type { Measured } from "../../presentation/result.js";
 import { retentionOf } from "../../probes/outcome.js";
 import { heldToWindow } from "../../thread/fold-row.js";
+import { withRecovery } from "../../thread/recovery.js";
 import { openThread } from "../../thread/thread.js";
 import type { Judgement } from "../../verdict.js";
 import { defineScenario, type Scenario } from "../define.js";
@@ -26,7 +27,7 @@ import { type StrategiesResult, type StrategyRow, strategiesResultSchema } from 
 import { strategiesView } from "./view.js";
 
 export interface StrategiesOptions extends ScenarioOptions, ConversationOptions, QuestionOptions {
-  /** The rows of the table. Default every built-in one that the model can run. `compactor` adds a row. */
+  /** The rows of the table. Default every built-in one that the model can run, but for those that store things. `compactor` adds a row. */
   compactors?: readonly (Compactor | BuiltInName)[];
 }
 
@@ -34,7 +35,7 @@ export interface StrategiesOptions extends ScenarioOptions, ConversationOptions,
 const THIRDS = { gens: 3, rounds: 0 };
 
 function chosenCompactors({ compactors, compactor, model }: StrategiesOptions): (Compactor | BuiltInName)[] {
-  const listed = compactors ?? BUILT_IN_NAMES.filter((name) => worksOn(name, model.profile));
+  const listed = compactors ?? DEFAULT_NAMES.filter((name) => worksOn(name, model.profile));
   const all = [...new Set([...(compactor ? [compactor] : []), ...listed])];
   const names = all.map(compactorName);
   const repeated = names.find((name, index) => names.indexOf(name) !== index);
@@ -110,7 +111,7 @@ async function measure(run: ScenarioRun, options: StrategiesOptions): Promise<Me
       answers && controls && !run.simulated ? questioning.score(1, [checkpoint], answers, controls) : undefined;
     return {
       strategy,
-      fold: heldToWindow(row, window),
+      fold: heldToWindow(withRecovery(row, answers), window),
       summaryTokens: Math.round(countText(row.summary) * tokenScale),
       warming,
       retention: outcomes ? retentionOf(outcomes) : null,

@@ -2,6 +2,7 @@ import { type CostMeasure, costMeasure, foldFigures, rateFigure } from "../../pr
 import { FOLD_LEGEND, formatTime, inputOf, sizeRemark } from "../../presentation/fold-tables.js";
 import { fellShort, outcomeOf } from "../../presentation/judge-folds.js";
 import type { ResultDocument, ResultTable, ScoredArm } from "../../presentation/presentation.js";
+import { recoveryFigures, recoveryTables } from "../../presentation/recovery-view.js";
 import { drillCell, lossTable } from "../../presentation/survival-tables.js";
 import type { ScenarioView } from "../../presentation/view.js";
 import { formatRate } from "../../stats/rate.js";
@@ -119,10 +120,11 @@ function documents(result: StrategiesResult): ResultDocument[] {
 export const strategiesView: ScenarioView<StrategiesResult> = {
   question: "which way of summarising suits this transcript?",
   finding,
-  tables: (result) => [strategyTable(result, cheapestFirst(result))],
+  tables: (result) => [strategyTable(result, cheapestFirst(result)), ...recoveryTables(result.strategies.map(armOf))],
   figures: ({ strategies }) =>
     strategies.flatMap((row) => [
       ...rateFigure(`${row.strategy}: retained`, row.retention),
+      ...recoveryFigures(armOf(row)),
       ...foldFigures(armOf(row)),
     ]),
   summaries: ({ strategies }) => strategies.map(({ strategy, fold }) => ({ label: strategy, text: fold.summary })),
