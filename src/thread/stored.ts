@@ -5,6 +5,7 @@ import { filesIn, withWorkspaceAs } from "../agent/workspace.js";
 import type { Fold } from "../compaction/fold.js";
 import { contentKey } from "../conversation/compare.js";
 import { fullTextOf, type Message, user } from "../conversation/message.js";
+import { distinct } from "../group.js";
 import { mentions } from "../probes/score.js";
 import { fieldsOf } from "../wire/body.js";
 import { textsOf } from "./trace.js";
@@ -15,7 +16,7 @@ export interface Stored {
   files: ReadonlyMap<string, string>;
   /** The compactor's own tools, from this fold or an earlier one. */
   tools: readonly Tool[];
-  /** The paths in the workspace at which this fold's own text says that something is stored. */
+  /** The paths in the workspace at which the context says, in the compactor's words, that something is stored. */
   pointers: readonly string[];
 }
 
@@ -47,12 +48,15 @@ function pointersIn(fold: Fold, before: readonly Message[], workspace: string): 
   });
 }
 
+/** `earlier` is what the fold before it left, whose pointers hold for as long as the context names them. */
 export async function storedBy(
   fold: Fold,
   before: readonly Message[],
-  { workspace, tools }: { workspace: string; tools: readonly Tool[] },
+  { workspace, tools, earlier }: { workspace: string; tools: readonly Tool[]; earlier?: Stored },
 ): Promise<Stored> {
-  return { files: await filesIn(workspace), tools, pointers: pointersIn(fold, before, workspace) };
+  const standing = earlier?.pointers.filter((path) => fold.messages.some((one) => fullTextOf(one).includes(path)));
+  const pointers = distinct([...(standing ?? []), ...pointersIn(fold, before, workspace)]);
+  return { files: await filesIn(workspace), tools, pointers };
 }
 
 export function holdsAnything(stored: Stored | undefined): stored is Stored {

@@ -149,7 +149,7 @@ export class Thread {
     this.#ownTools = record.ownTools ?? this.#ownTools;
     if (tookEffect(record)) this.#transcript.fold(record.messages);
     if (tookEffect(record) && workspace)
-      this.#stored = await storedBy(record, messages, { workspace, tools: this.#ownTools });
+      this.#stored = await storedBy(record, messages, { workspace, tools: this.#ownTools, earlier: this.#stored });
     record.stored = this.#stored;
     if (this.fetchTools.length > 0 && trial.model.evidence === "simulated") this.#run.note(NOTHING_FETCHED);
     [this.#state, this.#options] = [record.state, record.options];
