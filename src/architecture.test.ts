@@ -3,7 +3,7 @@ import { posix } from "node:path";
 import { expect, test } from "vitest";
 
 const LAYERS =
-  "errors files strings group verdict text stats conversation cache models wire compaction agent transcripts probes generators simulator trials subjects serve thread checks presentation experiment scenarios audit results compare report run vitest cli index".split(
+  "errors files strings group verdict text secrets stats conversation cache models wire compaction agent transcripts probes generators simulator trials subjects serve thread checks presentation experiment scenarios audit results compare report run vitest cli index".split(
     " ",
   );
 const OWNERS = { openai: "models", "@anthropic-ai/sdk": "models", nock: "trials", vitest: "vitest", dotenv: "run" };

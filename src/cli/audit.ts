@@ -5,6 +5,7 @@ import { type AuditOptions, type AuditReport, auditPaths } from "../audit/report
 import { InputError, messageOf } from "../errors.js";
 import { writeWhole } from "../files.js";
 import { auditText, problemsOf } from "../report/audit/terminal.js";
+import { withoutSecrets } from "../secrets/mask.js";
 import { formatTokens, oneLine } from "../text/format.js";
 
 interface Flags {
@@ -57,7 +58,7 @@ async function audit(paths: string[], { details, json, html, whatIf, losses }: F
     throw new InputError(`--html takes a file name that ends in .html, not "${oneLine(html)}".`);
   }
   const options = { whatIf, losses, timelines: html ? TIMELINES : 0, onProgress: progressOnStderr() };
-  const { report, timelines } = await auditPaths(paths, options);
+  const { report, timelines } = withoutSecrets(await auditPaths(paths, options));
   if (process.stderr.isTTY) process.stderr.write(CLEAR_LINE);
   const found = report.files.length > 0;
   if (json) console.log(JSON.stringify(report, null, 2));

@@ -6,6 +6,7 @@ import { FORMATS } from "./formats/index.js";
 import { refuseUnread } from "./formats/unread.js";
 import { LIMITS, overLimit } from "./limits.js";
 import type { Log } from "./log.js";
+import { notePrivateText } from "./private.js";
 import { type FormatReader, Reading } from "./reading.js";
 import { eachRecord } from "./records.js";
 
@@ -76,7 +77,9 @@ async function readRecords(path: string, { keepText: wanted = false, onBytes }: 
 /** Reads a transcript in any known format. Throws an `InputError` that opens with the path. */
 export async function readLog(path: string, options: ReadOptions = {}): Promise<Log> {
   try {
-    return await readRecords(path, options);
+    const log = await readRecords(path, options);
+    if (options.keepText) notePrivateText(path, log);
+    return log;
   } catch (error) {
     const usersFault = error instanceof InputError || (error instanceof Error && "syscall" in error);
     throw usersFault ? new InputError(`${path}: ${error.message}`) : error;
