@@ -1,6 +1,8 @@
 import { type Command, Option } from "commander";
 import { type CheckOptions, type CheckReport, checkCompactor, judgeChecks } from "../checks/index.js";
 import { InputError } from "../errors.js";
+import { withoutSecrets } from "../secrets/mask.js";
+import { launchCommand } from "../subjects/agent/launch.js";
 import { commandCompactor } from "../subjects/command.js";
 import { safeText } from "../text/format.js";
 
@@ -9,6 +11,7 @@ interface CheckFlags extends Omit<CheckOptions, "timeoutMs" | "transcripts"> {
   agent?: string;
   tool?: string;
   persistent?: boolean;
+  passEnv?: string[];
   transcript?: string[];
   timeout?: number;
   json?: boolean;
@@ -19,13 +22,14 @@ const collect = (ids: string, earlier: string[] = []): string[] => [...earlier, 
 /** The report, and the sections that are printed before its verdicts. */
 async function checkWholeAgent(
   command: string,
-  options: CheckOptions & { tool?: string },
+  { passEnv, ...options }: CheckOptions & Pick<CheckFlags, "tool" | "passEnv">,
 ): Promise<[CheckReport, ...string[]]> {
   const { checkAgent, describeAgent } = await import("../checks/agent/index.js");
   // An exit removes the scratch folders, which a signal would leave.
   const exit = (): never => process.exit(130);
   process.once("SIGINT", exit);
-  const report = await checkAgent(command, options).finally(() => process.off("SIGINT", exit));
+  const launch = launchCommand(command, { passEnv });
+  const report = await checkAgent(command, options, { launch }).finally(() => process.off("SIGINT", exit));
   return [report, ...describeAgent(report)];
 }
 
@@ -36,21 +40,23 @@ async function check({
   json,
   timeout,
   persistent,
+  passEnv,
   transcript,
   ...options
 }: CheckFlags): Promise<void> {
   const timeoutMs = timeout === undefined ? undefined : timeout * 1000;
   if (command === undefined && agent === undefined) throw new InputError("Say what to check: --command or --agent.");
-  const [report, ...sections] =
+  const [report, ...sections] = withoutSecrets<[CheckReport, ...string[]]>(
     agent === undefined
       ? [
-          await checkCompactor(commandCompactor(command ?? "", { persistent }), {
+          await checkCompactor(commandCompactor(command ?? "", { persistent, passEnv }), {
             ...options,
             timeoutMs,
             transcripts: transcript,
           }),
         ]
-      : await checkWholeAgent(agent, { ...options, timeoutMs, tool });
+      : await checkWholeAgent(agent, { ...options, timeoutMs, tool, passEnv }),
+  );
   const { verdict, reason } = judgeChecks(report);
   console.log(json ? JSON.stringify(report, null, 2) : safeText([...sections, reason].join("\n\n")));
   if (json) for (const warning of report.warnings ?? []) console.error(`Warning: ${warning}`);
@@ -78,6 +84,7 @@ export function register(program: Command): void {
     )
     .option("--window <tokens>", "the compactor's window; its target is half of it (default: 32000)", Number)
     .option("--accept <id>", "a check whose failure is a deliberate limit; can be repeated", collect)
+    .option("--pass-env <name>", "a variable to pass on although it looks like a secret; can be repeated", collect)
     .option("--reply-template <text>", "the summariser's reply, with {{summary}} in place of its text")
     .option(
       "--timeout <seconds>",

@@ -1,5 +1,6 @@
 import { type Command, InvalidArgumentError } from "commander";
 import { InputError } from "../errors.js";
+import { withoutSecrets } from "../secrets/mask.js";
 import { createServeLog } from "../serve/log.js";
 import { serve } from "../serve/serve.js";
 import { safeText } from "../text/format.js";
@@ -37,7 +38,7 @@ async function run(options: { port: number; upstream?: string }): Promise<void> 
   const { port } = options;
   const upstream = options.upstream === undefined ? undefined : parseUpstream(options.upstream, port);
   const log = createServeLog(upstream !== undefined);
-  const print = (text: string): void => console.log(safeText(text));
+  const print = (text: string): void => console.log(safeText(withoutSecrets(text)));
   const server = await serve({ port, upstream, now: Date.now, onServed: (served) => print(log.add(served)) });
   const stopped = stopSignal();
   print(`Listening on ${server.origin} (OpenAI clients: ${server.origin}/v1)`);

@@ -5,7 +5,15 @@ import { type Entry, hasResult } from "../results/schema.js";
 /** What was measured, without the judgement of it or how it was obtained: a replay measures what its recording did. */
 function measurementsOf(entry: Entry): object {
   const { verdict, reason, evidence, test, file, expected, recording, previous, comparisons, ...measured } = entry;
-  return { ...measured, notes: undefined, warnings: undefined, presentation: undefined };
+  return {
+    ...measured,
+    fromLogs: undefined,
+    keptCalls: undefined,
+    resumedCalls: undefined,
+    notes: undefined,
+    warnings: undefined,
+    presentation: undefined,
+  };
 }
 
 /** Whether `whole` has every field of `part`, at any depth, with the same value. */

@@ -3,6 +3,7 @@ import { dirname, join } from "node:path";
 import writeFileAtomic from "write-file-atomic";
 import { InputError, messageOf } from "../errors.js";
 import { inStableOrder } from "../results/order.js";
+import { withoutLogText } from "../results/private.js";
 import { reportJson } from "../results/read.js";
 import type { Report } from "../results/schema.js";
 import { documentsOf } from "./documents.js";
@@ -17,6 +18,8 @@ export interface WriteOptions {
   dir: string;
   /** The file that `GITHUB_STEP_SUMMARY` names. */
   stepSummaryPath?: string | undefined;
+  /** The step summary may hold text from a user's logs. */
+  quoteLogs?: boolean;
 }
 
 async function save(path: string, text: string): Promise<void> {
@@ -29,16 +32,21 @@ async function save(path: string, text: string): Promise<void> {
 }
 
 /** Writes every view of `report`. The same results give the same bytes. */
-export async function writeReport(unordered: Report, { dir, stepSummaryPath }: WriteOptions): Promise<Layout> {
+export async function writeReport(
+  unordered: Report,
+  { dir, stepSummaryPath, quoteLogs }: WriteOptions,
+): Promise<Layout> {
   const report = inStableOrder(unordered);
   // First, so that paid results are safe whatever happens to a view.
   await save(join(dir, "report.json"), reportJson(report));
   const layout = layoutOf(report);
-  const blocks = reportBlocks(layout);
-  await save(join(dir, "report.md"), renderBlocks(blocks));
+  await save(join(dir, "report.md"), renderBlocks(reportBlocks(layout)));
   await save(join(dir, "report.html"), renderHtml(layout));
   for (const [path, text] of documentsOf(report.results)) await save(join(dir, path), text);
   if (!stepSummaryPath) return layout;
+  const blocks = reportBlocks(
+    quoteLogs ? layout : layoutOf({ ...report, results: report.results.map(withoutLogText) }),
+  );
   try {
     const used = statSync(stepSummaryPath, { throwIfNoEntry: false })?.size ?? 0;
     appendFileSync(stepSummaryPath, `\n${renderBlocks(blocks, STEP_SUMMARY_BYTES - used - 1)}`);

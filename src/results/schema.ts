@@ -62,6 +62,10 @@ export const testFieldsSchema = z.object({
   recording: z.object({ server: z.string(), recordedAt: z.string(), setup: z.string().optional() }).optional(),
   /** Of the test's calls, those that `RESUME=1` answered from saved trials. */
   resumedCalls: z.number().optional(),
+  /** Likewise, those that a new recording kept from the old one. */
+  keptCalls: z.number().optional(),
+  /** The test read a user's own logs, so the result may quote them. */
+  fromLogs: z.boolean().optional(),
   comparisons: z.array(comparisonSchema).optional(),
 });
 type TestFields = z.infer<typeof testFieldsSchema> & {

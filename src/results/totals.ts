@@ -20,7 +20,8 @@ export function countsLine(entries: readonly Entry[]): string {
   ].join(", ");
 }
 
-export function evidenceLabel({ evidence, resumedCalls }: Entry): string {
+export function evidenceLabel({ evidence, resumedCalls, keptCalls }: Entry): string {
+  if (keptCalls && evidence === "live") return "live, partly recorded";
   if (!resumedCalls || evidence === "simulated") return evidence;
   return evidence === "live" ? "live, partly resumed" : "recorded, resumed";
 }

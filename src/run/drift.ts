@@ -1,5 +1,5 @@
 /** Wording, and how the result was come by. */
-const NOT_FIGURES = ["evidence", "reason", "notes"];
+const NOT_FIGURES = ["evidence", "reason", "error", "notes"];
 
 /**
  * Names the first value of `stored` that `replayed` does not have, if there is one. Fields that a result has gained

@@ -16,6 +16,8 @@ export interface Ending {
   evidence: Evidence;
   /** Of the calls that the test made outside a scenario. */
   ownSpend?: Spend;
+  /** The test read the text of a user's own log. */
+  fromLogs?: boolean;
   /** What the test threw, or the fault that it swallowed. */
   thrown?: { error: unknown };
 }
@@ -41,17 +43,19 @@ function previousOf(stored: unknown, definition: ScenarioDefinition): Presented 
 }
 
 /** What a test reports: an entry for each result, and one for whatever else it judged, spent or threw. */
-export function entriesOf(subject: Subject, { scope, session, evidence, ownSpend, thrown }: Ending): Entry[] {
-  const { resumed = 0, all = 0 } = session?.calls?.() ?? {};
+export function entriesOf(subject: Subject, { scope, session, evidence, ownSpend, fromLogs, thrown }: Ending): Entry[] {
+  const { resumed = 0, kept = 0, all = 0 } = session?.calls?.() ?? {};
   const test = {
     test: subject.name,
     file: subject.file,
     ...(session?.recording && { recording: session.recording }),
+    ...(fromLogs && { fromLogs }),
     ...(resumed > 0 && { resumedCalls: resumed }),
+    ...(kept > 0 && { keptCalls: kept }),
   };
-  // Saved trials answered it whole, so nothing of it was measured in this run.
+  // Saved or kept trials answered it whole, so nothing of it was measured in this run.
   const labelled = (given: Evidence): Evidence =>
-    given === "live" && resumed > 0 && resumed === all ? "recorded" : given;
+    given === "live" && all > 0 && resumed + kept === all ? "recorded" : given;
   const entries = [...scope.results].map(([result, findings], position): Entry => {
     const previous = previousOf(session?.previous[position], findings.definition);
     return {

@@ -20,7 +20,7 @@ interface EstimateRow {
 export interface Estimate {
   version: 1;
   rows: EstimateRow[];
-  /** Settings that can never give a verdict. */
+  /** Settings that can never give a verdict, and logs that would be sent. */
   warnings: string[];
 }
 
@@ -44,7 +44,10 @@ export function estimateOf(entries: readonly Entry[]): Estimate {
   const warnings = spending
     .filter(hasResult)
     .flatMap(({ scenario, warnings = [] }) => warnings.map((warning) => `Warning: ${scenario}: ${warning}`));
-  return { version: 1, rows, warnings: distinct(warnings).sort(byCodeUnit) };
+  const logs = spending.flatMap(({ fromLogs, scenario, model }) =>
+    fromLogs ? `Warning: ${scenario}: A live run sends the text of your logs to ${model}, with any secrets in it.` : [],
+  );
+  return { version: 1, rows, warnings: distinct([...warnings, ...logs]).sort(byCodeUnit) };
 }
 
 function total(rows: readonly EstimateRow[], value: (row: EstimateRow) => number): number {

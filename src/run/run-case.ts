@@ -8,11 +8,15 @@ import { type Call, type Model, meterModel } from "../models/model.js";
 import { ModelError } from "../models/model-error.js";
 import { spendOf } from "../models/spend.js";
 import type { BaseResult } from "../presentation/result.js";
+import { withoutSecrets } from "../secrets/mask.js";
 import { oneLine } from "../text/format.js";
+import { logWatchers } from "../transcripts/private.js";
+import { TEST_TRIAL } from "../trials/live-source.js";
 import { testModel } from "../trials/routing.js";
 import type { TestMeta } from "./channel.js";
 import { figureDrift } from "./drift.js";
 import { type Ending, entriesOf, isAssertion } from "./entries.js";
+import { logWarning, maskError } from "./private.js";
 import { ledgerState } from "./run-folder.js";
 import { noFindings, presentedIn, type Scope, scopes } from "./scope.js";
 import { fixturePath, openSession, type Session, type Subject } from "./session.js";
@@ -38,19 +42,14 @@ function tell(text: string): void {
   process.stderr.write(`${oneLine(text)}\n`);
 }
 
-function hostFor(worker: Worker, subject: Subject, session: Session, scope: Scope, notes: string[]): Host {
+function hostFor(worker: Worker, subject: Subject, session: Session, scope: Scope): Host {
   const live = subject.kind === "live";
   return {
     model: subject.model,
     trials: session.source,
     settings: asOptions(experimentOf(session.experiment), worker.mode.stateDir),
     progress: (text) => live && tell(`${subject.file} · ${subject.model} · ${text}`),
-    usesPrivateText(name) {
-      if (!live || !worker.mode.record) return;
-      const warning = `Warning: recording puts the text of ${name} in ${fixturePath(subject)} and its snapshot. Read both before you commit them.`;
-      notes.push(warning);
-      tell(warning);
-    },
+    usesPrivateText() {},
     finished: (result, definition) => scope.results.set(result, { ...noFindings(), definition }),
   };
 }
@@ -80,10 +79,19 @@ export async function runCase(
   };
   const ending: Ending = { scope, evidence: EVIDENCE_OF[subject.kind] };
 
+  function onLogRead(name: string): void {
+    if (!ending.fromLogs && subject.kind === "live") {
+      const warning = logWarning(worker, subject, name);
+      notes.push(warning);
+      tell(warning);
+    }
+    ending.fromLogs = true;
+  }
+
   async function runBody(session: Session): Promise<void> {
-    const host = hostFor(worker, subject, session, scope, notes);
+    const host = hostFor(worker, subject, session, scope);
     // The test's own calls are a trial too, which is whole once the test has reached a verdict.
-    await session.source.run("test", async (trial) => {
+    await session.source.run(TEST_TRIAL, async (trial) => {
       const calls: Call[] = [];
       scope.results.clear();
       Object.assign(ending, { evidence: trial.model.evidence, thrown: undefined });
@@ -120,7 +128,7 @@ export async function runCase(
   try {
     if (subject.kind === "live" && worker.refusal) throw new InputError(worker.refusal);
     ending.session = await openSession(worker, subject);
-    await runBody(ending.session);
+    await logWatchers.run(onLogRead, runBody, ending.session);
   } catch (error) {
     const cause = ending.session?.source.fault() ?? error;
     ending.thrown = {
@@ -133,5 +141,6 @@ export async function runCase(
     ledger: ledgerState(mode, worker),
     fixture: subject.kind === "replay" ? fixturePath(subject) : undefined,
   };
-  return { meta, thrown: ending.thrown };
+  // The terminal, the reports and the step summary are all made from these two.
+  return { meta: withoutSecrets(meta), thrown: ending.thrown && { error: maskError(ending.thrown.error) } };
 }

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { type Budget, type Limits, sharedBudget } from "../models/budget.js";
 import { diskError, type Headroom, holdHeadroom } from "../models/disk.js";
@@ -18,6 +18,12 @@ export function runFolder({ stateDir }: Mode, { shard }: Provided): string {
 function isOwn(mode: Mode, provided: Provided): boolean {
   const path = join(runFolder(mode, provided), OWNER);
   return mode.resume || (existsSync(path) && readFileSync(path, "utf8") === provided.runId);
+}
+
+/** Saved trials hold the text of a user's logs. A `STATE_DIR` that also holds other files must not hide those. */
+function hideFromGit(stateDir: string, folder: string): void {
+  const isOurs = readdirSync(stateDir).every((name) => /^(run(-\d+-of-\d+)?|cold-restart)$/.test(name));
+  writeFileSync(join(isOurs ? stateDir : folder, ".gitignore"), "*\n");
 }
 
 function runTag({ runId }: Provided): string {
@@ -41,6 +47,7 @@ export function runStore(mode: Mode, provided: Provided, limits: Limits): RunSto
       if (!own) rmSync(folder, { recursive: true, force: true });
       mkdirSync(folder, { recursive: true });
       if (!own) writeFileSync(join(folder, OWNER), provided.runId);
+      hideFromGit(mode.stateDir, folder);
       const headroom = holdHeadroom(folder);
       return { headroom, budget: sharedBudget(new Ledger(join(folder, LEDGER), runTag(provided)), limits, headroom) };
     } catch (error) {

@@ -5,8 +5,9 @@ import { NEWEST_GENERATOR } from "../generators/generators.js";
 import { isSimulated, resolveProfile } from "../models/resolve.js";
 import type { BaseResult } from "../presentation/result.js";
 import type { Entry } from "../results/schema.js";
+import { plural } from "../text/format.js";
 import { type Fixture, readFixture, writeFixture } from "../trials/fixture.js";
-import { liveSource } from "../trials/live-source.js";
+import { type CallCounts, liveSource } from "../trials/live-source.js";
 import { replaySource } from "../trials/replay-source.js";
 import { simulatedSource } from "../trials/simulated-source.js";
 import { DEFAULT_SEED, defaultScale, SYSTEM_CLOCK, type TrialDefaults, type Trials } from "../trials/trials.js";
@@ -28,8 +29,8 @@ export interface Session {
   previous: unknown[];
   /** On a replay, the same. */
   stored?: unknown[];
-  /** On a live run, how many calls a resume answered from saved trials, and how many there were. */
-  calls?(): { resumed: number; all: number };
+  /** On a live run. */
+  calls?(): CallCounts;
   /** Called when the test has run to its end, whatever its verdict. Gives notes for the report. */
   complete(results: readonly BaseResult[]): Promise<string[]>;
 }
@@ -119,6 +120,7 @@ async function liveSession(worker: Worker, subject: Subject): Promise<Session> {
     clock: SYSTEM_CLOCK,
     checkpoints: join(runFolder(mode, worker), subject.stem),
     resume: mode.resume,
+    replaced: mode.record && !mode.fresh ? old : undefined,
     save: worker.save,
   });
   return {
@@ -129,7 +131,9 @@ async function liveSession(worker: Worker, subject: Subject): Promise<Session> {
     async complete(results) {
       const fixture = mode.record ? source.fixture([...results]) : undefined;
       if (fixture) await worker.save(() => writeFixture(path, fixture));
-      return [];
+      const { kept, all } = source.calls();
+      const note = `${fixturePath(subject)} keeps ${kept} of its ${plural(all, "call")} from the old recording, because their trials still replay. FRESH=1 records everything again.`;
+      return kept > 0 ? [note] : [];
     },
   };
 }

@@ -2,6 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { writeWhole } from "../files.js";
 import type { Presented } from "../presentation/view.js";
+import { withoutSecrets } from "../secrets/mask.js";
 import { lineDiff } from "../text/diff.js";
 import { markdownCode, safeText } from "../text/format.js";
 import { SNAPSHOTS } from "./paths.js";
@@ -22,14 +23,16 @@ export function snapshotPath(stem: string, position: number): string {
 }
 
 export function writeSnapshot(root: string, path: string, result: Presented): Promise<void> {
-  return writeWhole(join(root, path), render(result));
+  return writeWhole(join(root, path), withoutSecrets(render(result)));
 }
 
 /** Says how the result's summaries differ from the stored ones, if they do. */
 export function snapshotDifference(root: string, path: string, result: Presented): string | undefined {
   const update = "Run `vitest run -u` to write it from the fixture.";
   if (!existsSync(join(root, path))) return `The summary snapshot ${path} is missing. ${update}`;
-  const diff = lineDiff(new TextDecoder().decode(readFileSync(join(root, path))), render(result));
+  // The stored one is masked too, since the first releases wrote it as it was.
+  const stored = withoutSecrets(new TextDecoder().decode(readFileSync(join(root, path))));
+  const diff = lineDiff(stored, withoutSecrets(render(result)));
   return diff
     ? `The summaries differ from the snapshot ${path}. If the change is meant: ${update}\n${safeText(diff)}`
     : undefined;

@@ -3,21 +3,22 @@ import { keysIn } from "./known-formats.js";
 const SECRET_NAME =
   /(?:^|_)(?:KEY|AUTH|PASS|CREDENTIALS?|PAT)(?:_|$)|(?:TOKEN|SECRET|APIKEY)(?:_|$)|PASSW(?:OR)?D|PASSPHRASE|_PWD$/i;
 /** `TOKEN_LIMIT=4000` and `USE_AUTH=true` are settings. */
-const SETTING = /^(?:\d{1,7}|true|false|yes|no|on|off)?$/i;
+const SETTING = /^(?:\d{1,7}|true|false|yes|no|on|off|null|none|undefined|required)?$/i;
 
 const VALUE = String.raw`(?:"(?<double>[^"\n]{1,500})"|'(?<single>[^'\n]{1,500})'|(?<bare>[^\s"'${"`"}\\]{1,500}))`;
 /** As in `.env` or a shell. The search is for the equals sign, which is rarer than a capital. */
 const VARIABLE = new RegExp(String.raw`=(?<=(?<name>[A-Z][A-Z\d_]{2,60})=)${VALUE}`, "g");
 /** As in JSON, YAML, code, a header, a query or a flag. */
 const FIELD = new RegExp(
-  String.raw`(?:token|secret|passw(?:or)?d|passphrase|authorization|(?:api|access|secret|private|account)[_-]?key)` +
+  "(?:token|secret|passw(?:or)?d|passphrase|authorization|(?:api|access|secret|private|account)[_-]?key)" +
     String.raw`(?:["']?[ \t]{0,20}(?::=|=>|[:=])[ \t]{0,20}|(?<=--[\w-]{5,30}) )(?:["']?(?:Bearer|Basic|token) )?${VALUE}`,
   "gi",
 );
 const URL_PASSWORD = /:\/\/[^\s:/@"']{0,100}:([^\s/"']{1,200})@/g;
 
 /** A reference to a secret, or a stand-in for one, such as `$TOKEN`, `<key>`, `your-key-here` or a path. */
-const STAND_IN = /^(?:[{<[(=~]|%\w+%?$|\$(?:[{(]|\w+$)|\.{0,2}\/[a-z.]+(?:\/|$)|your[_-]|https?:)|\$\{|\*\*\*|\.\.\.|…|xxxx/i;
+const STAND_IN =
+  /^(?:[{<[(=~]|%\w+%?$|\$(?:[{(]|\w+$)|\.{0,2}\/[a-z.]+(?:\/|$)|your[_-]|https?:)|\$\{|\*\*\*|\.\.\.|…|xxxx/i;
 /** Unquoted, a value in code is a name or an expression. */
 const CODE = /^[^\d]*$|[()[\]{}<>]|^[a-z_]\w*\.[a-z_]|^[a-z]+\d{1,3}$/i;
 const SHORTEST = 4;
@@ -55,6 +56,8 @@ export function secretsIn(raw: string): string[] {
   // A tool call's arguments are JSON, in which a line ends with a backslash and an n.
   const text = raw.replace(/\\+([nrt"])/g, (_, mark) => (mark === '"' ? mark : "\n"));
   const passwords = [...text.matchAll(URL_PASSWORD)].map(([, password = ""]) => password);
-  const named = [...assignedIn(text), ...passwords].filter((value) => value.length >= SHORTEST && !STAND_IN.test(value));
+  const named = [...assignedIn(text), ...passwords].filter(
+    (value) => value.length >= SHORTEST && !STAND_IN.test(value),
+  );
   return [...keysIn(text), ...named];
 }

@@ -16,7 +16,8 @@ const OTHER_FORMATS = /\beyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]{10,}|\bAIza[\w-]{35
 let found: string[] = [];
 const context = {
   // A rule hands what it matched to its translator. The range that it reports is sometimes that of the name.
-  createTranslator: () => (_id: string, fields: Record<string, string>) => fields.KEY ?? fields.TOKEN ?? fields.ID ?? fields.URL,
+  createTranslator: () => (_id: string, fields: Record<string, string>) =>
+    fields.KEY ?? fields.TOKEN ?? fields.ID ?? fields.URL,
   report: ({ message }: { message: string | undefined }) => message && found.push(message),
 };
 const scanners = (rules as Rule[])

@@ -4,7 +4,7 @@ const MASK = "[secret]";
 /** A report cuts long values short, and splits them at slashes and dashes, so a run of this length counts too. */
 const RUN = 8;
 /** "postgres" may be a password, and is an ordinary word everywhere else. */
-const ORDINARY_WORD = /^[A-Z]?[a-z]{1,8}$|^[A-Z]{1,8}$/;
+const ORDINARY_WORD = /^[A-Z]?[a-z]{1,8}$|^[A-Z]{1,8}$|^\d{1,5}$/;
 /** Tells a random piece of a secret from a word in it, such as "database" in "my-database-password". */
 const RANDOM = /[a-z]\d|\d[a-z]|[A-Z]\d|\d[A-Z]|[a-z][A-Z].*[A-Z]|[A-Z]{2}[a-z]|\d{6}/;
 /** These hold one of a fixed set of words, and a report that lost one could not be read back. */
@@ -18,15 +18,15 @@ export function rememberSecretsIn(text: string): void {
   for (const secret of secretsIn(text)) remembered.add(secret);
 }
 
-function mapStrings<Value>(value: Value, change: (text: string) => string): Value {
+/** Copies lists and plain objects. `copies` keeps a part that is reached twice one part, and so ends a circle. */
+function mapStrings<Value>(value: Value, change: (text: string) => string, copies = new Map<unknown, object>()): Value {
   if (typeof value === "string") return change(value) as Value;
-  if (typeof value !== "object" || value === null) return value;
-  if (Array.isArray(value)) return value.map((item) => mapStrings(item, change)) as Value;
-  const fields = Object.entries(value).map(([key, field]) => [
-    key,
-    FIXED_FIELDS.has(key) ? field : mapStrings(field, change),
-  ]);
-  return Object.fromEntries(fields);
+  if (!Array.isArray(value) && (!value || Object.getPrototypeOf(value) !== Object.prototype)) return value;
+  if (copies.has(value)) return copies.get(value) as Value;
+  const copy = (Array.isArray(value) ? [...value] : { ...value }) as Record<string, unknown>;
+  copies.set(value, copy);
+  for (const key of Object.keys(copy)) if (!FIXED_FIELDS.has(key)) copy[key] = mapStrings(copy[key], change, copies);
+  return copy as Value;
 }
 
 /** What gives a secret away: the whole of it, each run that looks random, and each such piece that is shorter. */
@@ -46,12 +46,15 @@ function maskerOf(secrets: readonly string[]): (text: string) => string {
     const hide = (sign: string): void => {
       for (let at = text.indexOf(sign); at >= 0; at = text.indexOf(sign, at + 1)) hidden.fill(1, at, at + sign.length);
     };
-    for (let at = 0; at + RUN <= text.length; at++) if (signs.has(text.slice(at, at + RUN))) hidden.fill(1, at, at + RUN);
+    for (let at = 0; at + RUN <= text.length; at++)
+      if (signs.has(text.slice(at, at + RUN))) hidden.fill(1, at, at + RUN);
     others.forEach(hide);
     if (words.some((word) => text.includes(word))) secretsIn(text).forEach(hide);
     if (!hidden.includes(1)) return text;
     // The rest of a word goes too, since it may be the rest of the secret.
-    return text.replace(/\w+|[^\w]/g, (part, at: number) => (hidden.subarray(at, at + part.length).includes(1) ? "\0" : part)).replace(/\0+/g, MASK);
+    return text
+      .replace(/\w+|[^\w]/g, (part, at: number) => (hidden.subarray(at, at + part.length).includes(1) ? "\0" : part))
+      .replace(/\0+/g, MASK);
   };
 }
 

@@ -5,12 +5,13 @@ import type { Message } from "../conversation/message.js";
 import { InputError, messageOf } from "../errors.js";
 import { type Call, meterModel } from "../models/model.js";
 import { type CommandOutput, formatInput, parseOutput } from "./command-format.js";
+import { commandEnvironment, type EnvironmentOptions, withPassed, withWithheldHint } from "./environment.js";
 import { type Gateway, withGateway } from "./gateway.js";
 import { type LineExchange, persistently } from "./persistent.js";
 import { runShell, type ShellCommand, type ShellResult } from "./shell.js";
 import { wroteSummary } from "./unmetered.js";
 
-export interface CommandOptions {
+export interface CommandOptions extends EnvironmentOptions {
   /** How reports and fixtures know the compactor. By default, the command without its folders. */
   name?: string;
   /** Where the command runs. By default, the current folder. */
@@ -19,30 +20,15 @@ export interface CommandOptions {
   persistent?: boolean;
 }
 
-/** Whatever could lead an SDK to a real provider, which would be neither metered nor recorded. */
-const PROVIDER_VARIABLE =
-  /^(AZURE_)?(OPENAI|ANTHROPIC|DEEPSEEK|OPENROUTER|GEMINI)_|_(API_KEY|HEADERS|O?AUTH_TOKEN)$|^AWS_BEARER_TOKEN_BEDROCK$/i;
-
-export function commandEnvironment({ openaiBaseUrl, anthropicBaseUrl, apiKey, model }: Gateway): NodeJS.ProcessEnv {
-  const inherited = Object.entries(process.env).filter(([name]) => !PROVIDER_VARIABLE.test(name));
-  const unproxied = [process.env.no_proxy ?? process.env.NO_PROXY ?? [], "127.0.0.1"].flat().join(",");
-  return {
-    ...Object.fromEntries(inherited),
-    OPENAI_BASE_URL: openaiBaseUrl,
-    OPENAI_API_KEY: apiKey,
-    ANTHROPIC_BASE_URL: anthropicBaseUrl,
-    ANTHROPIC_API_KEY: apiKey,
-    FOLDCHECK_MODEL: model,
-    NO_PROXY: unproxied,
-    no_proxy: unproxied,
-  };
-}
-
 export function commandName(command: string): string {
   return command.replace(/[^\s"']*\//g, "");
 }
 
-function read({ stdout, stderr, failure }: ShellResult, given: readonly Message[]): CommandOutput {
+function read(
+  { stdout, stderr, failure }: ShellResult,
+  given: readonly Message[],
+  passEnv: CommandOptions["passEnv"],
+): CommandOutput {
   const own = stripVTControlCharacters(stderr).trim();
   const explained = (problem: string): string => (own ? `${problem}\nIts error output:\n${own}` : problem);
   try {
@@ -50,17 +36,17 @@ function read({ stdout, stderr, failure }: ShellResult, given: readonly Message[
     const output = parseOutput(stdout, given);
     return "error" in output ? { error: explained(output.error) } : output;
   } catch (error) {
-    throw new Error(explained(messageOf(error)));
+    throw new Error(withWithheldHint(explained(messageOf(error)), own, passEnv));
   }
 }
 
 /** A compactor in any language: a shell command that reads and writes JSON, and finds its summariser in the environment. */
-export function commandCompactor(command: string, { name, cwd, persistent }: CommandOptions = {}): Compactor {
+export function commandCompactor(command: string, { name, cwd, persistent, passEnv }: CommandOptions = {}): Compactor {
   if (command.trim() === "") throw new InputError("The compactor's command is empty.");
   const launch = (gateway: Gateway): ShellCommand => ({
     command,
     cwd,
-    env: { ...commandEnvironment(gateway), FOLDCHECK_PERSISTENT: persistent ? "1" : undefined },
+    env: { ...withPassed(commandEnvironment(gateway), passEnv), FOLDCHECK_PERSISTENT: persistent ? "1" : undefined },
   });
   const exchange: LineExchange = persistent
     ? persistently(launch)
@@ -69,7 +55,7 @@ export function commandCompactor(command: string, { name, cwd, persistent }: Com
   return named(name ?? commandName(command), async (input) => {
     const calls: Call[] = [];
     const metered = { ...input, model: meterModel(input.model, calls) };
-    const output = await exchange(formatInput(input), metered, (result) => read(result, input.messages));
+    const output = await exchange(formatInput(input), metered, (result) => read(result, input.messages, passEnv));
     if ("error" in output) throw new Error(output.error);
     if (calls.length === 0 && wroteSummary(input.messages, output.messages)) warn(input.signal, "unmetered-summary");
     return output;

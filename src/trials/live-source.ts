@@ -17,6 +17,8 @@ export interface LiveSourceSetup {
   /** Each finished trial is saved here at once, so that a resumed run does not pay for it again. */
   checkpoints: string;
   resume: boolean;
+  /** The recording that this one replaces. Its trials that still replay are kept, and not paid for again. */
+  replaced?: Fixture | undefined;
   /** Runs the write of a checkpoint. */
   save(write: () => Promise<void>): Promise<void>;
 }
@@ -24,7 +26,31 @@ export interface LiveSourceSetup {
 export interface LiveSource extends Trials {
   /** The traffic so far, or nothing if there was none or no real model made it. */
   fixture(results: unknown[]): Fixture | undefined;
-  calls(): { resumed: number; all: number };
+  calls(): CallCounts;
+}
+
+/** Of all a test's calls, those that saved trials answered, and those that the replaced recording did. */
+export interface CallCounts {
+  all: number;
+  resumed: number;
+  kept: number;
+}
+
+/** The trial that holds a test's own calls. Its body is the whole test, which must not run twice. */
+export const TEST_TRIAL = "test";
+const NONCE = "nonce";
+const EVICTION = "cache eviction";
+
+/** Another server, sampling or generator gives other replies to the same request. */
+function answersAlike(old: FixtureHeader, header: FixtureHeader): boolean {
+  return (
+    old.server === header.server && old.setup === header.setup && old.generator.version === header.generator.version
+  );
+}
+
+/** Any other remembered value, such as a file's text, may have changed without a request showing it. */
+function dependsOnRequestsAlone({ values }: TrialRecord): boolean {
+  return Object.keys(values).every((label) => [NONCE, EVICTION].includes(label.replace(/ #\d+$/, "")));
 }
 
 function isEmpty({ values, exchanges }: TrialRecord): boolean {
@@ -38,6 +64,7 @@ export async function liveSource({
   clock,
   checkpoints,
   resume,
+  replaced,
   save,
 }: LiveSourceSetup): Promise<LiveSource> {
   const { model: id, generator, defaults } = given;
@@ -50,8 +77,14 @@ export async function liveSource({
   };
   const trials: Record<string, TrialRecord> = {};
   const unique = uniqueLabels();
-  let resumedCalls = 0;
+  const replayedCalls = { resumed: 0, kept: 0 };
+  const keepable = replaced && answersAlike(replaced, header) ? replaced.trials : {};
   let firstFault: ModelError | undefined;
+
+  const calls = (): CallCounts => ({
+    ...replayedCalls,
+    all: sum(Object.values(trials).map(({ exchanges }) => exchanges.length)),
+  });
 
   function recordingTrial(record: TrialRecord, summariser: LiveModel, onFault: (fault: ModelError) => void): Trial {
     const recorded = (live: LiveModel): Model =>
@@ -75,8 +108,8 @@ export async function liveSource({
       summaryModel: recorded(summariser),
       clock,
       remember,
-      nonce: () => remember("nonce", freshNonce),
-      evictCache: () => remember("cache eviction", reader.evictCache),
+      nonce: () => remember(NONCE, freshNonce),
+      evictCache: () => remember(EVICTION, reader.evictCache),
     };
   }
 
@@ -91,19 +124,24 @@ export async function liveSource({
       header.profiles[summaryModel] = summariser.profile;
 
       const saved = resume && existsSync(checkpoint) ? readFixture(checkpoint).trials[name] : undefined;
-      if (saved) {
-        const player = new Player(saved, (what) => what, masks);
+      const old = name === TEST_TRIAL ? undefined : keepable[name];
+      const earlier = [
+        ["resumed", saved],
+        ["kept", old && dependsOnRequestsAlone(old) ? old : undefined],
+      ] as const;
+      for (const [origin, record] of earlier) {
+        if (!record) continue;
+        const player = new Player(record, (what) => what, masks);
         const evidence = reader.simulated ? "simulated" : "live";
         const replayed = body(
           player.trial({ id, summaryId: summaryModel, profiles: header.profiles, evidence, route: directRoute }),
         );
         await Promise.allSettled([replayed]);
-        trials[name] = saved;
-        // After a miss, the code or the settings have changed since, and the trial is run afresh.
-        if (!player.miss) {
-          resumedCalls += saved.exchanges.length;
-          return replayed;
-        }
+        // The code or the settings have changed since. A call that is no longer made may have warmed the cache.
+        if (player.miss || (origin === "kept" && player.unused.length > 0)) continue;
+        trials[name] = record;
+        replayedCalls[origin] += record.exchanges.length;
+        return replayed;
       }
 
       const record: TrialRecord = { values: {}, exchanges: [] };
@@ -120,12 +158,12 @@ export async function liveSource({
       return result;
     },
     fault: () => firstFault,
-    calls: () => ({ resumed: resumedCalls, all: sum(Object.values(trials).map(({ exchanges }) => exchanges.length)) }),
+    calls,
     fixture(results) {
       const used = Object.entries(trials).filter(([, record]) => !isEmpty(record));
-      return used.length === 0 || reader.simulated
-        ? undefined
-        : { ...header, trials: Object.fromEntries(used), results };
+      if (used.length === 0 || reader.simulated) return undefined;
+      const { recordedAt } = replaced && calls().kept === calls().all ? replaced : header;
+      return { ...header, recordedAt, trials: Object.fromEntries(used), results };
     },
   };
 }

@@ -16,6 +16,7 @@ import { type Mode, modeOf } from "../run/settings/mode.js";
 import { runSchema } from "../run/settings/run.js";
 import { readVariables, type Variables } from "../run/settings/variables.js";
 import { unusedFixtures } from "../run/stored-fixtures.js";
+import { withoutSecrets } from "../secrets/mask.js";
 import { refusalOf } from "./budget-gate.js";
 
 const VITEST_SLOW_MS = 300;
@@ -72,10 +73,10 @@ export class FoldcheckReporter implements Reporter {
     );
     const results = [
       ...metas.flatMap(({ entries }) => entries),
-      ...evals.flatMap((module) => this.#unreported(module)),
+      ...withoutSecrets(evals.flatMap((module) => this.#unreported(module))),
     ];
     if (results.length === 0) return;
-    const { reportDir: dir, dryRun } = this.#mode;
+    const { reportDir: dir, dryRun, quoteLogs } = this.#mode;
     if (dryRun) {
       const estimate = estimateOf(results);
       await writeWhole(join(dir, ESTIMATE_FILE), `${JSON.stringify(estimate, null, 2)}\n`);
@@ -87,7 +88,11 @@ export class FoldcheckReporter implements Reporter {
     const report: Report = { version: REPORT_VERSION, results, notes, spending: this.#spending(evals, metas) };
     const tables = this.#mode.tables ?? new Set(results.map(({ file }) => file)).size === 1;
     try {
-      const layout = await writeReport(report, { dir, stepSummaryPath: this.#variables.GITHUB_STEP_SUMMARY });
+      const layout = await writeReport(report, {
+        dir,
+        stepSummaryPath: this.#variables.GITHUB_STEP_SUMMARY,
+        quoteLogs,
+      });
       const more = tables ? "" : " TABLES=1 prints every table.";
       const page = fromRoot(process.cwd(), join(dir, "report.html"));
       this.#print(`${renderTerminal(layout, { tables })}Report: ${page}, with .md and .json beside it.${more}\n`);

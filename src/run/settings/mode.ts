@@ -7,6 +7,10 @@ export interface Mode {
   dryRun: boolean;
   record: boolean;
   resume: boolean;
+  /** A recording keeps none of the old one's trials. */
+  fresh: boolean;
+  /** The step summary may hold text from a user's logs. */
+  quoteLogs: boolean;
   /** Whether the terminal gets every table. Unset, it does when one eval runs alone. */
   tables: boolean | undefined;
   reportDir: string;
@@ -26,6 +30,8 @@ export function modeOf(variables: Variables, root: string): Mode {
     dryRun,
     record: live && isOn("RECORD"),
     resume: live && isOn("RESUME"),
+    fresh: isOn("FRESH"),
+    quoteLogs: isOn("QUOTE_LOGS"),
     tables: flag.safeParse(variables.TABLES).data,
     reportDir: resolve(root, variables.REPORT_DIR ?? "reports"),
     stateDir: resolve(root, variables.STATE_DIR ?? ".foldcheck"),

@@ -8,6 +8,8 @@ export const runSchema = z.object({
   RECORD: flag.default(false),
   DRY_RUN: flag.default(false),
   RESUME: flag.default(false),
+  FRESH: flag.default(false),
+  QUOTE_LOGS: flag.default(false),
   STRICT: flag.default(false),
   TABLES: flag.optional(),
   BUDGET_USD: amount.default(5),

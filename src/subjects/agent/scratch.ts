@@ -1,12 +1,11 @@
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import { commandEnvironment } from "../command.js";
+import { commandEnvironment } from "../environment.js";
 import type { Gateway } from "../gateway.js";
 
-/** Secrets, and what points an agent at its user's own settings and logins. */
-const PRIVATE_VARIABLE =
-  /(^|_)(API_?KEY|KEY|TOKEN|SECRET|PASSWORD|CREDENTIALS?|AUTH)(_|$)|^(XDG|AWS|CODEX|CLAUDE|OPENCODE|PI)_|^OLDPWD$/i;
+/** What points an agent at its user's own settings and logins. */
+const PRIVATE_VARIABLE = /^(XDG|AWS|CODEX|CLAUDE|OPENCODE|PI)_|^OLDPWD$/i;
 /** What a model is told in place of the scratch folder, whose name and length differ in every run. */
 const SHOWN_ROOT = "/scratch";
 
@@ -44,9 +43,7 @@ export function openScratch(): AgentScratch {
     },
     environment: (gateway) => ({
       ...Object.fromEntries(
-        Object.entries(commandEnvironment(gateway)).filter(
-          ([name, value]) => value === gateway.apiKey || !isPrivate(name, value),
-        ),
+        Object.entries(commandEnvironment(gateway)).filter(([name, value]) => !isPrivate(name, value)),
       ),
       HOME: home,
       PWD: workspace,

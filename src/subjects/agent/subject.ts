@@ -1,9 +1,10 @@
 import { type Compactor, named } from "../../compaction/compactor.js";
 import { commandName } from "../command.js";
+import type { EnvironmentOptions } from "../environment.js";
 import { type Launch, launchCommand } from "./launch.js";
 import { type NamedTool, parseNamedTool } from "./reader.js";
 
-export interface AgentOptions {
+export interface AgentOptions extends EnvironmentOptions {
   /** How reports and fixtures know the agent. By default, the command without its folders. */
   name?: string;
   /** The tool that reads a file, where its name does not show it: `NAME`, or `NAME={"file": "{{path}}"}`. */
@@ -25,8 +26,11 @@ export function asCompactor(name: string, agent: AgentSubject): Compactor {
 }
 
 /** A whole agent, as the `compactor` of `probeSurvival` or `foldCost`: a shell command that runs one user turn. */
-export function agentCompactor(command: string, { name, tool }: AgentOptions = {}): Compactor {
-  const agent = { launch: launchCommand(command), tool: tool === undefined ? undefined : parseNamedTool(tool) };
+export function agentCompactor(command: string, { name, tool, passEnv }: AgentOptions = {}): Compactor {
+  const agent = {
+    launch: launchCommand(command, { passEnv }),
+    tool: tool === undefined ? undefined : parseNamedTool(tool),
+  };
   return asCompactor(name ?? commandName(command).replace(/["']/g, ""), agent);
 }
 
