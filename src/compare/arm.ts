@@ -27,6 +27,8 @@ export interface Tested {
   parts: readonly TestedPart[];
   /** Classes that must be scored for a pass. */
   required: readonly string[];
+  /** No reader was asked, so a value counts as kept if it was kept or shown to the summariser. */
+  ceiling: boolean;
   margin: number;
   comparisons: number;
   /** One more trial of both runs. */
@@ -52,10 +54,11 @@ function undecided(reason: string, settle: Decision["settle"] = null): Decision 
 }
 
 /** "chronology on the full arm fell by 60 points, where 50 points are tolerated". */
-function describeLoss({ class: name, arms, best }: ComparedPart, tested: Tested): string {
+function describeLoss({ class: name, invented, arms, best }: ComparedPart, tested: Tested): string {
   const place = arms.length < tested.arms.length ? ` on the ${arms[0]?.candidate.arm} arm` : "";
   const limit = best.margin === 0 ? "with no margin" : `past the margin of ${formatPoints(best.margin)}`;
-  return `${name ?? "retention"}${place} fell by ${formatPoints(-differenceOf(best.trials))}, ${limit}`;
+  const what = invented ? `invented answers${place} rose` : `${name ?? "retention"}${place} fell`;
+  return `${what} by ${formatPoints(-differenceOf(best.trials))}, ${limit}`;
 }
 
 function whatWouldSettle(tested: Tested): Decision {
@@ -89,30 +92,46 @@ function countFlattered({ arms }: Tested, side: ComparedSide): number {
   return new Set(arms.flatMap((arm) => flatteredTrials(arm, side))).size;
 }
 
-function decide(tested: Tested, { pBetter, pNoWorse }: Pick<ArmComparison, "pBetter" | "pNoWorse">): Decision {
+const CEILING =
+  "No model answered, so this shows only which values were kept or reached the summariser. That can show a loss, and never that the summary is good. Record a real model to see what the change forgets.";
+
+function decide(
+  tested: Tested,
+  { pBetter, pNoWorse, difference }: Pick<ArmComparison, "pBetter" | "pNoWorse" | "difference">,
+): Decision {
   const { parts, required } = tested;
-  if (trialsOf(tested.arms).length === 0) return undecided("No probe was scored on both sides.");
   const shown = parts.find(({ pWorse }) => pWorse <= ALPHA);
   if (shown) {
     const reason = `Worse: ${describeLoss(shown, tested)} (${formatP(shown.pWorse)}).`;
     return { verdict: "fail", reason, settle: null };
   }
+  if (tested.ceiling) return undecided(CEILING);
+  if (tested.arms.every(({ pairs }) => pairs.length === 0)) return undecided("No probe was scored on both sides.");
   const missing = required.filter((name) => !parts.some((part) => part.class === name));
   if (missing.length > 0) return undecided(`No probe of ${missing.join(", ")} was scored on both sides.`);
   if (pNoWorse > ALPHA || parts.some(({ worst, best }) => exceedsMargin(worst) || exceedsMargin(best)))
     return whatWouldSettle(tested);
-  if (countFlattered(tested, "candidate") > 0) return undecided("It kept the facts, but cannot win by them.");
+  if (countFlattered(tested, "candidate") > 0)
+    return undecided("The candidate missed its size limit, so its score cannot be compared.");
   const within = `No worse within ${formatPoints(tested.margin)} (${formatP(pNoWorse)}).`;
-  return { verdict: "pass", reason: pBetter <= ALPHA ? `Better (${formatP(pBetter)}).` : within, settle: null };
+  const better = `Better: retention rose by ${formatPoints(difference ?? 0)} (${formatP(pBetter)}).`;
+  return { verdict: "pass", reason: pBetter <= ALPHA ? better : within, settle: null };
 }
 
 function bySide<Value>(of: (side: ComparedSide) => Value): Record<ComparedSide, Value> {
   return { candidate: of("candidate"), baseline: of("baseline") };
 }
 
+function describeInventions({ arms }: Tested): string[] {
+  const answered = arms.flatMap(({ inventions }) => inventions.filter(isAnswered));
+  const { candidate, baseline } = bySide((side) => answered.filter((pair) => !isKept(pair[side])).length);
+  const sentence = `Asked about things that were never said, the model invented ${candidate} of ${plural(answered.length, "answer")} with the candidate, and ${baseline} with the baseline.`;
+  return candidate === baseline ? [] : [sentence];
+}
+
 export function judgeArms(tested: Tested): ArmComparison {
   const pairs = tested.arms.flatMap((arm) => arm.pairs);
-  const trials = trialsOf(tested.arms);
+  const trials = trialsOf(pairs);
   const answered = pairs.filter(isAnswered);
   const count = (is: (outcome: ProbeOutcome) => boolean): Record<ComparedSide, number> =>
     bySide((side) => pairs.filter((pair) => is(pair[side])).length);
@@ -124,9 +143,11 @@ export function judgeArms(tested: Tested): ArmComparison {
   );
   const worst = trialsFavouring(pairs, "baseline", trials);
   const pWithin = (margin: number): number => Math.min(1, pWithinMargin(worst, margin) * tested.comparisons);
-  const gains = { pBetter: pWithin(0), pNoWorse: pWithin(tested.margin) };
+  const difference = answered.length > 0 ? differenceOf(trialsFavouring(answered, "candidate", trials)) : null;
+  const gains = { difference, pBetter: pWithin(0), pNoWorse: pWithin(tested.margin) };
   const { verdict, reason, settle } = decide(tested, gains);
-  const figures = `The candidate kept ${formatRate(kept.candidate)} and the baseline ${formatRate(kept.baseline)}.`;
+  const verb = tested.ceiling ? "kept or showed its summariser" : "kept";
+  const figures = `The candidate ${verb} ${formatRate(kept.candidate)} and the baseline ${formatRate(kept.baseline)}.`;
   const shortfalls = Object.entries(bySide((side) => countFlattered(tested, side)))
     .filter(([, flattered]) => flattered > 0)
     .map(
@@ -136,10 +157,9 @@ export function judgeArms(tested: Tested): ArmComparison {
   return {
     arm: tested.name,
     verdict,
-    reason: [reason, ...(answered.length > 0 ? [figures] : []), ...shortfalls].join(" "),
+    reason: [reason, ...(answered.length > 0 ? [figures] : []), ...describeInventions(tested), ...shortfalls].join(" "),
     trials: trials.length,
     kept,
-    difference: answered.length > 0 ? differenceOf(trialsFavouring(answered, "candidate", trials)) : null,
     ...gains,
     pWorse: Math.min(1, ...tested.parts.map(({ pWorse }) => pWorse)),
     unanswered: count((outcome) => !isScored(outcome)),

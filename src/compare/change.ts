@@ -7,6 +7,7 @@ import type { Comparison, Fact } from "../results/schema.js";
 import { lineDiff } from "../text/diff.js";
 import type { Rivals } from "./compare.js";
 import { costRise } from "./cost.js";
+import { type Example, examplesOf } from "./examples.js";
 import { changedFacts, pairProbes, whyUnpaired } from "./pairing.js";
 
 /** How one test's result differs between two runs. */
@@ -21,6 +22,7 @@ export interface Change {
   /** For compactors that stand side by side, whose one trial allows no test. */
   facts: { strategy: string; lost: Fact[]; gained: Fact[] }[];
   summaries: { label: string; diff: string }[];
+  examples: Example[];
 }
 
 /** The two results as rivals, if they have survival scores to test. The same words at another price are no new sample. */
@@ -70,5 +72,6 @@ export function changeOf(before: Presented, after: Presented, survival: Comparis
     survival,
     facts: unpaired ? [] : factChanges(before, after),
     summaries: unpaired ? [] : summaryChanges(before, after),
+    examples: survival ? examplesOf(before, after) : [],
   };
 }

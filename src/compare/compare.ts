@@ -5,12 +5,12 @@ import { sumKnown } from "../models/prices.js";
 import { armsOf, classesOf, type Presented } from "../presentation/view.js";
 import { checkClasses } from "../probes/classes.js";
 import type { ArmComparison, Comparison } from "../results/schema.js";
-import { pRealLosses } from "../stats/margin.js";
+import { ALPHA, pRealLosses } from "../stats/margin.js";
 import { allOf, type Judgement } from "../verdict.js";
 import { judgeArms, type TestedPart } from "./arm.js";
 import { costRise, judgeCost } from "./cost.js";
-import { pairProbes, whyUnpaired } from "./pairing.js";
-import { type PairedArm, partsOf, trialsOf } from "./parts.js";
+import { type ProbePair, pairInventions, pairProbes, whyUnpaired } from "./pairing.js";
+import { allPairs, type PairedArm, partsOf, trialsOf } from "./parts.js";
 
 export type { Comparison };
 
@@ -77,17 +77,21 @@ function pairArms(rivals: Rivals, { classes, critical }: CheckedOptions): Paired
   return armsOf(rivals.candidate).flatMap((candidate) => {
     const baseline = armsOf(rivals.baseline).find(({ arm }) => arm === candidate.arm);
     if (!baseline) return [];
-    const pairs = pairProbes(candidate.outcomes, baseline.outcomes).filter(
-      ({ candidate: { class: name } }) => !classes || classes.includes(name) || critical.includes(name),
-    );
-    return [{ candidate, baseline, pairs }];
+    const isChosen = ({ candidate: { class: name } }: ProbePair): boolean =>
+      !classes || classes.includes(name) || critical.includes(name);
+    const pairs = pairProbes(candidate.outcomes, baseline.outcomes).filter(isChosen);
+    const inventions = pairInventions(candidate.outcomes, baseline.outcomes).filter(isChosen);
+    return [{ candidate, baseline, pairs, inventions }];
   });
 }
 
 function summarise(whole: ArmComparison | undefined, arms: number): Judgement {
   if (!whole) return { verdict: "inconclusive", reason: "The runs cannot be paired: they share no arm." };
   const { arm, verdict, reason, lost } = whole;
-  const where = verdict === "fail" ? ` Facts were lost in ${distinct(lost.map((fact) => fact.class)).join(", ")}.` : "";
+  const where =
+    verdict === "fail" && lost.length > 0
+      ? ` Facts were lost in ${distinct(lost.map((fact) => fact.class)).join(", ")}.`
+      : "";
   return { verdict, reason: `On ${arms > 1 ? arm : `the ${arm} arm`}: ${reason}${where}` };
 }
 
@@ -96,7 +100,14 @@ function conclude(rivals: Rivals, arms: PairedArm[], parts: TestedPart[], option
   const { margin, classes, critical, comparisons } = options;
   const asked = [candidate, baseline].flatMap(classesOf);
   const required = [...(classes ?? []), ...critical].filter((name) => asked.includes(name));
-  const common = { required, margin, comparisons, trialUsd: sumKnown([candidate, baseline].map(costPerTrial)) };
+  const ceiling = candidate.presentation.survival?.ceiling === true;
+  const common = {
+    ceiling,
+    required,
+    margin,
+    comparisons,
+    trialUsd: sumKnown([candidate, baseline].map(costPerTrial)),
+  };
   const judged = arms.map((arm) => {
     const own = parts.filter((part) => part.arms.length === 1 && part.arms[0] === arm);
     return judgeArms({ ...common, name: arm.candidate.arm, arms: [arm], parts: own });
@@ -118,7 +129,7 @@ function conclude(rivals: Rivals, arms: PairedArm[], parts: TestedPart[], option
 /** Compares each pair of results on its facts. One test spans all their arms and classes. */
 export function compareAll(all: readonly Rivals[], options: CheckedOptions): Comparison[] {
   const paired = all.map((rivals) => ({ rivals, arms: pairArms(rivals, options) }));
-  const trials = trialsOf(paired.flatMap(({ arms }) => arms));
+  const trials = trialsOf(paired.flatMap(({ arms }) => arms.flatMap(allPairs)));
   const parts = paired.flatMap(({ arms }) =>
     [...(arms.length > 1 ? [arms] : []), ...arms.map((arm) => [arm])].flatMap((some) => partsOf(some, trials, options)),
   );
@@ -141,4 +152,10 @@ export function compareWithCost(candidate: Presented, baseline: Presented, optio
   if (facts.verdict === "error" || whyUnpaired(baseline, candidate)) return facts;
   const cost = judgeCost(costRise(baseline.presentation.figures, candidate.presentation.figures), options.maxCostRise);
   return { ...facts, ...allOf(facts, cost) };
+}
+
+/** The share of the facts by which the candidate won, if the trials show that it did. */
+export function gainOf({ together, arms }: Comparison): number | undefined {
+  const whole = together ?? arms[0];
+  return whole?.verdict === "pass" && whole.pBetter <= ALPHA ? (whole.difference ?? undefined) : undefined;
 }

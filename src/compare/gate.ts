@@ -2,29 +2,42 @@ import { InputError } from "../errors.js";
 import { distinct } from "../group.js";
 import { armsOf } from "../presentation/view.js";
 import { inStableOrder } from "../results/order.js";
-import { type Entry, hasResult, isRed, type Report } from "../results/schema.js";
+import { quotesLogs, withoutLogReason } from "../results/private.js";
+import { type Entry, hasResult, type Report } from "../results/schema.js";
 import { verdictLabel } from "../results/totals.js";
+import { withoutSecrets } from "../secrets/mask.js";
 import { oneLine } from "../text/format.js";
-import { allOf, type Judgement, VERDICTS, worstOf } from "../verdict.js";
+import { allOf, type Judgement, worstOf } from "../verdict.js";
 import { type Change, changeOf, rivalsOf } from "./change.js";
 import { type CompareOptions, checkCompareOptions, compareAll } from "./compare.js";
 import { describeRise, isRise, judgeCost } from "./cost.js";
+import { judgeResult, needsRecording, type Pair, scoresFacts } from "./judge-result.js";
 import { matchEntries, measureTheSame } from "./match.js";
+import { describeMeasured, type Measured, measuredIn } from "./measured.js";
+
+/** A verdict in the comment's words, from the worst. The first two are a `fail`, and the next two `inconclusive`. */
+const OUTCOMES = ["worse", "needs recording", "not yet known", "not comparable", "no worse"] as const;
+type Outcome = (typeof OUTCOMES)[number];
 
 type Identity = Pick<Entry, "scenario" | "test" | "model" | "evidence">;
 
 /** One result of the new report, judged against the old one. */
-export interface GatedResult extends Identity, Judgement {
+export interface GatedResult extends Identity, Judgement, Pick<Entry, "rerecord"> {
+  outcome: Outcome;
   status: "unchanged" | "changed" | "added";
   /** The test's own verdicts. */
   before: string | null;
   after: string;
   change: Change | null;
+  /** `change` may hold text from a user's logs, which the comment must leave out. */
+  quotesLogs: boolean;
 }
 
 /** What `foldcheck compare --json` prints. */
 export interface Gate extends Judgement {
   version: 1;
+  outcome: Outcome;
+  measured: Measured;
   results: GatedResult[];
   /** Results of the old report that the new one lacks. */
   removed: Identity[];
@@ -35,6 +48,8 @@ export interface Gate extends Judgement {
 export interface GateOptions extends Pick<CompareOptions, "margin" | "critical" | "maxCostRise"> {
   /** A removed test leaves the answer open, where it would fail the gate. */
   allowRemoved?: boolean;
+  /** Reasons and examples may hold text from a user's logs. */
+  quoteLogs?: boolean;
 }
 
 const REMOVED_NAMED = 5;
@@ -43,22 +58,10 @@ function identityOf({ scenario, test, model, evidence }: Entry): Identity {
   return { scenario, test, model, evidence };
 }
 
-function judge(before: Entry | undefined, after: Entry, change: Change | null): Judgement {
-  const open = (reason: string): Judgement => ({ verdict: "inconclusive", reason });
-  const now = `${verdictLabel(after)}: ${after.reason}`;
-  const worse = before && VERDICTS.indexOf(after.verdict) > VERDICTS.indexOf(before.verdict);
-  if (isRed(after) && (!before || !isRed(before) || worse))
-    return { verdict: "fail", reason: `The test's verdict is now ${now}` };
-  if (change?.survival?.verdict === "fail") return { verdict: "fail", reason: change.survival.reason };
-  if (change?.unpaired) return open(change.unpaired);
-  if (isRed(after)) return open(`The test's verdict is still ${now}`);
-  if (worse) return open(`The test's verdict is now ${now}`);
-  if (!before) return { verdict: "pass", reason: "It has no counterpart in the old report." };
-  if (hasResult(before) && !hasResult(after)) return open("The new run has no figures to compare.");
-  if (!change?.survival) return { verdict: "pass", reason: "The test's verdict is no worse." };
-  return change.survival.verdict === "pass"
-    ? { verdict: "pass", reason: change.survival.reason }
-    : open(change.survival.reason);
+function outcomeOf({ verdict }: Judgement, pair: Pair): Outcome {
+  if (verdict === "pass") return "no worse";
+  if (verdict === "inconclusive") return pair.change?.unpaired ? "not comparable" : "not yet known";
+  return needsRecording(pair) ? "needs recording" : "worse";
 }
 
 function judgeRemoved(removed: readonly Identity[], verdict: Judgement["verdict"]): Judgement | undefined {
@@ -73,11 +76,12 @@ function overall(
   results: readonly GatedResult[],
   removed: readonly Identity[],
   allowRemoved = false,
-): Omit<Gate, "version" | "results" | "removed"> {
+): Omit<Gate, "version" | "measured" | "results" | "removed"> {
   const count = (is: (result: GatedResult) => boolean): number => results.filter(is).length;
   const counts = Object.entries({
-    worse: count((result) => result.verdict === "fail"),
-    "not yet known": count((result) => result.verdict === "inconclusive"),
+    ...Object.fromEntries(
+      OUTCOMES.slice(0, -1).map((outcome) => [outcome, count((result) => result.outcome === outcome)]),
+    ),
     "changed and no worse": count((result) => result.verdict === "pass" && result.status === "changed"),
     unchanged: count((result) => result.verdict === "pass" && result.status === "unchanged"),
     new: count((result) => result.verdict === "pass" && result.status === "added"),
@@ -97,20 +101,36 @@ function overall(
       ({ status, scenario, test, model }) =>
         status === "added" && scenario === old.scenario && test === old.test && model === old.model,
     );
+  const removal = judgeRemoved(
+    removed,
+    unrelated || removed.every(isAmbiguous) || allowRemoved ? "inconclusive" : "fail",
+  );
   const judged = allOf(
     { verdict, reason: `Results: ${counts.join(", ") || "none"}.${cost}` },
     unrelated
       ? { verdict: "inconclusive", reason: "The reports have no test in common, so nothing can be paired." }
       : undefined,
-    judgeRemoved(removed, unrelated || removed.every(isAmbiguous) || allowRemoved ? "inconclusive" : "fail"),
+    removal,
   );
-  return { ...judged, costRise };
+  const outcomes = results.map(({ outcome }) => outcome);
+  if (unrelated) outcomes.push("not comparable");
+  else if (removal) outcomes.push(removal.verdict === "fail" ? "worse" : "not yet known");
+  return { ...judged, outcome: OUTCOMES.find((outcome) => outcomes.includes(outcome)) ?? "no worse", costRise };
+}
+
+function isSameTest(one: Entry, other: Entry): boolean {
+  const keyOf = (entry: Entry): string =>
+    JSON.stringify([entry.file, entry.test, entry.scenario, hasResult(entry) && entry.compactor]);
+  return keyOf(one) === keyOf(other);
 }
 
 /** Judges a new report against an old one. A replay of the same recording is unchanged, never a new sample. */
 export function gateReports(oldReport: Report, newReport: Report, options: GateOptions = {}): Gate {
-  const { allowRemoved, ...limits } = options;
-  const [old, current] = [inStableOrder(oldReport).results, inStableOrder(newReport).results];
+  const { allowRemoved, quoteLogs, ...limits } = options;
+  // The first releases masked nothing. Both reports are masked alike, so that a mask is no change.
+  const [old = [], current = []] = withoutSecrets([oldReport, newReport]).map((report) =>
+    inStableOrder(report).results.map((entry) => (quoteLogs ? entry : withoutLogReason(entry))),
+  );
   const checked = checkCompareOptions(limits, [...old, ...current].filter(hasResult));
   if (
     checked.critical.length > 0 &&
@@ -126,19 +146,34 @@ export function gateReports(oldReport: Report, newReport: Report, options: GateO
   });
   const tested = pairs.flatMap(({ rivals }) => rivals ?? []);
   const comparisons = compareAll(tested, checked);
-  const results = pairs.map(({ before, after, same, measured, rivals }): GatedResult => {
-    const change = measured ? changeOf(...measured, (rivals && comparisons[tested.indexOf(rivals)]) ?? null) : null;
+  const changes = pairs.map(({ measured, rivals, ...pair }) => ({
+    ...pair,
+    change: measured ? changeOf(...measured, (rivals && comparisons[tested.indexOf(rivals)]) ?? null) : null,
+  }));
+  const scored = changes.filter(({ before, after }) => before && scoresFacts(after));
+  const results = changes.map((pair): GatedResult => {
+    const { before, after, same, change } = pair;
+    const isCostOnly = after.evidence === "simulated" && scored.some((real) => isSameTest(real.after, after));
+    const judged = allOf(judgeResult(pair, isCostOnly), judgeCost(change?.costRise, limits.maxCostRise));
     const status = same && before?.verdict === after.verdict ? "unchanged" : "changed";
     return {
       ...identityOf(after),
-      ...allOf(judge(before, after, change), judgeCost(change?.costRise, limits.maxCostRise)),
+      ...judged,
+      outcome: outcomeOf(judged, pair),
       status: before ? status : "added",
       before: before ? verdictLabel(before) : null,
       after: verdictLabel(after),
       change,
+      quotesLogs: !quoteLogs && [before ?? after, after].some(quotesLogs),
+      rerecord: after.rerecord,
     };
   });
   const matched = new Set(matches.values());
-  const removed = old.filter((entry) => !matched.has(entry)).map(identityOf);
-  return { version: 1, ...overall(results, removed, allowRemoved), results, removed };
+  // A test that breaks at a missing recording never reaches its later results.
+  const isUnreached = ({ file, test, model }: Entry): boolean =>
+    current.some((entry) => entry.rerecord && entry.file === file && entry.test === test && entry.model === model);
+  const removed = old.filter((entry) => !matched.has(entry) && !isUnreached(entry)).map(identityOf);
+  const judged = overall(results, removed, allowRemoved);
+  const reason = `${judged.reason}\n${describeMeasured(changes)}`;
+  return { version: 1, ...judged, reason, measured: measuredIn(changes), results, removed };
 }

@@ -1,19 +1,16 @@
 import { isDeepStrictEqual } from "node:util";
 import { groupBy } from "../group.js";
-import { type Entry, hasResult } from "../results/schema.js";
+import { type Entry, hasResult, testFieldsSchema } from "../results/schema.js";
 
-/** What was measured, without the judgement of it or how it was obtained: a replay measures what its recording did. */
+/** The judgement of a measurement, and how it was come by. */
+const NOT_MEASURED = new Set([
+  ...Object.keys(testFieldsSchema.shape),
+  ...["verdict", "reason", "evidence", "previous", "notes", "warnings", "presentation"],
+]);
+
+/** A replay measures what its recording did. */
 function measurementsOf(entry: Entry): object {
-  const { verdict, reason, evidence, test, file, expected, recording, previous, comparisons, ...measured } = entry;
-  return {
-    ...measured,
-    fromLogs: undefined,
-    keptCalls: undefined,
-    resumedCalls: undefined,
-    notes: undefined,
-    warnings: undefined,
-    presentation: undefined,
-  };
+  return Object.fromEntries(Object.entries(entry).filter(([field]) => !NOT_MEASURED.has(field)));
 }
 
 /** Whether `whole` has every field of `part`, at any depth, with the same value. */

@@ -1,3 +1,4 @@
+import { groupBy } from "../group.js";
 import type { Presented } from "../presentation/view.js";
 import { atLastFold, isFair, isScored, type ProbeOutcome } from "../probes/outcome.js";
 import type { Fact } from "../results/schema.js";
@@ -9,6 +10,9 @@ export function whyUnpaired(before: Presented, after: Presented): string | undef
     .map((setting) => `${setting} (${before[setting]} against ${after[setting]})`);
   if (before.generator !== after.generator)
     differences.push(`generator (${before.generator ?? 1} against ${after.generator ?? 1})`);
+  // The reports of the first releases do not give the level.
+  if (before.readerReasoning && after.readerReasoning && before.readerReasoning !== after.readerReasoning)
+    differences.push(`the reader's reasoning level (${before.readerReasoning} against ${after.readerReasoning})`);
   if ((before.evidence === "simulated") !== (after.evidence === "simulated"))
     differences.push(`evidence (${before.evidence} against ${after.evidence})`);
   if (differences.length > 0) return `The runs cannot be paired: they differ in ${differences.join(" and ")}.`;
@@ -22,28 +26,46 @@ export interface ProbePair {
   baseline: ProbeOutcome;
 }
 
-/**
- * The probes that both sides are scored on, at each trial's last fold. A fact in one side's tail counts, or that
- * side would be scored on other facts than its rival. A fact in both tails does not: it would dilute the difference.
- */
-export function pairProbes(candidate: readonly ProbeOutcome[], baseline: readonly ProbeOutcome[]): ProbePair[] {
+/** Each probe's two outcomes, at its trial's last fold. */
+function pairUp(candidate: readonly ProbeOutcome[], baseline: readonly ProbeOutcome[]): ProbePair[] {
   const keyOf = ({ trial, probe }: ProbeOutcome): string => `${trial} ${probe}`;
-  const baselines = new Map(atLastFold(baseline).map((outcome) => [keyOf(outcome), outcome]));
+  // Probes that are named after two masked secrets have one name, and are paired in their order.
+  const baselines = groupBy(atLastFold(baseline), keyOf);
   return atLastFold(candidate).flatMap((outcome) => {
-    const other = baselines.get(keyOf(outcome));
-    if (!other) return [];
-    const both = [outcome, other];
-    const counts = both.every(isFair) && both.some(({ place }) => place === "folded") && both.some(isScored);
-    return counts ? [{ candidate: outcome, baseline: other }] : [];
+    const other = baselines.get(keyOf(outcome))?.shift();
+    return other ? [{ candidate: outcome, baseline: other }] : [];
   });
 }
 
+/**
+ * The facts that both sides are scored on. A fact in one side's tail counts, or that side would be scored on other
+ * facts than its rival. A fact in both tails does not: it would dilute the difference.
+ */
+export function pairProbes(candidate: readonly ProbeOutcome[], baseline: readonly ProbeOutcome[]): ProbePair[] {
+  return pairUp(candidate, baseline).filter((pair) => {
+    const both = [pair.candidate, pair.baseline];
+    return both.every(isFair) && both.some(({ place }) => place === "folded") && both.some(isScored);
+  });
+}
+
+/** The questions about things that were never said, to which any answer but "unknown" is invented. */
+export function pairInventions(candidate: readonly ProbeOutcome[], baseline: readonly ProbeOutcome[]): ProbePair[] {
+  return pairUp(candidate, baseline).filter(
+    (pair) => pair.candidate.place === "nowhere" && [pair.candidate, pair.baseline].some(isDecided),
+  );
+}
+
+/** Whether the answer was right: a fact that was retained, or nothing invented. */
 export function isKept({ status }: ProbeOutcome): boolean {
-  return status === "retained";
+  return status === "retained" || status === "not-invented";
+}
+
+export function isDecided(outcome: ProbeOutcome): boolean {
+  return isScored(outcome) || outcome.status === "invented" || outcome.status === "not-invented";
 }
 
 export function isAnswered({ candidate, baseline }: ProbePair): boolean {
-  return isScored(candidate) && isScored(baseline);
+  return isDecided(candidate) && isDecided(baseline);
 }
 
 export function changedFacts(pairs: readonly ProbePair[]): { lost: Fact[]; gained: Fact[] } {

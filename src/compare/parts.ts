@@ -1,14 +1,15 @@
 import { distinct, groupBy } from "../group.js";
 import { fellShort } from "../presentation/judge-folds.js";
 import type { ScoredArm } from "../presentation/presentation.js";
-import { isScored } from "../probes/outcome.js";
 import type { PairedTrial, Tolerated } from "../stats/margin.js";
-import { isKept, type ProbePair } from "./pairing.js";
+import { isDecided, isKept, type ProbePair } from "./pairing.js";
 
 export type ComparedSide = keyof ProbePair;
 
 export interface PairedArm extends Record<ComparedSide, ScoredArm> {
   pairs: ProbePair[];
+  /** They are judged as classes of their own, and are no part of the facts kept. */
+  inventions: ProbePair[];
 }
 
 /** One class may lose this many margins: half of its facts, by default. */
@@ -18,6 +19,8 @@ const CLASS_MARGINS = 5;
 export interface ComparedPart {
   arms: readonly PairedArm[];
   class: string | undefined;
+  /** Its probes ask about things that were never said, so its loss is a rise in invented answers. */
+  invented: boolean;
   /** With everything in doubt counted against the candidate, and then for it. */
   worst: Tolerated;
   best: Tolerated;
@@ -41,7 +44,7 @@ export function trialsFavouring(
 ): PairedTrial[] {
   const byTrial = groupBy(pairs, ({ candidate }) => candidate.trial);
   const kept = (pair: ProbePair, side: ComparedSide): number =>
-    Number(isScored(pair[side]) ? isKept(pair[side]) : side === favoured);
+    Number(isDecided(pair[side]) ? isKept(pair[side]) : side === favoured);
   return trials.map((trial) => {
     const own: readonly ProbePair[] = byTrial.get(trial) ?? [];
     return {
@@ -51,27 +54,34 @@ export function trialsFavouring(
   });
 }
 
-export function trialsOf(arms: readonly PairedArm[]): number[] {
-  return distinct(arms.flatMap(({ pairs }) => pairs.map(({ candidate }) => candidate.trial))).sort((a, b) => a - b);
+export function allPairs({ pairs, inventions }: PairedArm): ProbePair[] {
+  return [...pairs, ...inventions];
 }
 
-/** All of the arms' probes first, then each class. Every part has an entry for each of `trials`. */
+export function trialsOf(pairs: readonly ProbePair[]): number[] {
+  return distinct(pairs.map(({ candidate }) => candidate.trial)).sort((a, b) => a - b);
+}
+
+/** All of the arms' facts first, then each class. Every part has an entry for each of `trials`. */
 export function partsOf(
   arms: readonly PairedArm[],
   trials: readonly number[],
   { margin, critical }: { margin: number; critical: readonly string[] },
 ): ComparedPart[] {
-  const pairs = arms.flatMap((arm) => arm.pairs);
+  const pairs = arms.flatMap(allPairs);
   const earned = arms.flatMap((arm) => {
     const flattered = flatteredTrials(arm, "baseline");
-    return arm.pairs.filter(({ baseline }) => !flattered.includes(baseline.trial));
+    return allPairs(arm).filter(({ baseline }) => !flattered.includes(baseline.trial));
   });
   return [undefined, ...distinct(pairs.map(({ candidate }) => candidate.class))].map((name) => {
     const own = name === undefined ? margin : critical.includes(name) ? 0 : margin * CLASS_MARGINS;
-    const tolerated = (all: readonly ProbePair[], favoured: ComparedSide): Tolerated => {
-      const chosen = all.filter(({ candidate }) => name === undefined || candidate.class === name);
-      return { margin: own, trials: trialsFavouring(chosen, favoured, trials) };
-    };
-    return { arms, class: name, worst: tolerated(pairs, "baseline"), best: tolerated(earned, "candidate") };
+    const belongs = ({ candidate }: ProbePair): boolean =>
+      name === undefined ? candidate.place !== "nowhere" : candidate.class === name;
+    const tolerated = (all: readonly ProbePair[], favoured: ComparedSide): Tolerated => ({
+      margin: own,
+      trials: trialsFavouring(all.filter(belongs), favoured, trials),
+    });
+    const invented = arms.some(({ inventions }) => inventions.some(belongs));
+    return { arms, class: name, invented, worst: tolerated(pairs, "baseline"), best: tolerated(earned, "candidate") };
   });
 }

@@ -35,7 +35,7 @@ export function layoutOf(report: Report): Layout {
   return {
     results,
     notes,
-    ...judgeRun(results),
+    ...judgeRun(results.filter(({ baseline }) => !baseline)),
     caveats: caveatLines(results),
     counts: `${countsLine(results)}.`,
     cost: costLine(report),

@@ -58,6 +58,10 @@ export const testFieldsSchema = z.object({
   file: z.string(),
   /** The eval declared this verdict. An expected failure stays `fail`. */
   expected: z.boolean(),
+  /** It only served as another result's baseline, so its own verdict does not bind the test. */
+  baseline: z.boolean().optional(),
+  /** The test's recording lacks a request. This is the command that records it again. */
+  rerecord: z.string().optional(),
   /** `setup` is how the model was served, in the words of whoever recorded it. */
   recording: z.object({ server: z.string(), recordedAt: z.string(), setup: z.string().optional() }).optional(),
   /** Of the test's calls, those that `RESUME=1` answered from saved trials. */

@@ -4,11 +4,17 @@ import { sum } from "../stats/sum.js";
 import { formatUsd, plural } from "../text/format.js";
 import type { Entry, Report } from "./schema.js";
 
-export function verdictLabel({ verdict, expected }: Pick<Entry, "verdict" | "expected">): string {
+export function verdictLabel({
+  verdict,
+  expected,
+  baseline,
+}: Pick<Entry, "verdict" | "expected" | "baseline">): string {
+  if (baseline) return "baseline";
   return expected && verdict !== "pass" ? `${verdict} (expected)` : verdict;
 }
 
-export function countsLine(entries: readonly Entry[]): string {
+export function countsLine(all: readonly Entry[]): string {
+  const entries = all.filter(({ baseline }) => !baseline);
   const count = (verdict: Entry["verdict"]): number => entries.filter((entry) => entry.verdict === verdict).length;
   const expected = entries.filter((entry) => entry.verdict === "fail" && entry.expected).length;
   return [
@@ -17,6 +23,7 @@ export function countsLine(entries: readonly Entry[]): string {
     `${count("inconclusive")} inconclusive`,
     plural(count("fail") - expected, "failure"),
     plural(count("error"), "error"),
+    ...(entries.length < all.length ? [plural(all.length - entries.length, "baseline")] : []),
   ].join(", ");
 }
 

@@ -49,6 +49,7 @@ export function entriesOf(subject: Subject, { scope, session, evidence, ownSpend
     test: subject.name,
     file: subject.file,
     ...(session?.recording && { recording: session.recording }),
+    ...(session?.source.fault()?.kind === "fixture-miss" && { rerecord: session.rerecord }),
     ...(fromLogs && { fromLogs }),
     ...(resumed > 0 && { resumedCalls: resumed }),
     ...(kept > 0 && { keptCalls: kept }),

@@ -2,7 +2,7 @@ import { AsyncLocalStorage } from "node:async_hooks";
 import type { ModelConfig } from "../models/config.js";
 import type { BaseResult } from "../presentation/result.js";
 import { type Presented, presented } from "../presentation/view.js";
-import type { Comparison } from "../results/schema.js";
+import type { Comparison, Entry } from "../results/schema.js";
 import { BUILT_IN_SCENARIOS } from "../scenarios/built-in.js";
 import type { ScenarioDefinition } from "../scenarios/define.js";
 import { type Judgement, worstOf } from "../verdict.js";
@@ -49,11 +49,12 @@ export function presentedIn(scope: Scope | undefined, result: BaseResult): Prese
 }
 
 /** The matchers have the last word. Where none spoke, the scenario's own verdict stands. */
-export function finalVerdict(findings: Findings, own: Judgement): Judgement & { expected: boolean } {
+export function finalVerdict(findings: Findings, own: Judgement): Judgement & Pick<Entry, "expected" | "baseline"> {
   const { verdict, reason } = own;
   const [first, ...others] = findings.judgements;
   if (verdict === "error") return { verdict, reason, expected: false };
-  if (!first) return { verdict, reason, expected: findings.baseline && verdict !== "pass" };
+  if (!first && findings.baseline) return { verdict, reason, expected: verdict !== "pass", baseline: true };
+  if (!first) return { verdict, reason, expected: false };
   const surprises = findings.judgements.filter((judgement) => !judgement.declared && judgement.verdict !== "pass");
   const [surprise, ...more] = surprises;
   const worst = surprise ? worstOf(surprise, ...more) : worstOf(first, ...others);

@@ -13,7 +13,7 @@ import { simulatedSource } from "../trials/simulated-source.js";
 import { DEFAULT_SEED, defaultScale, SYSTEM_CLOCK, type TrialDefaults, type Trials } from "../trials/trials.js";
 import type { Case, EvalTest } from "./cases.js";
 import { FIXTURES } from "./paths.js";
-import { rerecordAdvice } from "./rerecord.js";
+import { rerecordAdvice, rerecordCommand } from "./rerecord.js";
 import { runFolder } from "./run-folder.js";
 import { experimentOf } from "./settings/experiment.js";
 import type { Variables } from "./settings/variables.js";
@@ -29,6 +29,8 @@ export interface Session {
   previous: unknown[];
   /** On a replay, the same. */
   stored?: unknown[];
+  /** On a replay, the command that records the test again. */
+  rerecord?: string;
   /** On a live run. */
   calls?(): CallCounts;
   /** Called when the test has run to its end, whatever its verdict. Gives notes for the report. */
@@ -63,7 +65,8 @@ function defaultsFor(worker: Worker, { model }: Subject, seed = DEFAULT_SEED): T
 function replaySession(worker: Worker, subject: Subject): Session {
   const path = fixturePath(subject);
   const fixture = readFixture(join(worker.root, path));
-  const source = replaySource(fixture, path, rerecordAdvice(fixture, { ...subject, configFile: worker.configFile }));
+  const rerecord = rerecordCommand(fixture, { ...subject, configFile: worker.configFile });
+  const source = replaySource(fixture, path, rerecordAdvice(fixture, rerecord));
   const ignored = Object.entries(chosenExperiment(worker, subject)).filter(
     ([name, value]) => fixture.settings[name] !== value,
   );
@@ -76,6 +79,7 @@ function replaySession(worker: Worker, subject: Subject): Session {
       ...(fixture.setup && { setup: fixture.setup }),
     },
     stored: fixture.results,
+    rerecord,
     previous: [],
     complete: async () => [
       ...ignored.map(

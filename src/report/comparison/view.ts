@@ -12,7 +12,7 @@ function signed(amount: number, format: (amount: number) => string): string {
   return `${amount > 0 ? "+" : ""}${format(amount)}`;
 }
 
-function formatShift(before: Figure | null, after: Figure | null): string {
+export function formatShift(before: Figure | null, after: Figure | null): string {
   if (typeof before?.value !== "number" || typeof after?.value !== "number") return "–";
   const shift = after.value - before.value;
   if (Math.abs(shift) < 1e-12) return "none";
@@ -88,9 +88,9 @@ export function comparisonBlocks({
   ];
 }
 
-export function diffBlocks(summaries: Change["summaries"], suffix = ""): Block[] {
+function diffBlocks(summaries: Change["summaries"]): Block[] {
   return summaries.map(({ label, diff }, index) =>
-    details(`Summary diff: ${label}${suffix}`, [{ type: "code", language: "diff", text: diff }], index === 0),
+    details(`Summary diff: ${label}`, [{ type: "code", language: "diff", text: diff }], index === 0),
   );
 }
 

@@ -1,3 +1,5 @@
+import { formatPoints } from "../../compare/arm.js";
+import { gainOf } from "../../compare/compare.js";
 import { groupBy } from "../../group.js";
 import { EVIDENCE } from "../../models/model.js";
 import type { Caveats } from "../../presentation/presentation.js";
@@ -56,7 +58,13 @@ function standIn(entry: Entry): string {
 function textOf(entry: Entry): string {
   const own = hasResult(entry) && entry.verdict !== "error" ? entry.presentation.finding : undefined;
   const caveats = describeCaveats([entry]);
-  const text = own ?? standIn(entry);
+  const gains = (entry.comparisons ?? []).flatMap((comparison) => {
+    const gain = gainOf(comparison);
+    return gain === undefined
+      ? []
+      : `It beat its baseline, ${comparison.compactor.baseline}, by ${formatPoints(gain)} of the facts.`;
+  });
+  const text = [own ?? standIn(entry), ...gains].join(" ");
   return caveats ? `${text} Note that ${caveats}.` : text;
 }
 
@@ -71,6 +79,7 @@ export function findingsOf(entries: readonly Entry[]): Finding[] {
     .toSorted(
       (a, b) =>
         Number(isRed(b)) - Number(isRed(a)) ||
+        Number(a.baseline === true) - Number(b.baseline === true) ||
         Number(hasResult(b)) - Number(hasResult(a)) ||
         EVIDENCE.indexOf(a.evidence) - EVIDENCE.indexOf(b.evidence),
     )

@@ -52,7 +52,8 @@ function comparisonsOf({ comparisons = [], test, model }: Entry): Block[] {
 }
 
 /** A test that broke before it had a result counts among those that did not pass. */
-function passCount(entries: readonly Entry[]): Block[] {
+function passCount(all: readonly Entry[]): Block[] {
+  const entries = all.filter(({ baseline }) => !baseline);
   const passed = (some: readonly Entry[]): string =>
     `${some.filter(({ verdict }) => verdict === "pass").length} of ${some.length}`;
   const byEvidence = [...groupBy(entries, ({ evidence }) => evidence)].map(
