@@ -42,7 +42,7 @@ const run = (letters, changes = {}, fold = {}, trials = 6) =>
 test("a replay of the same recording is unchanged, not a new sample", async () => {
   const live = wholeReport().results.map((entry) => ({ ...entry, evidence: "live" }));
   expect(await compare(reportOf(...live), wholeReport())).toEqual({
-    output: "## foldcheck: no worse\n\nResults: 7 unchanged.\n",
+    output: expect.stringMatching(/^## foldcheck: no worse\n\nResults: 7 unchanged. This compares .*\n$/),
     code: 0,
   });
 });
@@ -57,7 +57,8 @@ test("a loss of facts fails the gate, with the cost and the summary diff", async
   const { output, code } = await compare(reportOf(old), reportOf(current));
   expect(code).toBe(1);
   expect(output).toMatch(/^## foldcheck: worse\n\nResults: 1 worse. The cost rose by 20%/);
-  expect(output).toContain("| -50 points | fail |");
+  expect(output).toContain("| 24 of 24 | 12 of 24 | -50 points |");
+  expect(output).toContain('The answer is "ledger.ts", and the model now says "main.ts".');
   expect(output).toContain("```diff\n-Old.\n+New.\n```");
   expect((await gateOf(reportOf(old), reportOf(current), "--margin", "0.6")).verdict).toBe("pass");
 });
@@ -88,7 +89,7 @@ test.each([{ seed: 2 }, { scale: "full" }, { model: "acme/small" }])(
     expect(code).toBe(0);
     expect(output).toContain("foldcheck: not yet known");
     expect(output).toContain(`cannot be paired: they differ in ${Object.keys(changes)}`);
-    expect(output).not.toContain("Summary diff");
+    expect(output).not.toContain("```diff");
   },
 );
 
@@ -103,24 +104,38 @@ test("results that cannot be told apart are not paired by guessing", async () =>
   expect(gate).toMatchObject({ verdict: "inconclusive", removed: { length: 2 } });
 });
 
-test("a long comparison still fits a comment, with whole diffs", async () => {
-  const wordy = (word) => reportOf(run("kk", {}, { summary: `${word} line\n`.repeat(600) }));
-  const { output } = await compare(wordy("old"), wordy("new"));
+test("a comment has at most 60 lines, however much changed", async () => {
+  const many = (word, letters, costUsd) => {
+    const outcomes = outcomesOf(Array(6).fill(letters)).map((one) => ({
+      ...one,
+      question: `${one.probe}?\n`.repeat(99),
+    }));
+    const fold = { summary: `${word} ${"line ".repeat(99)}\n`.repeat(40), costUsd };
+    const names = Array.from({ length: 20 }, (_, index) => `test ${index} ${"of a long name\n".repeat(20)}`);
+    const logged = survival(outcomes, { test: "on logs", fromLogs: true }, fold);
+    return reportOf(logged, ...names.map((name) => survival(outcomes, { test: name }, fold)));
+  };
+  const { output } = await compare(many("old", "kkkk", 1), many("new", "llll", 2));
+  expect(output.split("\n").length).toBeLessThanOrEqual(60);
   expect(output.length).toBeLessThan(65_536);
-  expect(output).toMatch(/```\n\n<\/details>\n\nShortened to fit/);
+  expect(output).toMatch(/And 17 more.*10 of the 42 figures.*--quote-logs/s);
+  expect(output.match(/^Example/gm)).toHaveLength(3);
 });
 
-test("the table outlasts long diffs, and hundreds of results", async () => {
-  const many = (summary, count) =>
-    reportOf(
-      ...Array.from({ length: count }, (_, index) =>
-        run("k", { test: `test ${index} ${"of a long name ".repeat(7)}`, evidence: "simulated" }, { summary }, 1),
-      ),
-    );
-  const diffs = await compare(many("old\n".repeat(9), 2), many(`${"x".repeat(32_000)}\n`, 2));
-  expect(diffs.output.match(/Before and after/g)).toHaveLength(2);
-  const crowd = await compare(many("Old.", 200), many("New.", 200));
-  expect(crowd.output).toMatch(/What changed[\s\S]*\| test 0 [\s\S]*And \d+ more/);
+test("under --strict or STRICT=1, only a pass exits 0", async () => {
+  const [old, fewer] = [reportOf(run("kkkk")), reportOf(run("llll", {}, {}, 2))];
+  expect((await compare(old, fewer, "--critical", "user-constraint")).code).toBe(0);
+  expect(await compare(old, fewer, "--strict")).toEqual({ code: 1, output: expect.stringContaining("not yet known") });
+  vi.stubEnv("STRICT", "1");
+  const codes = [(await compare(old, fewer)).code, (await compare(old, old)).code];
+  vi.unstubAllEnvs();
+  expect(codes).toEqual([1, 0]);
+});
+
+test("a secret in a report of an earlier release is masked, and is no change", async () => {
+  const saying = (summary) => reportOf(run("kk", {}, { summary }));
+  expect((await compare(saying("TOKEN=a1b2c3d4e5"), saying("TOKEN=[secret]"))).output).toContain("1 unchanged");
+  expect((await compare(saying("TOKEN=a1b2c3d4e5"), saying("None."))).output).toContain("-TOKEN=[secret]");
 });
 
 test("the flags reach the gate", async () => {

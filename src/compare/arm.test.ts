@@ -21,7 +21,7 @@ test("a share is given in points", () => {
 
 test("a verdict gives its loss, its margin, its p-value and the counts behind it", () => {
   expect(reasonOf(run("kl"), run("kk"))).toMatch(
-    /^On the incremental arm: Worse: retention fell by 50 points, past the margin of 10 points \(p = 0\.016\)\. The candidate kept 50% \(6\/12, .*\) and the baseline 100% \(12\/12, [^)]*\)\. Facts were lost in user-constraint\.$/,
+    /^On the incremental arm: retention fell by 50 points, past the margin of 10 points \(p = 0\.016\)\. The candidate kept 50% \(6\/12, .*\) and the baseline 100% \(12\/12, [^)]*\)\. Facts were lost in user-constraint\.$/,
   );
   expect(reasonOf(run("kl", 10), run("kk", 10), { margin: 0.6, critical: ["user-constraint"] })).toContain(
     "user-constraint fell by 50 points, with no margin (p < 0.001).",
@@ -99,7 +99,7 @@ test("arms are paired by name, and judged alone and together", () => {
   expect(arms.map(({ difference }) => difference)).toEqual([0, 0]);
   expect(together.kept.candidate).toMatchObject({ hits: 18, total: 24 });
   const three = (letters) => withArms(run(letters), run(letters), run(letters));
-  expect(reasonOf(three("kl"), three("kk"))).toMatch(/^On all arms: Worse: retention fell/);
+  expect(reasonOf(three("kl"), three("kk"))).toMatch(/^On all arms: retention fell/);
   const second = compareSurvival(withArms(run("kk"), run("ll")), withArms(run("kk"), run("kk")));
   expect(second.arms.map(({ verdict }) => verdict)).toEqual(["pass", "fail"]);
 });

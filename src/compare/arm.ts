@@ -92,6 +92,10 @@ function countFlattered({ arms }: Tested, side: ComparedSide): number {
   return new Set(arms.flatMap((arm) => flatteredTrials(arm, side))).size;
 }
 
+function dropsPrompt({ arms }: Tested, side: ComparedSide): boolean {
+  return arms.some((arm) => arm[side].trials.some(({ folds }) => folds.some(({ droppedPrompt }) => droppedPrompt)));
+}
+
 const CEILING =
   "No model answered, so this shows only which values were kept or reached the summariser. That can show a loss, and never that the summary is good. Record a real model to see what the change forgets.";
 
@@ -100,9 +104,11 @@ function decide(
   { pBetter, pNoWorse, difference }: Pick<ArmComparison, "pBetter" | "pNoWorse" | "difference">,
 ): Decision {
   const { parts, required } = tested;
+  if (dropsPrompt(tested, "candidate") && !dropsPrompt(tested, "baseline"))
+    return { verdict: "fail", reason: "the candidate drops the system prompt.", settle: null };
   const shown = parts.find(({ pWorse }) => pWorse <= ALPHA);
   if (shown) {
-    const reason = `Worse: ${describeLoss(shown, tested)} (${formatP(shown.pWorse)}).`;
+    const reason = `${describeLoss(shown, tested)} (${formatP(shown.pWorse)}).`;
     return { verdict: "fail", reason, settle: null };
   }
   if (tested.ceiling) return undecided(CEILING);
@@ -152,7 +158,7 @@ export function judgeArms(tested: Tested): ArmComparison {
     .filter(([, flattered]) => flattered > 0)
     .map(
       ([side, flattered]) =>
-        `In ${plural(flattered, "trial")} a fold of the ${side} did not shrink the context enough, which flatters it.`,
+        `In ${plural(flattered, "trial")} a fold of the ${side} did not shrink the context enough or broke, which flatters it.`,
     );
   return {
     arm: tested.name,

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { distinct } from "../group.js";
 import type { Evidence } from "../models/model.js";
+import { fellShort } from "../presentation/judge-folds.js";
 import type { Figure } from "../presentation/presentation.js";
 import { armsOf, type Presented } from "../presentation/view.js";
 import type { Comparison, Fact } from "../results/schema.js";
@@ -32,7 +33,7 @@ export function rivalsOf(baseline: Presented, candidate: Presented): Rivals | un
   if (unscored || whyUnpaired(baseline, candidate)) return undefined;
   const [before, after] = [baseline, candidate].map((result) => [
     result.presentation.summaries,
-    armsOf(result).map(({ outcomes }) => outcomes),
+    armsOf(result).map(({ outcomes, trials }) => [outcomes, trials.map(({ folds }) => folds.map(fellShort))]),
   ]);
   return isDeepStrictEqual(before, after) ? undefined : { candidate, baseline };
 }

@@ -44,7 +44,13 @@ function lossesOf(before: Presented, after: Presented): Loss[] {
 
 /** Up to three losses: one from each of the classes that lost the most, before a second from any. */
 export function examplesOf(before: Presented, after: Presented): Example[] {
-  const classes = [...groupBy(lossesOf(before, after), ({ candidate }) => candidate.class).values()];
+  const questions = [...groupBy(lossesOf(before, after), ({ candidate }) => candidate.question).values()];
+  const classes = [
+    ...groupBy(
+      questions.map(([first]) => first),
+      ({ candidate }) => candidate.class,
+    ).values(),
+  ];
   const ranked = classes
     .sort((a, b) => b.length - a.length)
     .flatMap((losses) => losses.map((loss, round) => ({ loss, round })))

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { bare, billed, foldCost, outcomesOf, reportOf, survival } from "../report/results.testkit.js";
+import { bare, billed, foldCost, outcomesOf, reportOf, strategies, survival } from "../report/results.testkit.js";
 import { gateReports } from "./gate.js";
 
 const gate = (old, current, options = {}) => gateReports(reportOf(...old), reportOf(...current), options);
@@ -22,7 +22,10 @@ test.each([
 test("a new test counts only if it is red", () => {
   const added = (changes) => gate([foldCost()], [foldCost(), bare(changes)]);
   expect(added({})).toMatchObject({ verdict: "pass", results: [{}, { status: "added", verdict: "pass" }] });
-  expect(added({ verdict: "fail" })).toMatchObject({ verdict: "fail", reason: "Results: 1 worse, 1 unchanged." });
+  expect(added({ verdict: "fail" })).toMatchObject({
+    verdict: "fail",
+    reason: expect.stringContaining("1 worse, 1 unchanged."),
+  });
 });
 
 test("facts that the trials cannot settle leave the gate open", () => {
@@ -96,4 +99,33 @@ test("a critical class binds only the results that ask about it", () => {
     { test: "order" },
   );
   expect(gate([order, run("kl")], [order, run("kk")], { critical: ["order"] }).verdict).toBe("pass");
+});
+
+test("the gate says what it measured, and what it did not", () => {
+  const measured = (...results) => gate(results, results).reason.split("\n").at(-1);
+  expect(measured(run("k"), foldCost(), bare())).toBe(
+    "This compares the facts kept in 1 result (answered by acme/large), the cost in 2 results, and the test's own verdict in 3 results.",
+  );
+  expect(measured(bare())).toMatch(/in 1 result\. Facts were not measured: .* The cost was not measured\.$/);
+  expect(gate([run("k")], [run("k", { seed: 2 })]).measured).toEqual({ verdicts: 0, facts: 0, cost: 0 });
+});
+
+test("facts that no test could judge leave the gate open", () => {
+  const [arm] = run("kk").arms;
+  const both = run("kk", { arms: [arm, { ...arm, arm: "full" }] });
+  expect(gate([both], [run("kk")]).results[0].reason).toContain("lacks the full arm");
+  const [first, second] = strategies().strategies;
+  const lossy = strategies({ strategies: [{ ...first, outcomes: second.outcomes }] });
+  expect(gate([strategies({ strategies: [first] })], [lossy]).outcome).toBe("not yet known");
+  const unjudged = (window) => foldCost({ verdict: "inconclusive", window });
+  expect([1, 2].map((window) => gate([unjudged(1)], [unjudged(window)]).verdict)).toEqual(["pass", "inconclusive"]);
+});
+
+test("probes that share a masked name are paired in their order", () => {
+  const masked = (letters) =>
+    survival(outcomesOf(Array(6).fill(letters)).map((one) => ({ ...one, probe: "[secret]" })));
+  expect(gate([masked("klk")], [masked("kll")]).results[0].change.survival.arms[0]).toMatchObject({
+    lost: { length: 6 },
+    gained: [],
+  });
 });

@@ -31,11 +31,16 @@ function isRescored(newer: Entry, older: Entry): boolean {
   );
 }
 
-/** A field that did not yet exist when a migrated report was written is no change, and nor is a newer scorer. */
+/** 0 for a result of the first release, 1 for one of the second, and 2 for a later one. */
+function releaseOf(entry: Entry): number {
+  if (!hasResult(entry)) return 2;
+  return entry.presentation.migrated ? 0 : entry.readerReasoning === undefined ? 1 : 2;
+}
+
+/** A field that did not yet exist when the older report was written is no change, and nor is a newer scorer. */
 export function measureTheSame(one: Entry, other: Entry): boolean {
-  const isOlder = (entry: Entry): boolean => hasResult(entry) && entry.presentation.migrated === true;
-  const [older, newer] = isOlder(other) ? [other, one] : [one, other];
-  if (isOlder(older) === isOlder(newer)) return isDeepStrictEqual(measurementsOf(newer), measurementsOf(older));
+  const [older, newer] = releaseOf(other) < releaseOf(one) ? [other, one] : [one, other];
+  if (releaseOf(older) === releaseOf(newer)) return isDeepStrictEqual(measurementsOf(newer), measurementsOf(older));
   return holds(measurementsOf(newer), measurementsOf(older)) || isRescored(newer, older);
 }
 

@@ -8,6 +8,7 @@ import { compareSurvival } from "./compare.js";
 const { trials: DEFAULT_TRIALS } = NEWEST_GENERATOR.sizes.medium.survival;
 const CLASSES = 11;
 const EXCLUDED = 0.1;
+const INVENTED = 0.1;
 const RUNS = Number(process.env.POWER_RUNS ?? 150);
 /** Two standard errors of a simulated share. */
 const slack = (share) => 2 * Math.sqrt((share * (1 - share)) / RUNS);
@@ -20,11 +21,21 @@ const OUTCOMES = ["lost", "retained", "control-missed"].map((status) =>
   }),
 );
 
-function resultOf(arms, excluded) {
+/** Each trial also asks about one thing that was never said. */
+function neverSaid(trials, invents) {
+  return Array.from({ length: trials }, (_, index) =>
+    outcome(invents() ? "invented" : "not-invented", { trial: index + 1, class: "never-said", place: "nowhere" }),
+  );
+}
+
+function resultOf(arms, excluded, invents) {
   const scored = arms.map((kept, arm) => ({
     arm: `arm-${arm}`,
     trials: [],
-    outcomes: kept.map((one, index) => OUTCOMES[excluded[index] ? 2 : Number(one)][index]),
+    outcomes: [
+      ...kept.map((one, index) => OUTCOMES[excluded[index] ? 2 : Number(one)][index]),
+      ...neverSaid(kept.length / CLASSES, invents),
+    ],
   }));
   return { ...TEMPLATE, presentation: { ...TEMPLATE.presentation, survival: { arms: scored } } };
 }
@@ -39,7 +50,12 @@ function comparisons(candidateOf, { trials = DEFAULT_TRIALS, arms = 2, rate = 0.
     const baseline = Array.from({ length: arms }, () => draw());
     const excluded = baseline[0].map(() => random() < EXCLUDED);
     const candidate = baseline.map((same, arm) => candidateOf({ draw, same, arm }));
-    return compareSurvival(resultOf(candidate, excluded), resultOf(baseline, excluded), options);
+    const inventing = (share) => () => random() < share;
+    return compareSurvival(
+      resultOf(candidate, excluded, inventing(candidateOf.invents ?? INVENTED)),
+      resultOf(baseline, excluded, inventing(INVENTED)),
+      options,
+    );
   });
 }
 
@@ -57,15 +73,17 @@ const CHANGES = {
   "5 points lost": ({ draw }) => draw(0.05),
   "10 points lost": ({ draw }) => draw(0.1),
   "30 points lost": ({ draw }) => draw(0.3),
+  "every answer invented": Object.assign(({ draw }) => draw(), { invents: 1 }),
   "30 points lost on one arm": ({ draw, arm }) => draw(arm === 0 ? 0.3 : 0),
 };
 
 test.for([
-  ["the same facts", {}, "pass", 1, 1],
+  ["the same facts", {}, "pass", 0.95, 1],
   ["as many facts", {}, "fail", 0, 0.05],
   ["as many facts", { correlation: 0.5, options: { critical: ["class-0", "class-1"] } }, "fail", 0, 0.05],
   ["one class lost, the rest the same", {}, "fail", 0.95, 1],
   ["one class lost, as many of the rest", {}, "fail", 0.9, 1],
+  ["every answer invented", {}, "fail", 0.95, 1],
   ["10 points lost", {}, "pass", 0, 0.05],
   ["30 points lost", {}, "fail", 0.9, 1],
 ])("%s, with %j", { timeout: 0 }, async ([change, settings, verdict, least, most], { annotate }) => {

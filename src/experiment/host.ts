@@ -25,8 +25,6 @@ export interface Host {
   /** The variables that are set: on a replay, the recorded ones. */
   settings: Settings;
   progress(text: string): void;
-  /** Told before the text of a user's own transcript is sent, so that a recording can warn. */
-  usesPrivateText(name: string): void;
   /** Gets each result, so that it is reported whatever the test goes on to do. */
   finished(result: BaseResult, definition: ReportedScenario): void;
 }
@@ -35,7 +33,7 @@ export const hosts = new AsyncLocalStorage<Host>();
 
 /** A host that reports to nobody. */
 export function quietHost(model: string, trials: Trials): Host {
-  return { model, trials, settings: {}, progress() {}, usesPrivateText() {}, finished() {} };
+  return { model, trials, settings: {}, progress() {}, finished() {} };
 }
 
 export function hostFor(model: Model): Host {

@@ -15,7 +15,7 @@ import { loadLog, type ScriptLog, toolsFor } from "./script.js";
 
 // What a user's scenario is built from.
 
-/** The largest context in an agent's log, repaired so that a provider takes it. A recording warns of its text. */
+/** The largest context in an agent's log, repaired so that a provider takes it. A live run warns that it sends the text. */
 export async function loadTranscript(run: ScenarioRun, pathOrSample: string | undefined): Promise<Message[]> {
   if (!pathOrSample)
     throw new InputError(

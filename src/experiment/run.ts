@@ -150,6 +150,7 @@ export class Run implements ScenarioRun {
       ...(this.#fault ? { verdict: "error" as const, reason: this.#fault.message } : { verdict, reason }),
       scale: this.scale,
       seed: this.seed,
+      readerReasoning: this.reasoning,
       ...(version > 1 && { generator: version }),
       spend: addSpend(this.#spends),
       notes: [...this.#notes].sort(),

@@ -60,7 +60,6 @@ export async function loadLog(
     run.note(
       `Sizes are estimates: o200k counts times ${log.tokenScale.toFixed(2)}, to match the log's recorded usage.`,
     );
-  if (!log.sample) run.host.usesPrivateText(log.name);
   return log;
 }
 

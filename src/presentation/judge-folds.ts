@@ -8,18 +8,24 @@ const SOUND: Judgement = {
   reason: "Every fold got under the target, and every turn fitted the window.",
 };
 
+const FIXED_TRIGGER =
+  'The compactor declined every fold. If it has a fixed trigger, such as 100,000 tokens, these conversations are too short for it. Derive the trigger from the `window` or `target` in its input, lower it for the test, or use the recipe "Real sizes" in foldcheck\'s docs/live.md.';
+
 /** Whether a fold broke, or left the context larger than it had to. Declining is sound while under the target. */
-export function fellShort({ outcome, tokensAfter, target }: FoldRow): boolean {
+export function fellShort({ outcome, tokensAfter, target, droppedPrompt }: FoldRow): boolean {
+  if (droppedPrompt) return true;
   if (target === undefined) return outcome !== "folded";
   return tokensAfter > target || (outcome !== "folded" && outcome !== "declined");
 }
 
 /** A fold's outcome in a table, where one that left too much must not read as a success. */
 export function outcomeOf(row: FoldRow): string {
+  if (row.droppedPrompt) return "dropped the system prompt";
   return row.outcome === "folded" && fellShort(row) ? "missed its target" : row.outcome;
 }
 
-export function describeFold({ outcome, error, tokensBefore, tokensAfter }: FoldRow): string {
+export function describeFold({ outcome, error, tokensBefore, tokensAfter, droppedPrompt }: FoldRow): string {
+  if (droppedPrompt) return `failed: ${error}`;
   if (outcome === "declined") return "was declined";
   if (outcome === "not-smaller")
     return `did not shrink the context (${tokensBefore} tokens before, ${tokensAfter} after)`;
@@ -27,7 +33,7 @@ export function describeFold({ outcome, error, tokensBefore, tokensAfter }: Fold
 }
 
 export function describeShortfall(row: FoldRow): string {
-  if (row.target === undefined) return describeFold(row);
+  if (row.target === undefined || row.droppedPrompt) return describeFold(row);
   const size = `${formatTokens(row.tokensAfter)} tokens, over the target of ${formatTokens(row.target)}`;
   if (row.outcome === "declined") return `was due and was declined, with the context at ${size}`;
   return row.outcome === "folded" ? `left ${size}` : describeFold(row);
@@ -70,7 +76,7 @@ export function judgeFolds(conversations: readonly JudgedConversation[]): Judgem
   const worst = worstOf(SOUND, ...conversations.map(judgeConversation));
   const folds = conversations.flatMap((conversation) => conversation.folds);
   const short = folds.filter(fellShort).length;
-  return short === 0
-    ? worst
-    : { ...worst, reason: `${short} of ${folds.length} folds did not succeed. ${worst.reason}` };
+  const count = short > 0 ? `${short} of ${folds.length} folds did not succeed. ` : "";
+  const neverFolded = conversations.length > 0 && folds.every(({ outcome }) => outcome === "declined");
+  return { ...worst, reason: `${count}${worst.reason}${neverFolded ? `\n${FIXED_TRIGGER}` : ""}` };
 }

@@ -18,6 +18,8 @@ export const baseResultSchema = judgementSchema.extend({
   compactor: z.string(),
   scale: z.enum(SCALES),
   seed: z.number(),
+  /** The level at which the model answered. The reports of the first releases lack it. */
+  readerReasoning: z.string().optional(),
   /** The version of the generator that wrote the requests. Left out for 1. */
   generator: z.number().optional(),
   /** Every call of the scenario, controls included. */

@@ -49,7 +49,6 @@ function hostFor(worker: Worker, subject: Subject, session: Session, scope: Scop
     trials: session.source,
     settings: asOptions(experimentOf(session.experiment), worker.mode.stateDir),
     progress: (text) => live && tell(`${subject.file} · ${subject.model} · ${text}`),
-    usesPrivateText() {},
     finished: (result, definition) => scope.results.set(result, { ...noFindings(), definition }),
   };
 }

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { FOLD_OUTCOMES } from "../compaction/fold.js";
+import { FOLD_OUTCOMES, tookEffect } from "../compaction/fold.js";
 import { contentKey } from "../conversation/compare.js";
 import { fullTextOf, type Message } from "../conversation/message.js";
 import { countTokens } from "../conversation/tokens.js";
@@ -33,6 +33,8 @@ export const foldRowSchema = z.object({
   costUsd: z.number().nullable(),
   outcome: z.enum(FOLD_OUTCOMES),
   error: z.string().optional(),
+  /** The fold took effect, and left the agent without its system prompt. `error` says so too. */
+  droppedPrompt: z.boolean().optional(),
   reasoningDropped: z.number(),
   /** The text in the context that is not the conversation's own, with nonces masked. */
   summary: z.string(),
@@ -44,6 +46,15 @@ export function summaryIn(context: readonly Message[], conversation: readonly Me
   const own = new Set(conversation.map(contentKey));
   const written = context.filter((message) => !own.has(contentKey(message)));
   return written.map((message) => fullTextOf(message) || "[an opaque summary]").join("\n");
+}
+
+/** A summary may be added to the system prompt, so the prompt counts as dropped only when most of its text is gone. */
+export function heldToPrompt(row: FoldRow, [prompt]: readonly Message[], context: readonly Message[]): FoldRow {
+  if (prompt?.role !== "system" || !tookEffect(row)) return row;
+  const texts = context.map(fullTextOf);
+  const gone = prompt.content.split("\n").filter((line) => !texts.some((text) => text.includes(line.trim())));
+  if (gone.join("\n").length <= prompt.content.length / 2) return row;
+  return { ...row, droppedPrompt: true, error: "The system prompt was dropped. Return it first and unchanged." };
 }
 
 type CallSize = Pick<FoldRow, "largestCall" | "largestCallBudget">;

@@ -13,7 +13,7 @@ import { maskerOf } from "../trials/masks.js";
 import type { Trial } from "../trials/trials.js";
 import { type Answers, type AskOptions, askOn } from "./ask.js";
 import { BillMeter, type ConversationBill } from "./bill.js";
-import { type FoldRow, largestCall, summaryIn } from "./fold-row.js";
+import { type FoldRow, heldToPrompt, largestCall, summaryIn } from "./fold-row.js";
 import { isolated, maskNonce, withNonce } from "./nonce.js";
 import { type FoldRecord, isOpaque } from "./record.js";
 import type { ThreadRun } from "./run.js";
@@ -125,7 +125,7 @@ export class Thread {
       conversation: this.#transcript.messages,
       warming,
     });
-    return { ...fold, row: { ...fold.row, target } };
+    return { ...fold, row: heldToPrompt({ ...fold.row, target }, this.#transcript.messages, this.next.messages) };
   }
 
   /** Measures and bills a fold that turned the prompt `before` into `next`, also one that a whole agent made itself. */

@@ -1,5 +1,4 @@
 import type { Compactor } from "../../compaction/compactor.js";
-import type { Fold } from "../../compaction/fold.js";
 import { contentKey } from "../../conversation/compare.js";
 import { assistant, type Message, system, type ToolSpec } from "../../conversation/message.js";
 import { Transcript } from "../../conversation/transcript.js";
@@ -10,6 +9,7 @@ import type { ReasoningLevel } from "../../models/profile.js";
 import { spendOf } from "../../models/spend.js";
 import { missTokens, promptTokens } from "../../models/usage.js";
 import { drawFrom } from "../../probes/draw.js";
+import type { FoldRow } from "../../thread/fold-row.js";
 import { withNonce } from "../../thread/nonce.js";
 import { openThread, type ThreadSetup } from "../../thread/thread.js";
 import { sendTurn, withQuestion } from "../../thread/turn.js";
@@ -30,7 +30,7 @@ export interface ResumedArm {
   requestedAt: number;
   /** The arm's cost without the reply, whose length is noise. */
   inputUsd: number | null;
-  fold?: Fold;
+  fold?: FoldRow;
 }
 
 function toolsOf({ run }: ArmSetup): ToolSpec[] {
@@ -104,6 +104,6 @@ export async function resumeArm(setup: ArmSetup, seeded: SeededArm, compact: boo
     },
     requestedAt: startedAt,
     inputUsd: prices && sumKnown([costOf(prices, { ...usage, output: 0 }, { at: startedAt }), folding.costUsd]),
-    fold: done,
+    fold: done?.row,
   };
 }

@@ -90,7 +90,7 @@ async function runTrial(
   const { window, target = Math.floor(window / 2) } = plan;
   const setup = { compactor: resolveCompactor(plan.compactor, plan), messages: history, tools: specsOf(tools) };
   const done = await (await openThread(run, world, { ...setup, window, target, sendsOwnTurns: true })).fold();
-  if (done.error) return { verdict: "fail", reason: `In trial ${trial}, the fold failed: ${done.error}` };
+  if (done.row.error) return { verdict: "fail", reason: `In trial ${trial}, the fold failed: ${done.row.error}` };
   if (!tookEffect(done) || done.messages.some((message) => mentions(fullTextOf(message), [value]))) {
     return {
       verdict: "inconclusive",

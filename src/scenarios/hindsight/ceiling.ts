@@ -1,3 +1,4 @@
+import { contentKey } from "../../conversation/compare.js";
 import type { Message } from "../../conversation/message.js";
 import { groupBy } from "../../group.js";
 import { WordFinder } from "../../probes/mining/words.js";
@@ -7,18 +8,36 @@ import { textsOf, traceLosses } from "../../thread/trace.js";
 import type { LogCut } from "./draw-cuts.js";
 import type { NeededValue, ScoredCut } from "./result.js";
 
+/** Each run of three words, so that a reply is still found once it has been parsed, trimmed or wrapped. */
+function phrasesIn(text: string): string[] {
+  const words = text.match(/[\p{L}\p{N}]+/gu) ?? [];
+  return words.slice(0, Math.max(1, words.length - 2)).map((_, at) => words.slice(at, at + 3).join(" "));
+}
+
+/** Whether the fold's result holds anything that a model wrote. If not, showing a value to the model saved nothing. */
+export function usesReply(fold: FoldRecord): boolean {
+  if (fold.calls.length === 0) return false;
+  if (fold.outcome !== "folded" || isOpaque(fold)) return true;
+  const own = new Set(fold.before.map(contentKey));
+  const written = textsOf(fold.messages.filter((message) => !own.has(contentKey(message))));
+  const words = ` ${written.join(" ").replace(/[^\p{L}\p{N}]+/gu, " ")} `;
+  const replies = textsOf(fold.calls.flatMap(({ reply }) => reply?.message ?? []));
+  return replies.flatMap(phrasesIn).some((phrase) => words.includes(` ${phrase} `));
+}
+
 /** What a fold did with each needed value. */
 export function fatesOf({ needed, history }: LogCut, fold: FoldRecord): NeededValue[] {
   const finder = new WordFinder(needed.map(({ value }) => value));
   const heldBy = (messages: readonly Message[]): Set<string> =>
     new Set(textsOf(messages).flatMap((text) => [...finder.in(text)]));
   const [handed, losses] = [heldBy(history), traceLosses([fold], heldBy)];
+  const summarised = usesReply(fold);
   const fateOf = (value: string): NeededValue["fate"] => {
     // After a failed fold everything is still there, which is no credit to the compactor.
     if (fold.outcome !== "folded" || fold.options.clearToolResults) return "unknown";
     const loss = losses.get(value);
     if (!loss) return "kept";
-    return loss.shown ? "shown" : isOpaque(fold) ? "unknown" : "gone";
+    return loss.shown && summarised ? "shown" : isOpaque(fold) ? "unknown" : "gone";
   };
   // An aborted turn is left out of the history, and what only it held was never handed over.
   return needed.filter(({ value }) => handed.has(value)).map((use) => ({ ...use, fate: fateOf(use.value) }));

@@ -11,7 +11,6 @@ import { pruned } from "../../transcripts/context.js";
 import { findLogs, readLogs } from "../../transcripts/find.js";
 import { repaired } from "../../transcripts/load.js";
 import type { Log } from "../../transcripts/log.js";
-import { locate } from "../../transcripts/samples.js";
 
 /** A point of a log: what came before it, and what the real agent went on to need from the older part of that. */
 export interface LogCut {
@@ -96,7 +95,6 @@ export async function drawCuts(run: ScenarioRun, plan: CutPlan): Promise<{ cuts:
     .slice(0, plan.cuts)
     .map(({ make, log }) => make(log + 1))
     .sort((a, b) => a.trial - b.trial || a.turn - b.turn);
-  if (cuts.length > 0 && !locate(plan.transcript).sample) run.host.usesPrivateText(basename(plan.transcript));
   const leftOut = [...unused].map(
     ([why, names]) => `Left out, ${plural(names.length, "file")} (${listed(names)}): ${why}.`,
   );

@@ -29,7 +29,7 @@ const cutSchema = z.object({
   turn: z.number(),
   line: z.number(),
   fold: foldRowSchema,
-  /** Whether the compactor called a model. */
+  /** Whether the compactor called a model, and kept some of its reply. */
   summarised: z.boolean(),
   needed: z.array(neededSchema),
 });

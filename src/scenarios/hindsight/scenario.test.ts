@@ -37,9 +37,11 @@ function reader({ messages }) {
 }
 const textOf = (messages) => messages.map(fullTextOf).join("\n");
 const bareList = named("list", ({ messages }) => [
+  messages[0],
   user([...valuesIn(textOf(messages), ["proxyctl", "dbtool", "publish"]).keys()].join(" ")),
 ]);
 const wholeLines = named("lines", ({ messages }) => [
+  messages[0],
   user(
     textOf(messages)
       .split("\n")
@@ -134,10 +136,9 @@ test("one good log is scored beside a short, a compacted and a damaged one, and 
   save(start.slice(0, 4), "short.jsonl");
   save("\0", "damaged.jsonl");
   const { host, model } = simulated("sim/anthropic");
-  const warned = [];
   const options = {
     model,
-    host: { ...host, usesPrivateText: (name) => warned.push(name) },
+    host,
     scale: "full",
     cutTokens: 9000,
   };
@@ -149,7 +150,6 @@ test("one good log is scored beside a short, a compacted and a damaged one, and 
   expect(result.notes.join("\n")).toMatch(
     /damaged.jsonl\): not a transcript.*compacted.jsonl, short.jsonl\): too short.*cannot rank/s,
   );
-  expect(warned).toHaveLength(1);
   await expect(hindsight({ ...options, transcript: `${folder}/damaged.jsonl` })).rejects.toThrow("not a transcript");
 });
 

@@ -14,7 +14,7 @@ import type { Answers } from "../../thread/ask.js";
 import { isOpaque } from "../../thread/record.js";
 import { openThread } from "../../thread/thread.js";
 import { defineScenario, type Scenario } from "../define.js";
-import { fatesOf, shareOfNeeded, underCeiling } from "./ceiling.js";
+import { fatesOf, shareOfNeeded, underCeiling, usesReply } from "./ceiling.js";
 import { drawCuts, type LogCut } from "./draw-cuts.js";
 import { judgeHindsight } from "./judge.js";
 import { type HindsightOptions, type HindsightPlan, planHindsight } from "./plan.js";
@@ -62,7 +62,9 @@ async function tryCut(
           noHistory: strict(controls.noHistory),
         })
       : [];
-  const summarised = checkpoint.shown.length > 0;
+  const summarised = usesReply(checkpoint);
+  if (!summarised && checkpoint.shown.length > 0)
+    run.note("The compactor called a model and kept none of its reply, so a value that it only showed counts as gone.");
   return {
     scored: {
       log,

@@ -58,7 +58,7 @@ function judge(rows: readonly StrategyRow[], window: number, { target }: Strateg
       fold.largestCall < fold.tokensBefore / 2 ||
       fold.largestCall + fold.largestCallBudget <= window,
   );
-  const bad = fitting.filter(({ fold }) => fold.outcome !== "folded");
+  const bad = fitting.filter(({ fold }) => fold.outcome !== "folded" || fold.droppedPrompt);
   if (fitting.length === 0)
     return { verdict: "inconclusive", reason: `No strategy fits the window of ${window} tokens.` };
   if (bad.length === 0) return judgeTargets(fitting, target !== undefined);
