@@ -1,6 +1,6 @@
 # Runs the evals against the real APIs, to catch a provider or model that has changed under the fixtures.
 # It stays off until the repository has a MODELS variable, and a secret for each provider's key.
-name: Live
+name: foldcheck live
 
 on:
   schedule:
@@ -10,7 +10,7 @@ on:
 permissions:
   contents: read
 
-concurrency: live
+concurrency: foldcheck-live
 
 jobs:
   shard:
@@ -20,7 +20,8 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        shard: [1, 2, 3]
+        # To split the run, set the variable SHARDS to a list such as [1, 2, 3]. Vitest refuses more shards than eval files.
+        shard: ${{ fromJSON(vars.SHARDS || '[1]') }}
     steps:
       - uses: actions/checkout@v6
         with:
@@ -76,7 +77,11 @@ jobs:
           pattern: shard-*
           path: .vitest-reports
           merge-multiple: true
-      - run: npx vitest run --merge-reports=.vitest-reports
+      - name: Merge the shards' results
+        env:
+          # It decides the names of Vitest's projects, which must be the same as in the shards.
+          MODELS: ${{ vars.MODELS }}
+        run: npx vitest run --merge-reports=.vitest-reports
       - uses: actions/upload-artifact@v6
         if: ${{ !cancelled() }}
         with:

@@ -1,5 +1,5 @@
 # Replays the fixtures on the pull request and on its base, and comments with the difference. It needs no key.
-name: Pull request
+name: foldcheck
 
 on: pull_request
 
@@ -8,7 +8,7 @@ permissions:
   pull-requests: write
 
 concurrency:
-  group: pull-request-${{ github.ref }}
+  group: foldcheck-${{ github.ref }}
   cancel-in-progress: true
 
 jobs:
@@ -25,7 +25,7 @@ jobs:
           node-version: 22
           cache: npm
       - run: npm ci
-      - run: npx vitest run
+      - run: npx vitest run --project 'evals*'
 
       - name: Replay the base
         id: base
@@ -42,6 +42,8 @@ jobs:
         if: ${{ !cancelled() && steps.base.outputs.report }}
         env:
           BASE_REPORT: ${{ steps.base.outputs.report }}
+          # Set this variable of the repository to 1 to fail a pull request whose answer is "not yet known".
+          STRICT: ${{ vars.STRICT }}
         shell: bash
         run: npx --no -- foldcheck compare "$BASE_REPORT" reports/report.json --max-cost-rise 0.2 | tee reports/comment.md "$GITHUB_STEP_SUMMARY"
 
@@ -52,8 +54,16 @@ jobs:
           GH_TOKEN: ${{ github.token }}
           NUMBER: ${{ github.event.number }}
         run: |
-          if [ -s reports/comment.md ]; then
-            gh pr comment "$NUMBER" --body-file reports/comment.md --edit-last --create-if-none
+          [ -s reports/comment.md ] || exit 0
+          # Every workflow comments as the same user, so a marker tells foldcheck's comment from the others.
+          { echo '<!-- foldcheck -->'; cat reports/comment.md; } > reports/marked.md
+          issues="repos/$GITHUB_REPOSITORY/issues"
+          ours='.[] | select(.user.login == "github-actions[bot]" and (.body | startswith("<!-- foldcheck -->"))) | .id'
+          id=$(gh api --paginate "$issues/$NUMBER/comments" --jq "$ours" | tail -n 1)
+          if [ -n "$id" ]; then
+            gh api --method PATCH "$issues/comments/$id" --field body=@reports/marked.md --silent
+          else
+            gh api "$issues/$NUMBER/comments" --field body=@reports/marked.md --silent
           fi
 
       - uses: actions/upload-artifact@v6

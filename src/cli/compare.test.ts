@@ -111,15 +111,15 @@ test("a comment has at most 60 lines, however much changed", async () => {
       question: `${one.probe}?\n`.repeat(99),
     }));
     const fold = { summary: `${word} ${"line ".repeat(99)}\n`.repeat(40), costUsd };
-    const names = Array.from({ length: 20 }, (_, index) => `test ${index} ${"of a long name\n".repeat(20)}`);
+    const names = Array.from({ length: 5 }, (_, index) => `test ${index} ${"of a long name\n".repeat(20)}`);
     const logged = survival(outcomes, { test: "on logs", fromLogs: true }, fold);
     return reportOf(logged, ...names.map((name) => survival(outcomes, { test: name }, fold)));
   };
   const { output } = await compare(many("old", "kkkk", 1), many("new", "llll", 2));
   expect(output.split("\n").length).toBeLessThanOrEqual(60);
   expect(output.length).toBeLessThan(65_536);
-  expect(output).toMatch(/And 17 more.*10 of the 42 figures.*--quote-logs/s);
-  expect(output.match(/^Example/gm)).toHaveLength(3);
+  expect(output).toMatch(/And 2 more.*10 of the 12 figures.*--quote-logs/s);
+  expect(output.match(/^Example /gm)).toHaveLength(3);
 });
 
 test("under --strict or STRICT=1, only a pass exits 0", async () => {

@@ -3,6 +3,7 @@ import { dirname, join } from "node:path";
 import type { Command } from "commander";
 import { InputError, messageOf } from "../errors.js";
 import { CONFIG, EVAL } from "./init-files.js";
+import { GITHUB_NEXT, workflowFiles } from "./init-github.js";
 
 /** In Vitest's own order of preference. */
 const CONFIG_FILES = ["vitest", "vite"].flatMap((tool) =>
@@ -30,7 +31,7 @@ function add(folder: string, file: string, content: string): string {
 }
 
 /** Adds an eval and what it needs to run, and returns the lines that tell the user so. */
-export function init(folder: string): string[] {
+function addEval(folder: string): string[] {
   const wrote = [add(folder, EVAL_FILE, EVAL), add(folder, ATTRIBUTES_FILE, ATTRIBUTES)];
   const config = CONFIG_FILES.find((file) => existsSync(join(folder, file)));
   const next = `\nThen put your own compactor in ${EVAL_FILE}. Reports go to reports/, which git should ignore.`;
@@ -47,9 +48,17 @@ export function init(folder: string): string[] {
   ];
 }
 
+export function init(folder: string, { github = false } = {}): string[] {
+  const said = addEval(folder);
+  if (!github) return said;
+  const config = said.some((line) => line.includes(`--config ${SEPARATE_CONFIG}`)) ? SEPARATE_CONFIG : undefined;
+  return [...workflowFiles(config).map(([path, text]) => add(folder, path, text)), ...said, GITHUB_NEXT];
+}
+
 export function register(program: Command): void {
   program
     .command("init")
     .description("add an eval that runs offline, and its configuration, to this project; overwrites nothing")
-    .action(() => console.log(init(process.cwd()).join("\n")));
+    .option("--github", "also add GitHub workflows that comment on pull requests, record fixtures and run live")
+    .action((options) => console.log(init(process.cwd(), options).join("\n")));
 }
