@@ -1,22 +1,23 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { InputError } from "../errors.js";
-import { NEWEST_GENERATOR } from "../generators/generators.js";
 import { isSimulated, resolveProfile } from "../models/resolve.js";
 import type { BaseResult } from "../presentation/result.js";
 import type { Entry } from "../results/schema.js";
 import { plural } from "../text/format.js";
 import { type Fixture, readFixture, writeFixture } from "../trials/fixture.js";
 import { type CallCounts, liveSource } from "../trials/live-source.js";
+import { MEASUREMENT_VERSION } from "../trials/measurement.js";
 import { replaySource } from "../trials/replay-source.js";
 import { simulatedSource } from "../trials/simulated-source.js";
 import { DEFAULT_SEED, defaultScale, SYSTEM_CLOCK, type TrialDefaults, type Trials } from "../trials/trials.js";
 import type { Case, EvalTest } from "./cases.js";
+import { generatorFor } from "./generator.js";
 import { FIXTURES } from "./paths.js";
 import { rerecordAdvice, rerecordCommand } from "./rerecord.js";
 import { runFolder } from "./run-folder.js";
 import { experimentOf } from "./settings/experiment.js";
 import type { Variables } from "./settings/variables.js";
+import { unlessDamaged } from "./stored-fixtures.js";
 import type { Worker } from "./worker.js";
 
 /** One case, connected to whatever answers it. */
@@ -27,8 +28,8 @@ export interface Session {
   recording?: Entry["recording"];
   /** On a live run, the results that the fixture holds. */
   previous: unknown[];
-  /** On a replay, the same. */
-  stored?: unknown[];
+  /** On a replay, the same, and how they were measured. */
+  stored?: Pick<Fixture, "results" | "measurement">;
   /** On a replay, the command that records the test again. */
   rerecord?: string;
   /** On a live run. */
@@ -67,9 +68,8 @@ function replaySession(worker: Worker, subject: Subject): Session {
   const fixture = readFixture(join(worker.root, path));
   const rerecord = rerecordCommand(fixture, { ...subject, configFile: worker.configFile });
   const source = replaySource(fixture, path, rerecordAdvice(fixture, rerecord));
-  const ignored = Object.entries(chosenExperiment(worker, subject)).filter(
-    ([name, value]) => fixture.settings[name] !== value,
-  );
+  const recorded: Variables = { ...fixture.settings, GENERATOR: String(fixture.generator.version) };
+  const ignored = Object.entries(chosenExperiment(worker, subject)).filter(([name, value]) => recorded[name] !== value);
   return {
     source,
     experiment: fixture.settings,
@@ -78,7 +78,7 @@ function replaySession(worker: Worker, subject: Subject): Session {
       recordedAt: fixture.recordedAt,
       ...(fixture.setup && { setup: fixture.setup }),
     },
-    stored: fixture.results,
+    stored: fixture,
     rerecord,
     previous: [],
     complete: async () => [
@@ -92,27 +92,19 @@ function replaySession(worker: Worker, subject: Subject): Session {
   };
 }
 
-function oldFixture(path: string): Fixture | undefined {
-  try {
-    return existsSync(path) ? readFixture(path) : undefined;
-  } catch (error) {
-    // Recording again is the cure for a damaged fixture, so one must not stand in its way.
-    if (error instanceof InputError) return undefined;
-    throw error;
-  }
-}
-
 async function liveSession(worker: Worker, subject: Subject): Promise<Session> {
   const { mode, root } = worker;
   const path = join(root, fixturePath(subject));
-  const old = oldFixture(path);
+  // Recording again is the cure for a damaged fixture, so one must not stand in its way.
+  const old = existsSync(path) ? unlessDamaged(() => readFixture(path)) : undefined;
   const experiment = chosenExperiment(worker, subject);
   const { name: test, model, compactor } = subject;
   // The old seed is kept, so that the old and new summaries describe the same facts.
   const defaults = defaultsFor(worker, subject, old?.defaults.seed);
   const source = await liveSource({
     header: {
-      generator: NEWEST_GENERATOR,
+      generator: generatorFor(worker, subject),
+      measurement: MEASUREMENT_VERSION,
       test,
       model,
       compactor,
@@ -148,7 +140,7 @@ export async function openSession(worker: Worker, subject: Subject): Promise<Ses
   const source = simulatedSource({
     id: subject.model,
     config: worker.config,
-    generator: NEWEST_GENERATOR,
+    generator: generatorFor(worker, subject),
     defaults: defaultsFor(worker, subject),
   });
   return { source, experiment: chosenExperiment(worker, subject), previous: [], complete: async () => [] };

@@ -1,6 +1,5 @@
 import { stripVTControlCharacters } from "node:util";
 import { type Compactor, named } from "../compaction/compactor.js";
-import { warn } from "../compaction/warnings.js";
 import type { Message } from "../conversation/message.js";
 import { InputError, messageOf } from "../errors.js";
 import { type Call, meterModel } from "../models/model.js";
@@ -19,6 +18,10 @@ export interface CommandOptions extends EnvironmentOptions {
   /** The command stays up, and answers each line that it reads with one line. */
   persistent?: boolean;
 }
+
+const UNMETERED_SUMMARY =
+  "The command wrote a summary without calling the gateway. If a model wrote it, those calls are neither metered " +
+  "nor replayed: send them to OPENAI_BASE_URL or ANTHROPIC_BASE_URL.";
 
 export function commandName(command: string): string {
   return command.replace(/[^\s"']*\//g, "");
@@ -57,7 +60,7 @@ export function commandCompactor(command: string, { name, cwd, persistent, passE
     const metered = { ...input, model: meterModel(input.model, calls) };
     const output = await exchange(formatInput(input), metered, (result) => read(result, input.messages, passEnv));
     if ("error" in output) throw new Error(output.error);
-    if (calls.length === 0 && wroteSummary(input.messages, output.messages)) warn(input.signal, "unmetered-summary");
+    if (calls.length === 0 && wroteSummary(input.messages, output.messages)) input.model.warn?.(UNMETERED_SUMMARY);
     return output;
   });
 }
