@@ -10,10 +10,13 @@ const CORRECTIONS: readonly Correction[] = [
   {
     version: 2,
     beside: "tokensBefore",
-    fields: ["tokensAfter", "rewriteTokens", "rewriteUsd", "costUsd", "outcome", "error", "target"],
+    fields: ["tokensAfter", "rewriteTokens", "rewriteUsd", "costUsd", "outcome", "error", "target", "droppedPrompt"],
   },
   { version: 2, beside: "folds", fields: ["bill", "overflowAt"] },
   { version: 2, beside: "strategy", fields: ["summaryTokens"] },
+  { version: 2, beside: "needed", fields: ["summarised"] },
+  { version: 2, beside: "fate", fields: ["fate"] },
+  { version: 2, beside: "cuts", fields: ["ceiling", "present"] },
   { version: 2, beside: "probe", fields: ["death"] },
 ];
 
