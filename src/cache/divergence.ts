@@ -3,7 +3,9 @@ import { type Segment, tokensOf } from "./prompt.js";
 
 /** A block of a prompt, with its place in the request's body. */
 export interface PlacedBlock extends Segment {
+  /** Such as `messages[2].content[0]`. */
   path: string;
+  /** The same place as indexes into `messages` or `input`, and into that message's content. */
   message?: number;
   block?: number;
   text: string;

@@ -1,4 +1,5 @@
 import type { SummaryWording } from "../compaction/prompts.js";
+import type { SummariserOptions } from "../compaction/sizes.js";
 import type { Message, ToolSpec } from "../conversation/message.js";
 import type { Draw } from "../probes/draw.js";
 import type { ValueKind } from "../probes/mining/values.js";
@@ -9,12 +10,7 @@ import type { Scorer } from "../probes/score.js";
 export const SCALES = ["small", "medium", "full"] as const;
 export type Scale = (typeof SCALES)[number];
 
-interface SummaryBudgets {
-  summaryTokens?: number;
-  sliceSummaryTokens?: number;
-  sliceTokens?: number;
-  tailTokens?: number;
-}
+type SummaryBudgets = Pick<SummariserOptions, "summaryTokens" | "sliceSummaryTokens" | "sliceTokens" | "tailTokens">;
 
 /** A conversation that grows a generation at a time. */
 export interface GrowthSizes extends SummaryBudgets {

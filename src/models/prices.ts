@@ -28,13 +28,7 @@ export const pricesSchema = z.strictObject({
 export type Prices = z.infer<typeof pricesSchema>;
 
 /** US dollars per token. */
-export interface Rates {
-  input: number;
-  output: number;
-  cacheRead: number;
-  cacheWrite: number;
-  cacheWriteLong: number;
-}
+export type Rates = Record<keyof typeof ratesShape, number>;
 
 function timeFactor({ offPeak }: Prices, at: number | undefined): number {
   if (!offPeak || at === undefined) return 1;

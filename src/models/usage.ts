@@ -1,19 +1,14 @@
 import { z } from "zod";
 
-/** Tokens billed, in four parts that do not overlap. */
-export interface Usage {
-  uncachedInput: number;
-  cacheRead: number;
-  cacheWrite: number;
-  output: number;
-}
-
 export const usageSchema = z.object({
   uncachedInput: z.number(),
   cacheRead: z.number(),
   cacheWrite: z.number(),
   output: z.number(),
 });
+
+/** Tokens billed, in four parts that do not overlap. */
+export type Usage = z.infer<typeof usageSchema>;
 
 export const USAGE_PARTS = ["uncachedInput", "cacheRead", "cacheWrite", "output"] as const;
 

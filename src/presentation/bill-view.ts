@@ -2,14 +2,9 @@ import { distinct } from "../group.js";
 import { mean } from "../stats/sum.js";
 import { formatTokens, formatUsd, left, right } from "../text/format.js";
 import type { ConversationBill } from "../thread/bill.js";
-import type { FoldRow } from "../thread/fold-row.js";
+import type { ArmFolds } from "./fold-tables.js";
 import { fellShort } from "./judge-folds.js";
 import type { Figure, ResultTable } from "./presentation.js";
-
-interface BilledArm {
-  arm: string;
-  trials: readonly { folds: readonly FoldRow[]; bill?: ConversationBill }[];
-}
 
 const MARKERS_ASSUMED: Record<string, string> = {
   last: "The bill assumes one cache marker, on the last message of each turn. The option cacheMarkers changes that.",
@@ -19,22 +14,22 @@ const MARKERS_ASSUMED: Record<string, string> = {
   own: "The bill uses the cache markers that the agent sent.",
 };
 
-function billsOf({ trials }: BilledArm): ConversationBill[] {
+function billsOf({ trials }: ArmFolds): ConversationBill[] {
   return trials.flatMap(({ bill }) => bill ?? []);
 }
 
 /** A conversation that passes the window, or whose folds fell short, has put its cost off and saved nothing. */
-function settledBills({ trials }: BilledArm): ConversationBill[] {
+function settledBills({ trials }: ArmFolds): ConversationBill[] {
   return trials.flatMap(({ folds, bill }) => (bill && !bill.overWindow && !folds.some(fellShort) ? [bill] : []));
 }
 
 /** The mean over the trials that kept to their window and target. Null when none did. */
-export function meanBill(arm: BilledArm): { usd: number | null; tokens: number | null } {
+export function meanBill(arm: ArmFolds): { usd: number | null; tokens: number | null } {
   const bills = settledBills(arm);
   return { usd: mean(bills.map(({ totalUsd }) => totalUsd)), tokens: mean(bills.map(({ tokens }) => tokens)) };
 }
 
-export function billFigures(arm: BilledArm): Figure[] {
+export function billFigures(arm: ArmFolds): Figure[] {
   if (billsOf(arm).length === 0) return [];
   const { usd, tokens } = meanBill(arm);
   return [
@@ -44,7 +39,7 @@ export function billFigures(arm: BilledArm): Figure[] {
 }
 
 /** "$0.31 in the full arm and 52,000 tokens in the incremental arm", as a sentence. */
-export function describeBills(arms: readonly BilledArm[]): string {
+export function describeBills(arms: readonly ArmFolds[]): string {
   const billed = arms.filter((arm) => billsOf(arm).length > 0).map((arm) => ({ name: arm.arm, ...meanBill(arm) }));
   if (billed.length === 0) return "";
   if (billed.every(({ tokens }) => tokens === null))
@@ -58,7 +53,7 @@ export function describeBills(arms: readonly BilledArm[]): string {
   return ` The whole conversation, its turns computed, comes to ${totals.join(" and ")}.${missing.join("")}`;
 }
 
-export function billTable(arms: readonly BilledArm[]): ResultTable {
+export function billTable(arms: readonly ArmFolds[]): ResultTable {
   const rows = arms
     .filter((arm) => billsOf(arm).length > 0)
     .map((arm) => {

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { probeOutcomeSchema } from "../probes/outcome.js";
-import { rateSchema } from "../stats/rate.js";
+import { countSchema, rateSchema } from "../stats/rate.js";
 import { formatNumber, UNITS } from "../text/format.js";
 import { conversationBillSchema } from "../thread/bill.js";
 import { foldRowSchema } from "../thread/fold-row.js";
@@ -140,7 +140,6 @@ const documentSchema = z.object({
 /** A Markdown file beside the report. */
 export type ResultDocument = z.input<typeof documentSchema>;
 
-const countSchema = z.object({ hits: z.number(), total: z.number() });
 const caveatsSchema = z.object({
   /** Folds that did not shrink the context. */
   failedFolds: countSchema.optional(),

@@ -1,4 +1,5 @@
 import { LRUCache } from "lru-cache";
+import type { Segment } from "../cache/prompt.js";
 import { countText, OPAQUE_CHARS_PER_TOKEN } from "../conversation/tokens.js";
 import type { WireBlock } from "../wire/blocks.js";
 import { digest } from "../wire/digest.js";
@@ -10,10 +11,7 @@ const MEMO_ENTRIES = 20_000;
 /** About 128 tokens, cut where no token crosses: at a line start or else before a space. */
 const PIECE = /.{512}(?:.{0,1024}?\n(?=[ \t]*[^\s/])|.*?\S(?= ))|.+/gs;
 
-export interface Piece {
-  key: string;
-  tokens: number;
-}
+export type Piece = Pick<Segment, "key" | "tokens">;
 
 /** A block with its length, and a key that is equal for equal content. */
 export type Counted = WireBlock & Piece;

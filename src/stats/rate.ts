@@ -1,9 +1,10 @@
 import { z } from "zod";
 import { sum } from "./sum.js";
 
-export const rateSchema = z.object({
-  hits: z.number(),
-  total: z.number(),
+export const countSchema = z.object({ hits: z.number(), total: z.number() });
+export type Count = z.infer<typeof countSchema>;
+
+export const rateSchema = countSchema.extend({
   /** Null when nothing was scored. */
   rate: z.number().nullable(),
   low: z.number(),
@@ -12,11 +13,6 @@ export const rateSchema = z.object({
 
 /** A share with its count and its 95% Wilson interval. */
 export type Rate = z.infer<typeof rateSchema>;
-
-export interface Count {
-  hits: number;
-  total: number;
-}
 
 const Z = 1.959963984540054;
 

@@ -1,14 +1,15 @@
 import { z } from "zod";
 import { InputError, messageOf, parseInput } from "../errors.js";
 import { readJson, writeWhole } from "../files.js";
-import { SCALES, type ScenarioGenerator } from "../generators/generator.js";
+import type { ScenarioGenerator } from "../generators/generator.js";
 import { generatorOf, NEWEST_GENERATOR } from "../generators/generators.js";
-import { profileSchema, REASONING_LEVELS } from "../models/profile.js";
+import { profileSchema } from "../models/profile.js";
 import type { Exchange } from "../models/transport.js";
 import { byCodeUnit } from "../strings.js";
 import { eventsSchema, joinEvents, splitEvents } from "./events.js";
 import { layOut } from "./layout.js";
 import { createPacker, createUnpacker, sharedSchema } from "./pack.js";
+import { trialDefaultsSchema } from "./trials.js";
 
 export const FIXTURE_FORMAT = "foldcheck-fixture";
 const FORMAT_VERSION = 2;
@@ -29,12 +30,7 @@ const headerSchema = z.object({
   recordedAt: z.string(),
   /** The experiment's variables that were set. */
   settings: z.record(z.string(), z.string()),
-  defaults: z.object({
-    scale: z.enum(SCALES),
-    seed: z.number(),
-    reasoning: z.enum(REASONING_LEVELS),
-    summaryModel: z.string().optional(),
-  }),
+  defaults: trialDefaultsSchema,
   /** By model id, so that a later change of a price or rule does not change a replay. */
   profiles: z.record(z.string(), profileSchema),
 });

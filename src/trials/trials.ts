@@ -1,10 +1,11 @@
 import { createHash, randomInt } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
+import { z } from "zod";
 import { InputError } from "../errors.js";
-import type { Scale, ScenarioGenerator } from "../generators/generator.js";
+import { SCALES, type Scale, type ScenarioGenerator } from "../generators/generator.js";
 import type { Clock, Model } from "../models/model.js";
 import type { ModelError } from "../models/model-error.js";
-import type { ReasoningLevel } from "../models/profile.js";
+import { REASONING_LEVELS } from "../models/profile.js";
 import type { Mask } from "./masks.js";
 
 /** All that one trial takes from the world. A recording keeps it, and a replay gives it back. */
@@ -29,13 +30,15 @@ export interface TrialOptions {
   masks?: readonly Mask[];
 }
 
+export const trialDefaultsSchema = z.object({
+  scale: z.enum(SCALES),
+  seed: z.number(),
+  reasoning: z.enum(REASONING_LEVELS),
+  summaryModel: z.string().optional(),
+});
+
 /** For the options that a scenario is not given. */
-export interface TrialDefaults {
-  scale: Scale;
-  seed: number;
-  reasoning: ReasoningLevel;
-  summaryModel?: string;
-}
+export type TrialDefaults = z.infer<typeof trialDefaultsSchema>;
 
 /** Where one test's trials run: live, from a fixture or on the simulator. */
 export interface Trials {

@@ -1,27 +1,18 @@
+import type { PlacedBlock } from "../cache/divergence.js";
 import type { Lifetime, SegmentKind } from "../cache/prompt.js";
 import { type Api, isObject, type Json, type JsonObject, type ToolSpec } from "../conversation/message.js";
 import { type Body, fieldsOf } from "./body.js";
 
 /** One block of a request as it was sent. The converters merge these, and lose their places and markers. */
-export interface WireBlock {
-  kind: SegmentKind;
-  /** Its place in the body, such as `messages[2].content[0]`. */
-  path: string;
-  /** Its place as indexes into `messages` or `input`, and into that message's content. */
-  message?: number;
-  block?: number;
-  text: string;
+export interface WireBlock extends Omit<PlacedBlock, "key" | "tokens" | "continued"> {
   /** The id of a call, or of the call that a result answers. */
   callId?: string;
   /** What the prefix depends on beside the text: a signature, encrypted content or an image. */
   hidden?: string;
   /** The wire type of a block that is not plain text, reasoning, a call or a result. */
   type?: string;
-  marker?: Lifetime;
   /** The first block of one of our messages. */
   opens?: boolean;
-  /** A setting, a tool or the system prompt: what stands before the conversation. */
-  head?: boolean;
 }
 
 type UnplacedBlock = Omit<WireBlock, "path">;

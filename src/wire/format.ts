@@ -1,13 +1,9 @@
-import type { AssistantMessage, JsonObject } from "../conversation/message.js";
-import type { StopReason } from "../models/model.js";
+import type { JsonObject } from "../conversation/message.js";
+import type { Reply } from "../models/model.js";
 import type { Profile } from "../models/profile.js";
-import type { Usage } from "../models/usage.js";
 
 /** What a response says. A model's `Reply` is one. */
-export interface ServedReply {
-  message: AssistantMessage;
-  stop: StopReason;
-  usage: Usage;
+export interface ServedReply extends Pick<Reply, "message" | "stop" | "usage"> {
   /** If false, the response has no cache figures. */
   cacheReported?: boolean;
   /** The part of `usage.cacheWrite` that has the long lifetime. */

@@ -1,14 +1,11 @@
 import { billFigures, billTable, describeBills } from "../../presentation/bill-view.js";
 import { describeCosts, foldCharts, foldFigures } from "../../presentation/fold-figures.js";
-import { finalContext, foldsOf, foldTable, inputOf, perTrial } from "../../presentation/fold-tables.js";
-import type { ScoredArm } from "../../presentation/presentation.js";
+import { type ArmFolds, finalContext, foldsOf, foldTable, inputOf, perTrial } from "../../presentation/fold-tables.js";
 import { failedFoldsOf, type ScenarioView } from "../../presentation/view.js";
 import { formatTokens, formatUsd, left, right } from "../../text/format.js";
 import type { FoldCostResult } from "./result.js";
 
-type ScoredArmFolds = Omit<ScoredArm, "outcomes">;
-
-function armsOf({ arms }: FoldCostResult): (ScoredArmFolds & FoldCostResult["arms"][number])[] {
+function armsOf({ arms }: FoldCostResult): (ArmFolds & FoldCostResult["arms"][number])[] {
   return arms.map((arm) => ({ ...arm, trials: [{ trial: 1, folds: arm.folds, bill: arm.bill }] }));
 }
 
