@@ -46,8 +46,7 @@ export { type StrategiesOptions, strategies } from "./scenarios/strategies/scena
 export type { SentRequest } from "./serve/explain.js";
 export { type AgentOptions, agentCompactor } from "./subjects/agent/subject.js";
 export { type CommandOptions, commandCompactor } from "./subjects/command.js";
-export type { Gateway } from "./subjects/gateway.js";
-export { withOwnClient } from "./subjects/own-client.js";
+export { type Gateway, withOwnClient } from "./subjects/gateway.js";
 export type { SkippedFile } from "./transcripts/find.js";
 export {
   type LoggedCompaction,

@@ -1,7 +1,8 @@
 import { readFile, realpath } from "node:fs/promises";
 import { isAbsolute, relative, resolve, sep } from "node:path";
 import { z } from "zod";
-import { defineTool, type Tool } from "./tool.js";
+import { parseInput } from "../errors.js";
+import { type Tool, toolSpec } from "./tool.js";
 
 export interface ReadToolOptions {
   name?: string;
@@ -33,5 +34,8 @@ async function readInside(workspace: string, path: string): Promise<string> {
 export function readFileTool(workspace: string, options: ReadToolOptions = {}): Tool {
   const { name = "read_file", description = "Read a file.", pathArgument = "path" } = options;
   const schema = options.schema ?? z.object({ [pathArgument]: z.string() });
-  return defineTool({ name, description, schema, run: (input) => readInside(workspace, String(input[pathArgument])) });
+  return {
+    ...toolSpec(name, description, schema),
+    run: async (input) => readInside(workspace, String(parseInput(schema, input, "Invalid arguments")[pathArgument])),
+  };
 }

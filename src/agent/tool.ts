@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { JsonObject, ToolCall, ToolResult, ToolSpec } from "../conversation/message.js";
-import { messageOf, parseInput } from "../errors.js";
+import { messageOf } from "../errors.js";
 
 export interface Tool extends ToolSpec {
   /** Takes the arguments as the model gave them. */
@@ -10,19 +10,6 @@ export interface Tool extends ToolSpec {
 export function toolSpec(name: string, description: string, schema: z.ZodObject): ToolSpec {
   const { $schema: _dialect, ...parameters } = z.toJSONSchema(schema, { io: "input" });
   return { name, description, parameters: parameters as JsonObject };
-}
-
-export function defineTool<Schema extends z.ZodObject>(tool: {
-  name: string;
-  description: string;
-  schema: Schema;
-  run(input: z.output<Schema>): Promise<string> | string;
-}): Tool {
-  const { name, description, schema, run } = tool;
-  return {
-    ...toolSpec(name, description, schema),
-    run: async (input) => run(parseInput(schema, input, "Invalid arguments")),
-  };
 }
 
 /** Whatever goes wrong is the model's to read and mend, so it comes back as a failed result. */

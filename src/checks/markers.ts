@@ -1,6 +1,5 @@
 import { fullTextOf, type Message, partsOf } from "../conversation/message.js";
-import type { Call } from "../models/model.js";
-import { answered } from "../subjects/answered.js";
+import { answered, type Call } from "../models/model.js";
 
 // Two kinds of marker are planted. Every line has a ref, which shows whether the summariser saw it. A few messages
 // also have a fact, which the summariser repeats: refs are too many to fit in a summary. Each marker stands twice,

@@ -1,6 +1,6 @@
 import { tookEffect } from "../compaction/fold.js";
 import { type Message, user } from "../conversation/message.js";
-import { answered } from "../subjects/answered.js";
+import { answered } from "../models/model.js";
 import { plural } from "../text/format.js";
 import { type Check, tokens } from "./check.js";
 import { secondTask, toolWork } from "./conversations.js";

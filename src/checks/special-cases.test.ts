@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { fullTextOf, user } from "../conversation/message.js";
-import { withOwnClient } from "../subjects/own-client.js";
+import { withOwnClient } from "../subjects/gateway.js";
 import { detailOf, idsWith, sample } from "./checks.testkit.js";
 import { judgeChecks, runChecks } from "./index.js";
 import { appending, callsOf, compactor, window } from "./kinds.testkit.js";

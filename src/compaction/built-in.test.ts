@@ -34,17 +34,14 @@ const input = (messages, model = scriptedModel(() => "summary")) => ({
 
 describe("pruning", () => {
   const options = { window: 2000, recentKeep: 2 };
+  const changed = (before, after) => after.filter((message, index) => message !== before[index]).length;
 
   test("replaces large old results, names the tool and size, removes no message and is idempotent", async () => {
     const messages = history(3);
     const pruned = await pruneToolResults(messages, { ...options, minBytes: 10 });
-    expect(pruned).toMatchObject({ resultsPruned: 3, messages: { length: messages.length } });
-    expect(pruned.messages[3].content).toMatch(/read_file result, 1750 bytes.*again/);
-    expect(await pruneToolResults(pruned.messages, { ...options, minBytes: 10 })).toEqual({
-      messages: pruned.messages,
-      resultsPruned: 0,
-      bytesSaved: 0,
-    });
+    expect([changed(messages, pruned), pruned.length]).toEqual([3, messages.length]);
+    expect(pruned[3].content).toMatch(/read_file result, 1750 bytes.*again/);
+    expect(changed(pruned, await pruneToolResults(pruned, { ...options, minBytes: 10 }))).toBe(0);
   });
 
   test("starts at 1,024 bytes, not characters, and can keep failures", async () => {
@@ -57,7 +54,7 @@ describe("pruning", () => {
       user("b"),
     ];
     const count = async (more) =>
-      (await pruneToolResults(messages, { ...options, tailTokens: 0, ...more })).resultsPruned;
+      changed(messages, await pruneToolResults(messages, { ...options, tailTokens: 0, ...more }));
     expect([await count(), await count({ keepFailed: false })]).toEqual([1, 2]);
   });
 

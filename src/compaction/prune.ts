@@ -16,12 +16,6 @@ export interface PruneOptions extends TailOptions {
   archive?(originals: readonly ToolResult[]): void | Promise<void>;
 }
 
-export interface Pruned {
-  messages: Message[];
-  resultsPruned: number;
-  bytesSaved: number;
-}
-
 const DEFAULT_TAIL_TOKENS = 16_384;
 const DEFAULT_PLACEHOLDER =
   "[This {tool} result, {bytes} bytes, was removed to save space. Run {tool} again if you need it.]";
@@ -36,7 +30,7 @@ function placeholderPattern(template: string): RegExp {
 export async function pruneToolResults(
   messages: readonly Message[],
   options: PruneOptions & { window: number },
-): Promise<Pruned> {
+): Promise<Message[]> {
   const {
     minBytes = 1024,
     keepFailed = true,
@@ -47,20 +41,16 @@ export async function pruneToolResults(
   const names = toolNames(messages);
   const alreadyPruned = placeholderPattern(placeholder);
   const replacements = new Map<ToolResult, ToolResult>();
-  let bytesSaved = 0;
   for (const message of splitTail(messages, { tailTokens, recentKeep }).head) {
     if (message.role !== "tool" || (keepFailed && message.isError)) continue;
     const bytes = Buffer.byteLength(message.content);
     if (bytes < minBytes || alreadyPruned.test(message.content)) continue;
     const tool = names.get(message.toolCallId) ?? "tool";
     const content = placeholder.replaceAll("{bytes}", String(bytes)).replaceAll("{tool}", () => tool);
-    if (Buffer.byteLength(content) >= bytes) continue;
-    replacements.set(message, { ...message, content });
-    bytesSaved += bytes - Buffer.byteLength(content);
+    if (Buffer.byteLength(content) < bytes) replacements.set(message, { ...message, content });
   }
   if (replacements.size > 0) await options.archive?.([...replacements.keys()]);
-  const pruned = messages.map((message) => (message.role === "tool" && replacements.get(message)) || message);
-  return { messages: pruned, resultsPruned: replacements.size, bytesSaved };
+  return messages.map((message) => (message.role === "tool" && replacements.get(message)) || message);
 }
 
 /** Replaces old, large tool results with placeholders. It calls no model. */
@@ -71,6 +61,6 @@ export function prune(options: PruneOptions = {}): Compactor {
     // A tail that alone is over the target would have the agent fold again and again.
     const shorterTail = countTokens(tail) > target && { tailTokens: target / 2, recentKeep: 0 };
     const pruned = await pruneToolResults(messages, { ...options, window, ...shorterTail });
-    return dropInvalidatedReasoning(messages, pruned.messages, model.profile);
+    return dropInvalidatedReasoning(messages, pruned, model.profile);
   });
 }

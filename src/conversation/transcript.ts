@@ -1,7 +1,6 @@
 import { readFile } from "node:fs/promises";
 import { z } from "zod";
 import { InputError, messageOf, parseInput } from "../errors.js";
-import { writeWhole } from "../files.js";
 import { type Message, messageSchema } from "./message.js";
 
 const headerSchema = z.object({ type: z.literal("foldcheck-transcript"), version: z.literal(1) });
@@ -64,10 +63,6 @@ export class Transcript {
     const transcript = new Transcript();
     for (const { value, place } of entries) transcript.#add(parseInput(entrySchema, value, place));
     return transcript;
-  }
-
-  async save(path: string): Promise<void> {
-    await writeWhole(path, this.toJsonl());
   }
 
   static async load(path: string): Promise<Transcript> {

@@ -1,7 +1,6 @@
 import { z } from "zod";
 import { type BuiltInName, type BuiltInOptions, builtInCompactor } from "../compaction/built-in.js";
 import type { Compactor } from "../compaction/compactor.js";
-import { parseInput } from "../errors.js";
 import { SCALES, type Scale } from "../generators/generator.js";
 import { REASONING_LEVELS, type ReasoningLevel } from "../models/profile.js";
 import { MARKER_PLACES } from "../thread/markers.js";
@@ -34,7 +33,7 @@ export function counts(...names: string[]): Record<string, z.ZodType> {
 
 export const shareOption = z.number().min(0).max(1).optional();
 
-const optionsSchema = z.object({
+export const optionsSchema = z.object({
   ...counts("window", "target", "trials", "answerTokens", "compactorTimeoutMs"),
   ...counts("sliceTokens", "summaryTokens", "sliceSummaryTokens", "concurrency"),
   model: z.object({ id: z.string(), profile: z.object({}) }, "pass the `model` of the test"),
@@ -50,10 +49,6 @@ const optionsSchema = z.object({
     .union([z.enum(MARKER_PLACES), z.instanceof(Function)], `use ${MARKER_PLACES.join(", ")} or a function`)
     .optional(),
 });
-
-export function checkOptions(scenario: string, options: ScenarioOptions): void {
-  parseInput(optionsSchema, options, `Bad option for ${scenario}`);
-}
 
 /** `defaults`, except where `options` gives a value. */
 export function withDefaults<Options extends object, Defaults extends Partial<Options>>(

@@ -131,3 +131,8 @@ export function meterModel(model: Model, calls: Call[]): Model {
     }
   });
 }
+
+/** Whether the reply is a whole summary. */
+export function answered({ request, reply }: Call): boolean {
+  return request.forcedTool ? reply?.stop === "tool-calls" : reply?.stop === "end" && reply.text !== "";
+}

@@ -1,7 +1,7 @@
 import type { z } from "zod";
 import { InputError, parseInput } from "../errors.js";
 import { hostFor, type ReportedScenario } from "../experiment/host.js";
-import { checkOptions, type ScenarioOptions, withDefaults } from "../experiment/options.js";
+import { optionsSchema, type ScenarioOptions, withDefaults } from "../experiment/options.js";
 import { Run, type ScenarioRun } from "../experiment/run.js";
 import type { Settings } from "../experiment/settings.js";
 import { type BaseResult, baseResultSchema } from "../presentation/result.js";
@@ -63,7 +63,7 @@ export function defineScenario<Options extends ScenarioOptions, Details extends 
   const untyped = definition as unknown as ScenarioDefinition;
 
   async function scenario(given: Options): Promise<ResultOf<Details, Name>> {
-    checkOptions(name, given);
+    parseInput(optionsSchema, given, `Bad option for ${name}`);
     const host = given.host ?? hostFor(given.model);
     const variables = host.trials.generator.readsVariables ? chosen(host.settings, definition.variables) : {};
     const options = withDefaults(given, variables as Partial<Options>) as Options;

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import type { CompactorInput } from "../compaction/compactor.js";
+import { type Compactor, type CompactorInput, named } from "../compaction/compactor.js";
 import type { Api } from "../conversation/message.js";
 import { apiOfPath } from "../wire/body.js";
 import { type Loopback, listen, MAX_REQUEST_MIB, readBody } from "../wire/loopback.js";
@@ -64,4 +64,9 @@ export async function withGateway<T>(input: CompactorInput, use: (gateway: Gatew
     input.signal.removeEventListener("abort", close);
     close();
   }
+}
+
+/** A compactor that calls its summariser with a client of its own, built on each call from `gateway`. */
+export function withOwnClient(compact: (input: CompactorInput, gateway: Gateway) => ReturnType<Compactor>): Compactor {
+  return named(compact.name, (input) => withGateway(input, (gateway) => compact(input, gateway)));
 }

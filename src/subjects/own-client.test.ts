@@ -8,7 +8,7 @@ import { ModelError } from "../models/model-error.js";
 import { scriptedModel } from "../models/scripted.testkit.js";
 import { simulatedModel } from "../simulator/model.js";
 import { CONTEXT, foldOnce } from "./fold.testkit.js";
-import { withOwnClient } from "./own-client.js";
+import { withOwnClient } from "./gateway.js";
 
 const openai = ({ openaiBaseUrl, apiKey }) => new OpenAI({ baseURL: openaiBaseUrl, apiKey });
 const claude = ({ anthropicBaseUrl, apiKey }) => new Anthropic({ baseURL: anthropicBaseUrl, apiKey, authToken: null });

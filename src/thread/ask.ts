@@ -1,8 +1,11 @@
-import { askProbes, type Question } from "../probes/ask.js";
+import pMap from "p-map";
+import { user } from "../conversation/message.js";
+import type { ModelRequest } from "../models/model.js";
+import { clarified, grade, type Question } from "../probes/ask.js";
 import type { Answer } from "../probes/outcome.js";
 import type { Trial } from "../trials/trials.js";
 import type { ThreadRun } from "./run.js";
-import type { Turn } from "./turn.js";
+import { type Turn, waitForCache } from "./turn.js";
 
 /** By probe id. */
 export type Answers = Map<string, Answer>;
@@ -16,23 +19,34 @@ export interface AskOptions {
   cachedLength?: number;
 }
 
-/** Asks each probe on top of a context, in the generator's words. */
-export function askOn(
+const RETRY_FACTOR = 4;
+
+/** Asks each probe in a request of its own, on top of a context and in the generator's words. */
+export async function askOn(
   run: ThreadRun,
   trial: Trial,
-  { messages, tools, options }: Turn,
+  { messages: context, tools, options }: Turn,
   probes: readonly Question[],
   { answerTokens = run.sizes.answerTokens, concurrency = 1, cachedLength }: AskOptions = {},
 ): Promise<Answers> {
-  const instruction = run.generator.prompts.answering;
-  return askProbes(messages, probes, {
-    ...trial,
-    tools,
-    options,
-    instruction,
-    scorer: run.generator.scorer,
-    answerTokens,
-    concurrency,
-    cachedLength,
-  });
+  const { prompts, scorer } = run.generator;
+  const { model } = trial;
+  // Marked before the question: a marker after it would pay for a write that nothing reads.
+  const cacheAfter = [...(cachedLength ? [cachedLength - 1] : []), context.length - 1];
+
+  async function ask(probe: Question, maxOutputTokens = answerTokens): Promise<[string, Answer]> {
+    const messages = [...context, user(probe.scoresCalls ? probe.question : `${prompts.answering}\n${probe.question}`)];
+    const request: ModelRequest = { ...options, messages, tools, maxOutputTokens, cacheAfter, purpose: "answer" };
+    const reply = await clarified(await model.complete(request), request, { model, scorer, key: probe });
+    const answer = grade(reply, probe, scorer);
+    const unfinished = answer.grade === "tool-call" || answer.grade === "unanswered";
+    const settled = !unfinished || maxOutputTokens > answerTokens;
+    return settled ? [probe.id, answer] : ask(probe, answerTokens * RETRY_FACTOR);
+  }
+
+  // One call writes the prefix before the rest fan out. DeepSeek stores it only once two requests have shown it.
+  const leaders = model.profile.cacheRules === "deepseek" ? 2 : 1;
+  const first = await pMap(probes.slice(0, leaders), (probe) => ask(probe), { concurrency: 1 });
+  if (probes.length > leaders) await waitForCache(trial);
+  return new Map([...first, ...(await pMap(probes.slice(leaders), (probe) => ask(probe), { concurrency }))]);
 }

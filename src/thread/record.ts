@@ -1,5 +1,4 @@
-import type { Compactor } from "../compaction/compactor.js";
-import { type Fold, type FoldRequest, fold, tookEffect } from "../compaction/fold.js";
+import { type Fold, tookEffect } from "../compaction/fold.js";
 import { type Message, partsOf, type ToolSpec } from "../conversation/message.js";
 import { countTokens } from "../conversation/tokens.js";
 import type { AgentFold } from "../subjects/agent/folds.js";
@@ -29,11 +28,6 @@ export function recordOf({ before, tools, window, target }: FoldInput, done: Fol
     tokensBefore: countTokens(before),
     tokensAfter: countTokens(tookEffect(done) ? done.messages : before),
   };
-}
-
-/** Runs a compactor once. */
-export async function recordFold(compactor: Compactor, request: FoldRequest): Promise<FoldRecord> {
-  return recordOf({ ...request, before: request.messages }, await fold(compactor, request));
 }
 
 /** The record of a fold that an agent made by itself, with its place in the conversation. */

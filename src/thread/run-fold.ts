@@ -1,8 +1,8 @@
 import { type Compactor, compactorName, named } from "../compaction/compactor.js";
-import type { FoldRequest } from "../compaction/fold.js";
+import { type FoldRequest, fold } from "../compaction/fold.js";
 import { type Model, wrapModel } from "../models/model.js";
 import { routedTo } from "../trials/routing.js";
-import { type FoldRecord, recordFold } from "./record.js";
+import { type FoldRecord, recordOf } from "./record.js";
 import type { ThreadRun } from "./run.js";
 
 function refusing(model: Model): Model {
@@ -37,7 +37,7 @@ export async function runFold(run: ThreadRun, compactor: Compactor, request: Fol
   const routed = named(compactor.name, (input) =>
     routedTo(input.model.id === run.options.model.id ? input.model : refusing(input.model), () => compactor(input)),
   );
-  const done = await recordFold(routesCalls ? routed : compactor, {
+  const done = await fold(routesCalls ? routed : compactor, {
     ...request,
     model: summarising(request),
     wording,
@@ -45,5 +45,5 @@ export async function runFold(run: ThreadRun, compactor: Compactor, request: Fol
     firstGateway: run.generator.version === 1,
   });
   run.note(...done.warnings);
-  return done;
+  return recordOf({ ...request, before: request.messages }, done);
 }

@@ -1,5 +1,5 @@
 import { fullTextOf, type Message } from "../conversation/message.js";
-import { answered } from "../subjects/answered.js";
+import { answered } from "../models/model.js";
 import type { FoldRecord } from "./record.js";
 
 /** Finds the facts that some messages hold: planted markers, a probe's answer or the values that a log went on to use. */

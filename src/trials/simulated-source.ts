@@ -2,7 +2,7 @@ import { InputError } from "../errors.js";
 import type { ScenarioGenerator } from "../generators/generator.js";
 import type { ModelConfig } from "../models/config.js";
 import type { Model } from "../models/model.js";
-import { isSimulated, resolveProfile } from "../models/resolve.js";
+import { isSimulated } from "../models/resolve.js";
 import { scaleInput } from "../models/scale-input.js";
 import { simulatedModel } from "../simulator/model.js";
 import { uniqueLabels } from "./labels.js";
@@ -30,14 +30,13 @@ export function simulatedSource(setup: {
         throw new InputError(
           `SUMMARY_MODEL=${summaryModel} would blur simulated summaries into ${id}'s scores. Name a real model.`,
         );
-      const simulate = (modelId: string): ReturnType<typeof simulatedModel> =>
-        simulatedModel(modelId, { profile: resolveProfile(modelId, config), window });
+
       const billed = (model: Model): Model => (estimating ? scaleInput(model, model.profile.tokenFactor) : model);
-      const { model, clock } = simulate(id);
+      const { model, clock } = simulatedModel(id, { config, window });
       const unique = uniqueLabels();
       return body({
         model: billed(model),
-        summaryModel: billed(summaryModel === id ? model : simulate(summaryModel).model),
+        summaryModel: billed(summaryModel === id ? model : simulatedModel(summaryModel, { config, window }).model),
         clock,
         nonce: async () => nonceOf(unique(name)),
         remember: async (_label, produce) => produce(),

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { toolRound, user } from "../../conversation/message.js";
 import { scriptedModel } from "../../models/scripted.testkit.js";
-import { askProbes } from "../../probes/ask.js";
+import { askOn } from "../../thread/ask.js";
 import answers from "../v1/scoring/answers.testkit.json" with { type: "json" };
 import { v3 } from "./generator.js";
 
@@ -9,15 +9,9 @@ import { v3 } from "./generator.js";
 async function asked(key, ...replies) {
   const requests = [];
   const model = scriptedModel((request) => replies[requests.push(request) - 1] ?? replies.at(-1));
-  const given = await askProbes([user("Hello.")], [{ id: "p", question: "Which one?", ...key }], {
-    model,
-    tools: [],
-    options: {},
-    instruction: v3.prompts.answering,
-    scorer: v3.scorer,
-    answerTokens: 50,
-    concurrency: 1,
-  });
+  const turn = { messages: [user("Hello.")], tools: [], options: {} };
+  const probes = [{ id: "p", question: "Which one?", ...key }];
+  const given = await askOn({ generator: v3 }, { model }, turn, probes, { answerTokens: 50 });
   return { ...given.get("p"), requests, outcome: `${given.get("p").grade} after ${requests.length}` };
 }
 

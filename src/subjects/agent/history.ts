@@ -1,8 +1,7 @@
 import { copyIn, type Exchange, findFold } from "../../conversation/folds.js";
 import type { Message } from "../../conversation/message.js";
 import { countMessage } from "../../conversation/tokens.js";
-import type { Call, ModelRequest } from "../../models/model.js";
-import { answered } from "../answered.js";
+import { answered, type Call, type ModelRequest } from "../../models/model.js";
 import { type AgentFold, type FoldPlace, isWhole } from "./folds.js";
 import { exchangesOf } from "./sorter.js";
 

@@ -1,8 +1,7 @@
 import { alike } from "../../cache/predecessor.js";
 import { type Exchange, holdsReply, says } from "../../conversation/folds.js";
 import { fullTextOf, type Message, systemPromptOf, textOf } from "../../conversation/message.js";
-import type { Call } from "../../models/model.js";
-import { answered } from "../answered.js";
+import { answered, type Call } from "../../models/model.js";
 
 function similar(one: string, other: string): boolean {
   return alike(one.replace(/\d+/g, "0"), other.replace(/\d+/g, "0"));
