@@ -3,8 +3,8 @@ import { countTokens } from "../conversation/tokens.js";
 import { pairGroups } from "../conversation/tool-pairs.js";
 import { InputError } from "../errors.js";
 import { drawFrom } from "../probes/draw.js";
-import { isJsonObject } from "../simulator/rules.js";
 import { plural } from "../text/format.js";
+import { objectIn } from "../wire/body.js";
 import { type Storyline, SYSTEM_PROMPT } from "./conversations.js";
 import { fact, ref } from "./markers.js";
 import type { FoldJob } from "./record.js";
@@ -71,7 +71,7 @@ function marked(messages: readonly Message[]): Message[] {
     if (part.type === "text") return [{ type: "text", text: mark(part.text) }];
     // Another provider's own summary could not be sent on.
     if (part.type !== "tool-call") return part.type === "reasoning" ? [part] : [];
-    const input = isJsonObject(part.arguments) ? part.arguments : JSON.stringify({ input: part.arguments });
+    const input = objectIn(part.arguments) ? part.arguments : JSON.stringify({ input: part.arguments });
     const markLong = (_: string, value: unknown): unknown =>
       typeof value !== "string" ? value : value.length > SHORT_ARGUMENT ? mark(value) : value.toWellFormed();
     return [{ ...part, arguments: JSON.stringify(JSON.parse(input, markLong)) }];

@@ -1,6 +1,6 @@
 import { fullTextOf, type Message, type ToolCall, type ToolResult } from "../conversation/message.js";
-import { isJsonObject } from "../simulator/rules.js";
 import { commonStart } from "../strings.js";
+import { objectIn } from "../wire/body.js";
 import { quoted } from "./check.js";
 import { refsOf } from "./markers.js";
 
@@ -48,7 +48,7 @@ function stringsIn(json: string): string[] {
 export function callDamage(old: ToolCall, now: ToolCall): string | undefined {
   if (now.name !== old.name) return `now calls ${quoted(now.name)}`;
   // What is not JSON belongs to `valid-request`.
-  if (now.arguments === old.arguments || !isJsonObject(now.arguments || "{}")) return undefined;
+  if (now.arguments === old.arguments || !objectIn(now.arguments || "{}")) return undefined;
   const [had, has] = [stringsIn(old.arguments), stringsIn(now.arguments || "{}")];
   const changed = has.filter((value) => !had.includes(value));
   const lost = had.find((value) => !has.includes(value));

@@ -44,7 +44,7 @@ export function summarised(calls: readonly Call[]): Message[] {
   return calls.flatMap((call) => (answered(call) ? call.request.messages : []));
 }
 
-export function listMarkers(markers: readonly string[]): string {
-  const more = markers.length > 3 ? ` and ${markers.length - 3} more` : "";
-  return markers.slice(0, 3).join(", ") + more;
+export function listMarkers(markers: readonly string[], most = 3): string {
+  const more = markers.length > most ? ` and ${markers.length - most} more` : "";
+  return markers.slice(0, most).join(", ") + more;
 }

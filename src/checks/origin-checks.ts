@@ -58,9 +58,7 @@ export const inventsNothing: Check = {
   remarks(folds) {
     const sentences = sentencesOf(folds);
     const claims = sentences.filter(isClaim);
-    const list = (some: string[]): string =>
-      some.slice(0, MOST_LISTED).map(quoted).join(", ") +
-      (some.length > MOST_LISTED ? ` and ${some.length - MOST_LISTED} more` : "");
+    const list = (some: string[]): string => listMarkers(some.map(quoted), MOST_LISTED);
     return {
       note: sentences.length > 0 ? `Text of its own, for you to read: ${list(sentences)}` : undefined,
       warning:

@@ -3,16 +3,16 @@ import { contentKey } from "../conversation/compare.js";
 import {
   fullTextOf,
   type Message,
-  partsOf,
   type ReasoningPart,
+  reasoningOf,
   systemPromptLength,
   textOf,
   toolCallsOf,
 } from "../conversation/message.js";
 import { findPairProblems } from "../conversation/tool-pairs.js";
 import type { Call, ModelRequest } from "../models/model.js";
-import { isJsonObject } from "../simulator/rules.js";
 import { whoRefuses } from "../simulator/who-refuses.js";
+import { objectIn } from "../wire/body.js";
 
 type SentPrompt = Pick<ModelRequest, "messages" | "tools">;
 
@@ -27,7 +27,7 @@ const indexOf = (wrong: (message: Message, index: number, prompt: SentPrompt) =>
 const CAUSES: [find: (prompt: SentPrompt) => number, advice: string][] = [
   [({ messages }) => findPairProblems(messages)[0]?.index ?? -1, PAIR_ADVICE],
   [
-    indexOf((message) => toolCallsOf(message).some((call) => !isJsonObject(call.arguments || "{}"))),
+    indexOf((message) => toolCallsOf(message).some((call) => !objectIn(call.arguments || "{}"))),
     "Shorten the values inside a call's arguments, so that they stay a JSON object.",
   ],
   [
@@ -70,7 +70,6 @@ export function refusalOf(prompt: SentPrompt): { seen: string; advice: string } 
   return { seen: `by ${refusal}`, advice: "Keep to that rule, or accept this check if you never call that provider." };
 }
 
-const reasoningOf = (message: Message): ReasoningPart[] => partsOf(message).filter((part) => part.type === "reasoning");
 const signed = ({ text, provider }: ReasoningPart): unknown[] => [text, provider];
 const said = (parts: ReasoningPart[]): string =>
   parts

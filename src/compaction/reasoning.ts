@@ -1,10 +1,7 @@
 import { contentKey, sharedPrefixLength } from "../conversation/compare.js";
-import { type Message, partsOf } from "../conversation/message.js";
+import { type Message, partsOf, reasoningOf, withoutReasoning } from "../conversation/message.js";
+import { groupBy } from "../group.js";
 import type { Profile } from "../models/profile.js";
-
-function reasoningBlocks(message: Message): number {
-  return partsOf(message).filter((part) => part.type === "reasoning").length;
-}
 
 /** Anthropic's own summary stands for the turns that it replaced, so the unchanged turns after it stay valid. */
 function isSummaryAndTail(before: readonly Message[], [summary, ...tail]: readonly Message[]): boolean {
@@ -22,28 +19,20 @@ export function dropInvalidatedReasoning(
   const firstEdit = sharedPrefixLength(before, after);
   if (profile.summaryKeepsReasoning && isSummaryAndTail(before, after.slice(firstEdit))) return after;
   return after.flatMap((message, index): Message[] => {
-    if (index < firstEdit || message.role !== "assistant" || reasoningBlocks(message) === 0) return [message];
-    const content = message.content.filter((part) => part.type !== "reasoning");
-    return content.length > 0 ? [{ ...message, content }] : [];
+    const kept = index < firstEdit ? message : withoutReasoning(message);
+    return kept === message || kept.content.length > 0 ? [kept] : [];
   });
 }
 
 /** How many reasoning blocks are gone from messages that were otherwise kept. */
 export function reasoningLost(before: readonly Message[], after: readonly Message[]): number {
-  const had = new Map<string, number[]>();
-  for (const message of before) {
-    if (message.role !== "assistant") continue;
-    const key = contentKey(message);
-    had
-      .set(key, had.get(key) ?? [])
-      .get(key)
-      ?.push(reasoningBlocks(message));
-  }
+  const isReply = ({ role }: Message): boolean => role === "assistant";
+  const originals = groupBy(before.filter(isReply), contentKey);
   let lost = 0;
   // Matched from the end, where a fold keeps messages, because equal replies can recur.
-  for (const message of after.toReversed()) {
-    if (message.role === "assistant")
-      lost += Math.max(0, (had.get(contentKey(message))?.pop() ?? 0) - reasoningBlocks(message));
+  for (const message of after.filter(isReply).reverse()) {
+    const original = originals.get(contentKey(message))?.pop() ?? message;
+    lost += Math.max(0, reasoningOf(original).length - reasoningOf(message).length);
   }
   return lost;
 }

@@ -1,4 +1,4 @@
-import { type Message, partsOf, textOf, toolCallsOf } from "./message.js";
+import { type Message, partsOf, reasoningOf, textOf, toolCallsOf } from "./message.js";
 
 /** What a message says, whatever object holds it. Reasoning is left out, since a fold may have to strip it. */
 export function contentKey(message: Message): string {
@@ -9,8 +9,8 @@ export function contentKey(message: Message): string {
 }
 
 function reasoningKey(message: Message): string {
-  return partsOf(message)
-    .flatMap((part) => (part.type === "reasoning" ? [`${part.text}\0`] : []))
+  return reasoningOf(message)
+    .map(({ text }) => `${text}\0`)
     .join("");
 }
 

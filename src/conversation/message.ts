@@ -120,6 +120,16 @@ export function toolCallsOf(message: Message): ToolCall[] {
   return partsOf(message).filter((part) => part.type === "tool-call");
 }
 
+export function reasoningOf(message: Message): ReasoningPart[] {
+  return partsOf(message).filter((part) => part.type === "reasoning");
+}
+
+/** The message itself, if it has no reasoning. */
+export function withoutReasoning(message: Message): Message {
+  if (message.role !== "assistant" || reasoningOf(message).length === 0) return message;
+  return { ...message, content: message.content.filter((part) => part.type !== "reasoning") };
+}
+
 /** What a message says, without its reasoning and tool calls. */
 export function textOf(message: Message): string {
   if (message.role !== "assistant") return message.content;

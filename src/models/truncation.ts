@@ -1,4 +1,4 @@
-import { fullTextOf, type Message } from "../conversation/message.js";
+import { fullTextOf, type Message, withoutReasoning } from "../conversation/message.js";
 import { BYTES_PER_TOKEN_AT_LEAST, countTokens } from "../conversation/tokens.js";
 import type { Profile } from "./profile.js";
 
@@ -8,11 +8,6 @@ const MOST = 1.5;
 /** Near the window, any count clearly below the estimate is taken as a cut. */
 const FEWEST_NEAR_WINDOW = 0.9;
 const SLACK_TOKENS = 256;
-
-function withoutReasoning(message: Message): Message {
-  if (message.role !== "assistant" || message.content.every((part) => part.type !== "reasoning")) return message;
-  return { ...message, content: message.content.filter((part) => part.type !== "reasoning") };
-}
 
 /** The lowest count that a server would give for a whole prompt of this estimated size. */
 function fewestFor(estimate: number, { window }: Profile): number {

@@ -1,7 +1,7 @@
 import { parseInput } from "../errors.js";
 import { distinct } from "../group.js";
 import { atLastFold, inRetention } from "../probes/outcome.js";
-import { type Count, formatRate } from "../stats/rate.js";
+import { type Count, countOf, formatRate } from "../stats/rate.js";
 import { FORMATS } from "../text/format.js";
 import type { FoldRow } from "../thread/fold-row.js";
 import { fellShort } from "./judge-folds.js";
@@ -55,10 +55,6 @@ export function classesOf(result: Presented): readonly string[] {
 
 export function formatFigure({ rate, unit, value }: Figure): string {
   return rate ? formatRate(rate) : FORMATS[unit](value);
-}
-
-export function countOf<Item>(items: readonly Item[], isHit: (item: Item) => boolean): Count {
-  return { hits: items.filter(isHit).length, total: items.length };
 }
 
 export function failedFoldsOf(folds: readonly FoldRow[]): Count {

@@ -1,5 +1,6 @@
 import { z } from "zod";
-import { type Count, pooledRate, type Rate } from "../stats/rate.js";
+import { groupBy } from "../group.js";
+import { countOf, pooledRate, type Rate } from "../stats/rate.js";
 
 const answerSchema = z.object({
   /** What the model said. */
@@ -79,21 +80,9 @@ export function atLastFold(outcomes: readonly ProbeOutcome[]): ProbeOutcome[] {
   return outcomes.filter(({ trial, fold }) => fold === last.get(trial));
 }
 
-function countByTrial(
-  outcomes: readonly ProbeOutcome[],
-  isHit: (outcome: ProbeOutcome) => boolean,
-): Map<number, Count> {
-  const counts = new Map<number, Count>();
-  for (const outcome of outcomes) {
-    const { hits, total } = counts.get(outcome.trial) ?? { hits: 0, total: 0 };
-    counts.set(outcome.trial, { hits: hits + Number(isHit(outcome)), total: total + 1 });
-  }
-  return counts;
-}
-
 /** The share of `outcomes` that are hits, with the trial as the unit. */
 export function shareOf(outcomes: readonly ProbeOutcome[], isHit: (outcome: ProbeOutcome) => boolean): Rate {
-  return pooledRate([...countByTrial(outcomes, isHit).values()]);
+  return pooledRate([...groupBy(outcomes, ({ trial }) => trial).values()].map((own) => countOf(own, isHit)));
 }
 
 /** The share retained among the scored probes that retention is about, or with `tail`, among those in the tail. */

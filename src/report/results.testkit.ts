@@ -1,9 +1,11 @@
-import { distinct } from "../group.js";
+import { groupBy } from "../group.js";
 import type { Spend } from "../models/spend.js";
 import { presented } from "../presentation/view.js";
-import { atLastFold, type ProbeOutcome, retentionOf } from "../probes/outcome.js";
+import { type ProbeOutcome, retentionOf } from "../probes/outcome.js";
 import type { BareEntry, Entry, Report, ScenarioEntry } from "../results/schema.js";
 import { BUILT_IN_SCENARIOS } from "../scenarios/built-in.js";
+import { NOT_MEASURED } from "../scenarios/in-context-cache/measure.js";
+import { summariseArm } from "../scenarios/probe-survival/scenario.js";
 import { rateOf } from "../stats/rate.js";
 import type { FoldRow } from "../thread/fold-row.js";
 
@@ -113,16 +115,8 @@ export function entryOf(scenario: string, fields: object): ScenarioEntry {
 
 export function survival(outcomes: ProbeOutcome[], changes: object = {}, fold: Partial<FoldRow> = {}): ScenarioEntry {
   const folds = [foldRow(1, fold), foldRow(2, fold)];
-  const arm = {
-    arm: "incremental" as const,
-    trials: distinct(outcomes.map(({ trial }) => trial)).map((trial) => ({ trial, folds })),
-    outcomes,
-    retention: retentionOf(atLastFold(outcomes)),
-    tail: retentionOf(atLastFold(outcomes), "tail"),
-    invention: rateOf({ hits: 0, total: 0 }),
-    excluded: 0,
-    unanswered: outcomes.filter(({ status }) => status === "unanswered").length,
-  };
+  const trials = [...groupBy(outcomes, ({ trial }) => trial)].map(([trial, own]) => ({ trial, folds, outcomes: own }));
+  const arm = summariseArm("incremental", trials);
   return entryOf("probe-survival", { ...SIZES, threshold: 0.8, conversation: "abc", arms: [arm], ...changes });
 }
 
@@ -201,20 +195,17 @@ export function coldRestart(): ScenarioEntry {
 
 export function inContextCache(ratio: number | null, changes: object = {}): ScenarioEntry {
   const shape = {
+    ...NOT_MEASURED,
     shape: "user" as const,
     verdict: "pass" as const,
     reason: "It read the cache.",
-    unsupported: false,
     attempts: 1,
     firstPromptTokens: 12_000,
     usage: { ...spend().usage, cacheRead: 12_000 * (ratio ?? 0) },
     costUsd: 0.01,
     ratio,
-    controlRatio: null,
     stop: "end",
-    toolCalls: 0,
     hasHeading: false,
-    reasoningDropped: 0,
     reply: "A summary.",
   };
   const shapes = [shape, { ...shape, shape: "system" as const, unsupported: true, ratio: null }];

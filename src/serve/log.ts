@@ -1,7 +1,9 @@
 import { sumKnown } from "../models/prices.js";
 import { redactError } from "../models/redact.js";
+import { sum } from "../stats/sum.js";
 import { causeName, describeBreak, describeCauses, describeFold, describeMoney, describePlace } from "./break-text.js";
 import type { Served } from "./serve.js";
+import type { Reported } from "./usage.js";
 import type { CacheBreak } from "./watcher.js";
 
 const NAME_LENGTH = 80;
@@ -11,12 +13,6 @@ const ERROR_LENGTH = 300;
 export interface ServeLog {
   add(served: Served): string;
   summary(): string;
-}
-
-interface Total {
-  requests: number;
-  read: number;
-  prompt: number;
 }
 
 function share(read: number, prompt: number): string {
@@ -66,51 +62,40 @@ function describeServed(served: Served, passesThrough: boolean): string {
   return [fields.filter(Boolean).join("  "), ...notes].filter(Boolean).join("\n  ");
 }
 
+function describeReads(source: string, figures: readonly Reported[]): string {
+  const known = figures.filter(({ cacheRead, promptTokens }) => cacheRead !== undefined && promptTokens !== undefined);
+  if (known.length === 0) return `${source}: no cache figures`;
+  const total = (figure: "cacheRead" | "promptTokens"): number => sum(known.map((one) => one[figure] ?? 0));
+  return `${source}: ${share(total("cacheRead"), total("promptTokens"))}, over ${known.length} of the requests`;
+}
+
+function summarise(all: readonly Served[], passesThrough: boolean): string {
+  const failed = all.filter(({ status, reported }) => status >= 400 || reported.error).length;
+  const predictions = all.flatMap(({ prediction }) => prediction ?? []);
+  const compared = predictions.filter(({ previous }) => previous).length;
+  const breaks = all.flatMap((served) => breakOf(served) ?? []);
+  const foldCosts = predictions.flatMap(({ fold }) => (fold ? [sumKnown([fold.summaryUsd, fold.rewriteUsd])] : []));
+  const upstream = all.some(({ simulated }) => simulated) ? "Upstream (simulated)" : "Upstream";
+  const reports = all.map(({ reported }) => reported);
+  return [
+    `Requests: ${all.length}, of which ${failed} failed`,
+    describeReads("Predicted (simulated)", predictions),
+    ...(passesThrough ? [describeReads(upstream, reports)] : []),
+    ...(foldCosts.length > 0 ? [`Folds (predicted): ${foldCosts.length}, ${describeMoney(sumKnown(foldCosts))}`] : []),
+    compared === 0
+      ? "Cache breaks: unknown, since no request went on from an earlier one"
+      : `Cache breaks (predicted): ${breaks.length} of ${compared} compared with an earlier request`,
+    ...describeCauses(breaks),
+  ].join("\n");
+}
+
 export function createServeLog(passesThrough: boolean): ServeLog {
-  const predicted: Total = { requests: 0, read: 0, prompt: 0 };
-  const upstream: Total = { requests: 0, read: 0, prompt: 0 };
-  const breaks: CacheBreak[] = [];
-  const foldCosts: (number | null)[] = [];
-  const counts = { requests: 0, failed: 0, compared: 0, simulatedUpstream: 0 };
-
-  function tally(total: Total, figures: { cacheRead?: number; promptTokens?: number } = {}): void {
-    if (figures.cacheRead === undefined || figures.promptTokens === undefined) return;
-    total.requests++;
-    total.read += figures.cacheRead;
-    total.prompt += figures.promptTokens;
-  }
-
+  const all: Served[] = [];
   return {
     add(served) {
-      const { status, prediction, reported } = served;
-      counts.requests++;
-      if (status >= 400 || reported.error) counts.failed++;
-      if (prediction?.previous) counts.compared++;
-      if (served.simulated) counts.simulatedUpstream++;
-      tally(predicted, prediction);
-      tally(upstream, reported);
-      const broke = breakOf(served);
-      if (broke) breaks.push(broke);
-      if (prediction?.fold) foldCosts.push(sumKnown([prediction.fold.summaryUsd, prediction.fold.rewriteUsd]));
+      all.push(served);
       return describeServed(served, passesThrough);
     },
-
-    summary() {
-      const { requests, failed, compared, simulatedUpstream } = counts;
-      const line = (source: string, total: Total): string =>
-        `${source}: ${total.requests === 0 ? "no cache figures" : `${share(total.read, total.prompt)}, over ${total.requests} of the requests`}`;
-      return [
-        `Requests: ${requests}, of which ${failed} failed`,
-        line("Predicted (simulated)", predicted),
-        ...(passesThrough ? [line(simulatedUpstream > 0 ? "Upstream (simulated)" : "Upstream", upstream)] : []),
-        ...(foldCosts.length > 0
-          ? [`Folds (predicted): ${foldCosts.length}, ${describeMoney(sumKnown(foldCosts))}`]
-          : []),
-        compared === 0
-          ? "Cache breaks: unknown, since no request went on from an earlier one"
-          : `Cache breaks (predicted): ${breaks.length} of ${compared} compared with an earlier request`,
-        ...describeCauses(breaks),
-      ].join("\n");
-    },
+    summary: () => summarise(all, passesThrough),
   };
 }

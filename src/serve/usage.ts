@@ -2,7 +2,7 @@ import { createParser } from "eventsource-parser";
 import type { Json, JsonObject } from "../conversation/message.js";
 import { apiUsageSchema, countsPrompt, readPasses, updateUsage } from "../models/api-usage.js";
 import { promptTokens } from "../models/usage.js";
-import { fieldsOf } from "../wire/body.js";
+import { fieldsOf, objectIn } from "../wire/body.js";
 
 /** What a response said of its request. A figure that it did not give is absent. */
 export interface Reported {
@@ -36,19 +36,12 @@ function textIn({ choices, delta, content, response, output }: JsonObject): stri
     .join("");
 }
 
-function payloadOf(text: string): JsonObject {
-  try {
-    return fieldsOf(JSON.parse(text));
-  } catch {
-    // Such as "[DONE]", or a proxy's error page.
-    return {};
-  }
-}
-
 /** Reads the usage, the error and the reply out of a response's text, streamed or whole. */
 export function readReported(text: string, streamed: boolean): Reported & { reply: string } {
-  const payloads = streamed ? [] : [payloadOf(text)];
-  if (streamed) createParser({ onEvent: ({ data }) => payloads.push(payloadOf(data)) }).feed(text);
+  const texts = streamed ? [] : [text];
+  if (streamed) createParser({ onEvent: ({ data }) => texts.push(data) }).feed(text);
+  // Some are no JSON, such as "[DONE]" or a proxy's error page.
+  const payloads = texts.map((data) => objectIn(data) ?? {});
   const usage: JsonObject = {};
   let error: Json | undefined;
   for (const payload of payloads) {

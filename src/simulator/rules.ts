@@ -1,7 +1,7 @@
-import { type Api, isObject, toolCallsOf } from "../conversation/message.js";
+import { type Api, toolCallsOf } from "../conversation/message.js";
 import { findPairProblems, type PairProblem } from "../conversation/tool-pairs.js";
 import { isModelOutput, type WireBlock } from "../wire/blocks.js";
-import { effortOf, fieldsOf, outputBudgetOf, toolChoiceOf } from "../wire/body.js";
+import { effortOf, fieldsOf, objectIn, outputBudgetOf, toolChoiceOf } from "../wire/body.js";
 import { checkAnthropic, checkMarkers } from "./anthropic-rules.js";
 import { type Arrival, Refusal, refuseIf } from "./refusal.js";
 import { defaultEffort } from "./render.js";
@@ -123,19 +123,11 @@ function splitsPair(api: Api, { kind, text }: WireBlock): boolean {
   return !text.isWellFormed() || (api === "messages" && kind === "tool-call" && ESCAPED_HALF.test(text));
 }
 
-export function isJsonObject(text: string): boolean {
-  try {
-    return isObject(JSON.parse(text));
-  } catch {
-    return false;
-  }
-}
-
 /** A local server renders the request through the model's chat template, for which it parses each call. */
 function checkLocal({ blocks, request, profile }: Arrival): void {
   const late = blocks.some(({ kind, message }) => kind === "system" && message);
   refuseIf(late && profile.midSystem === "nowhere", "System message must be at the beginning.");
-  const broken = request.messages.flatMap(toolCallsOf).find((call) => !isJsonObject(call.arguments || "{}"));
+  const broken = request.messages.flatMap(toolCallsOf).find((call) => !objectIn(call.arguments || "{}"));
   refuseIf(broken, `Failed to parse tool call arguments as JSON: ${broken?.id}`);
 }
 

@@ -1,15 +1,12 @@
 import { countText } from "../conversation/tokens.js";
-import { chatAdapter } from "../models/adapters/chat.js";
-import { messagesAdapter } from "../models/adapters/messages.js";
-import { responsesAdapter } from "../models/adapters/responses.js";
+import { requestBody } from "../models/client.js";
 import { resolveProfile } from "../models/resolve.js";
 
 /** The body that foldcheck would send to a model, by default with a marker at its end. */
 export function bodyFor(id, request) {
   const profile = { ...resolveProfile(id), stream: false };
-  const adapter = { chat: chatAdapter, messages: messagesAdapter, responses: responsesAdapter }[profile.api];
   const defaults = { maxOutputTokens: 100, cacheAfter: [request.messages.length - 1] };
-  return adapter.complete.build({ ...defaults, ...request }, profile).body;
+  return requestBody({ ...defaults, ...request }, profile);
 }
 
 /** Text of at least `tokens` tokens, and at most a line more, that differs with `topic` from its first line on. */

@@ -4,7 +4,7 @@ import { buildChatRequest } from "../models/adapters/chat-request.js";
 import { buildMessagesRequest } from "../models/adapters/messages-request.js";
 import type { ModelRequest } from "../models/model.js";
 import { resolveProfile } from "../models/resolve.js";
-import { isJsonObject } from "./rules.js";
+import { objectIn } from "../wire/body.js";
 import { whyRefused } from "./why-refused.js";
 
 type JudgedPrompt = Pick<ModelRequest, "messages" | "tools">;
@@ -61,7 +61,7 @@ function outlined(message: Message): Message {
   const content = partsOf(message).map((part): Part => {
     if (part.type !== "tool-call") return { ...part, text: text(part.text ?? "") };
     // Half a pair may stand escaped in the arguments.
-    const plain = isJsonObject(part.arguments) && part.arguments.isWellFormed() && !/\\ud[89a-f]/i.test(part.arguments);
+    const plain = objectIn(part.arguments) && part.arguments.isWellFormed() && !/\\ud[89a-f]/i.test(part.arguments);
     return plain ? { ...part, arguments: "{}" } : part;
   });
   return { role: "assistant", content };

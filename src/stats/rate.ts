@@ -57,7 +57,12 @@ export function pooledRate(trials: readonly Count[]): Rate {
 }
 
 /** "80% (8/10, 49–94%)", or "n/a" when nothing was scored. */
-export function formatRate({ hits, total, rate, low, high }: Rate): string {
-  if (rate === null) return "n/a";
+export function formatRate(share: Rate | null): string {
+  if (share?.rate == null) return "n/a";
+  const { hits, total, rate, low, high } = share;
   return `${Math.round(rate * 100)}% (${hits}/${total}, ${Math.round(low * 100)}–${Math.round(high * 100)}%)`;
+}
+
+export function countOf<Item>(items: readonly Item[], isHit: (item: Item) => boolean): Count {
+  return { hits: items.filter(isHit).length, total: items.length };
 }

@@ -26,6 +26,16 @@ export function fieldsOf(value: Json | undefined): JsonObject {
   return isObject(value) ? value : {};
 }
 
+/** The object that a text holds as JSON, if it holds one. */
+export function objectIn(text: string): JsonObject | undefined {
+  try {
+    const value: unknown = JSON.parse(text);
+    return isObject(value) ? value : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
 const object = z.custom<JsonObject>(isObject, "expected an object");
 const message = object.refine(
   ({ content }) => !Array.isArray(content) || content.every((block) => typeof fieldsOf(block).type === "string"),

@@ -1,8 +1,8 @@
 import { tally } from "../../group.js";
 import { rateFigure } from "../../presentation/fold-figures.js";
 import type { ResultTable } from "../../presentation/presentation.js";
-import { countOf, type ScenarioView } from "../../presentation/view.js";
-import { formatRate } from "../../stats/rate.js";
+import type { ScenarioView } from "../../presentation/view.js";
+import { countOf, formatRate } from "../../stats/rate.js";
 import { sum } from "../../stats/sum.js";
 import { formatTokens, left, oneLine, right } from "../../text/format.js";
 import type { ComprehensionResult } from "./result.js";

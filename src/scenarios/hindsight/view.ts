@@ -4,7 +4,7 @@ import { drillCell, lossTable } from "../../presentation/survival-tables.js";
 import type { ScenarioView } from "../../presentation/view.js";
 import { VALUE_KINDS } from "../../probes/mining/values.js";
 import { isScored, type ProbeOutcome, retentionOf } from "../../probes/outcome.js";
-import { formatRate, type Rate } from "../../stats/rate.js";
+import { formatRate } from "../../stats/rate.js";
 import { formatTokens, formatUsd, left, oneLine, plural, right } from "../../text/format.js";
 import { shareOfNeeded, underCeiling } from "./ceiling.js";
 import type { HindsightResult, NeededValue, ScoredCut } from "./result.js";
@@ -18,10 +18,6 @@ const LEGEND =
   "so read them beside the size. Filled in: a reader put the value back into a line where it was blanked, counting only lines that it " +
   "filled from the full history and did not guess without one. Lines still verbatim in the tail are counted apart. " +
   "Ranges are 95% intervals, with the log as the unit.";
-
-function shown(rate: Rate | null): string {
-  return rate ? formatRate(rate) : "n/a";
-}
 
 /** Without the tail, a compactor that keeps many values word for word would seem to keep the fewest. */
 function filledIn(outcomes: readonly ProbeOutcome[]): string {
@@ -48,7 +44,16 @@ function mainTable(result: HindsightResult): ResultTable {
     columns: right("Cuts", "Ceiling", "Present", "Filled in", "Tokens before", "After", "Cost a fold"),
     rows:
       cuts.length > 0
-        ? [[cuts.length, shown(ceiling), shown(present), filled ?? "n/a", ...sizes, formatUsd(costOfFold(cuts))]]
+        ? [
+            [
+              cuts.length,
+              formatRate(ceiling),
+              formatRate(present),
+              filled ?? "n/a",
+              ...sizes,
+              formatUsd(costOfFold(cuts)),
+            ],
+          ]
         : [],
     legend: LEGEND,
   };
@@ -69,7 +74,7 @@ function kindTable({ cuts, present, outcomes }: HindsightResult): ResultTable {
   const rows = groups.flatMap(([name, counts]) => {
     const ceiling = shareOfNeeded(cuts, underCeiling, counts);
     const standing = present && shareOfNeeded(cuts, ({ fate }) => fate === "kept", counts);
-    return ceiling.total > 0 ? [[name, shown(ceiling), shown(standing), filledIn(askedAbout(counts))]] : [];
+    return ceiling.total > 0 ? [[name, formatRate(ceiling), formatRate(standing), filledIn(askedAbout(counts))]] : [];
   });
   const title = `By origin and kind, in ${formatTokens(sizeOf(cuts, "tokensAfter"))} tokens`;
   return { title, columns: [...left("Values"), ...right("Ceiling", "Present", "Filled in")], rows, layout: "own" };

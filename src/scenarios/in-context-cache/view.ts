@@ -1,5 +1,6 @@
 import type { Figure } from "../../presentation/presentation.js";
-import { countOf, type ScenarioView } from "../../presentation/view.js";
+import type { ScenarioView } from "../../presentation/view.js";
+import { countOf } from "../../stats/rate.js";
 import { formatPercent, formatTokens, formatUsd, left, plural, right } from "../../text/format.js";
 import type { InContextCacheResult, ShapeRow } from "./result.js";
 

@@ -95,7 +95,7 @@ async function runTrial(
   }));
 }
 
-function summariseArm(arm: Arm, trials: readonly ArmTrial[]): SurvivalArm {
+export function summariseArm(arm: Arm, trials: readonly ArmTrial[]): SurvivalArm {
   const outcomes = trials.flatMap((trial) => trial.outcomes);
   const last = atLastFold(outcomes);
   return {

@@ -86,7 +86,7 @@ function strategyTable(result: StrategiesResult, rows: readonly StrategyRow[]): 
         strategy,
         outcomeOf(fold),
         FORMATS[measure.unit](measure.of(fold)),
-        drillCell(retention ? formatRate(retention) : "n/a", strategy, armOf(row), row.outcomes),
+        drillCell(formatRate(retention), strategy, armOf(row), row.outcomes),
         ...[fold.tokensAfter, row.summaryTokens, calls, inputOf(fold)].map(formatTokens),
         ...[cacheReported ? usage.cacheRead : null, usage.output].map(formatTokens),
         formatTime(seconds),

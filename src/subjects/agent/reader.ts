@@ -1,8 +1,8 @@
 import { join } from "node:path";
-import { type Json, type JsonObject, jsonObjectSchema, type ToolSpec } from "../../conversation/message.js";
+import type { Json, JsonObject, ToolSpec } from "../../conversation/message.js";
 import { InputError } from "../../errors.js";
 import { sampleOf } from "../../simulator/sample.js";
-import { fieldsOf } from "../../wire/body.js";
+import { fieldsOf, objectIn } from "../../wire/body.js";
 
 const PATH_SLOT = "{{path}}";
 const SHELL = { name: /bash|shell|exec|command|terminal|^(sh|run|cmd)$/i, field: /^(command|cmd|script)(_?line)?$/i };
@@ -25,12 +25,8 @@ export interface Reader {
 /** Reads `NAME` or `NAME=JSON`. */
 export function parseNamedTool(text: string): NamedTool {
   const [name = "", template] = text.split(/=(.*)/s);
-  try {
-    if (template !== undefined) jsonObjectSchema.parse(JSON.parse(template));
-    if (name && (template?.includes(PATH_SLOT) ?? true)) return { name, template };
-  } catch {
-    // Reported below, with the form that is wanted.
-  }
+  if (name && (template === undefined || (objectIn(template) && template.includes(PATH_SLOT))))
+    return { name, template };
   throw new InputError(`Give the tool as NAME, or with its arguments as JSON: 'fetch={"file": "${PATH_SLOT}"}'.`);
 }
 
