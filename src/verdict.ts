@@ -11,6 +11,10 @@ export const judgementSchema = z.object({
 });
 export type Judgement = z.infer<typeof judgementSchema>;
 
+export function inconclusive(reason: string): Judgement {
+  return { verdict: "inconclusive", reason };
+}
+
 /** The first of the worst. */
 export function worstOf(first: Judgement, ...others: readonly Judgement[]): Judgement {
   return others.reduce(

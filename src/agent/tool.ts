@@ -16,20 +16,12 @@ export function toolSpec(name: string, description: string, schema: z.ZodObject)
 export async function runToolCall(call: ToolCall, tools: readonly Tool[]): Promise<ToolResult> {
   const result = { role: "tool" as const, toolCallId: call.id };
   const tool = tools.find(({ name }) => name === call.name);
-  if (!tool)
-    return {
-      ...result,
-      isError: true,
-      content: `There is no tool ${call.name}. Tools: ${tools.map(({ name }) => name).join(", ")}.`,
-    };
   try {
+    if (!tool) throw new Error(`There is no tool ${call.name}. Tools: ${tools.map(({ name }) => name).join(", ")}.`);
     return { ...result, content: await tool.run(JSON.parse(call.arguments || "{}")) };
   } catch (error) {
     // The parser's own message varies with the Node version, and would end up in a fixture.
-    return {
-      ...result,
-      isError: true,
-      content: error instanceof SyntaxError ? "The arguments are not JSON." : messageOf(error),
-    };
+    const content = error instanceof SyntaxError ? "The arguments are not JSON." : messageOf(error);
+    return { ...result, isError: true, content };
   }
 }

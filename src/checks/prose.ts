@@ -19,19 +19,14 @@ export function words(count: number, from = 0): string {
   return cycle(WORDS, count, from).join(" ");
 }
 
-function lines(count: number, write: (from: number) => string): { text: string; tokens?: number }[] {
-  return Array.from({ length: count }, (_, from) => ({ text: write(from) }));
-}
-
-const LINES: Record<Language, ReturnType<typeof lines>> = {
-  english: lines(WORDS.length, (from) => words(16, from * 7)),
-  chinese: lines(CLAUSES.length, (from) => `${cycle(CLAUSES, 11, from).join("，")}。`),
-  emoji: lines(EMOJI.length, (from) => cycle(EMOJI, 48, from).join("")),
+const LINES: Record<Language, string[]> = {
+  english: WORDS.map((_, from) => words(16, from * 7)),
+  chinese: CLAUSES.map((_, from) => `${cycle(CLAUSES, 11, from).join("，")}。`),
+  emoji: EMOJI.map((_, from) => cycle(EMOJI, 48, from).join("")),
 };
 
 /** One of a few lines of filler, with its size. */
 export function proseLine(language: Language, number: number): { text: string; tokens: number } {
-  const line = LINES[language][number % LINES[language].length] ?? { text: "" };
-  line.tokens ??= countText(` ${line.text}`);
-  return { text: line.text, tokens: line.tokens };
+  const text = LINES[language][number % LINES[language].length] ?? "";
+  return { text, tokens: countText(` ${text}`) };
 }

@@ -3,7 +3,7 @@ import type { Prices } from "./prices.js";
 
 type CatalogueRate = ModelPrice[keyof ModelPrice];
 
-function rateAt(rate: CatalogueRate, tier: "base" | "above"): number | undefined {
+export function rateAt(rate: CatalogueRate, tier: "base" | "above"): number | undefined {
   if (rate === undefined || typeof rate === "number") return rate;
   return tier === "base" ? rate.base : (rate.tiers[0]?.price ?? rate.base);
 }

@@ -1,5 +1,6 @@
-import { calcPrice, type ModelPrice } from "@pydantic/genai-prices";
+import { calcPrice } from "@pydantic/genai-prices";
 import { LRUCache } from "lru-cache";
+import { rateAt } from "./catalogue.js";
 import type { Prices } from "./prices.js";
 import { PROFILES_CHECKED } from "./providers.js";
 
@@ -15,17 +16,13 @@ const BATCH = 0.5;
 /** Anthropic and OpenAI each have one price for all their models, which the catalogue lists for only some. */
 const SEARCHES = 10;
 
-function inputRate({ input_mtok: rate }: ModelPrice): number | undefined {
-  return typeof rate === "object" ? rate.base : rate;
-}
-
 /** As factors, they also hold for long prompts, and for days before the catalogue began to list them. */
 function catalogued(name: string): Surcharges {
   const found = calcPrice({}, name, { timestamp: new Date(PROFILES_CHECKED) });
-  const standard = found && inputRate(found.model_price);
+  const standard = found && rateAt(found.model_price.input_mtok, "base");
   const tiers: Record<string, number> = {};
   for (const { when, prices } of found?.model.price_variants ?? []) {
-    const rate = inputRate(prices);
+    const rate = rateAt(prices.input_mtok, "base");
     if (rate && standard) tiers[`service_tier=${when.service_tier ?? when.processing}`] = rate / standard;
   }
   const searches = found?.model_price.web_searches_kcount;

@@ -21,15 +21,10 @@ function mapChildren(value: unknown, change: (child: unknown) => unknown): unkno
 
 /** The same text for equal values, whatever the order of their keys. */
 function canonical(value: unknown, each: (text: string, path: Path) => void = () => {}, path: Path = []): string {
-  if (typeof value !== "object" || value === null) {
-    const text = JSON.stringify(value) ?? "";
-    each(text, path);
-    return text;
-  }
   const parts = childrenOf(value)
     .filter(([, child]) => child !== undefined)
     .map(([key, child]) => `${JSON.stringify(key)}:${canonical(child, each, [...path, key])}`);
-  const text = `{${parts.sort().join()}}`;
+  const text = typeof value === "object" && value !== null ? `{${parts.sort().join()}}` : (JSON.stringify(value) ?? "");
   each(text, path);
   return text;
 }

@@ -73,8 +73,8 @@ function conclude(
 }
 
 /** A run that broke has only part of its figures, and no matcher may judge by them. */
-function unlessBroken(results: readonly BaseResult[], judge: () => Judgement): Judgement {
-  return results.find(({ verdict }) => verdict === "error") ?? judge();
+function firstBroken(...results: readonly BaseResult[]): Judgement | undefined {
+  return results.find(({ verdict }) => verdict === "error");
 }
 
 vitestExpect.extend({
@@ -93,28 +93,15 @@ vitestExpect.extend({
       throw new InputError(`toRetain takes a share from 0 to 1, such as 0.9, not ${threshold}.`);
     const { classes } = parseInput(retainOptionsSchema, options ?? {}, "Bad option for toRetain");
     checkClasses(classes, classesOf(result));
-    return conclude(
-      this,
-      received,
-      unlessBroken([result], () =>
-        judgeSurvival(
-          { ...result, arms: armsOf(result), ceiling: result.presentation.survival?.ceiling },
-          threshold,
-          classes,
-        ),
-      ),
-    );
+    const scored = { ...result, arms: armsOf(result), ceiling: result.presentation.survival?.ceiling };
+    return conclude(this, received, firstBroken(result) ?? judgeSurvival(scored, threshold, classes));
   },
   toBeNoWorseThan(received: unknown, other: unknown, options?: CompareOptions): Outcome {
     const [candidate, baseline] = [survivalOf(received, "toBeNoWorseThan"), survivalOf(other, "toBeNoWorseThan")];
     const comparison = compareWithCost(candidate, baseline, options);
     findingsOf(received)?.comparisons.push(comparison);
     Object.assign(findingsOf(other) ?? {}, { baseline: true });
-    return conclude(
-      this,
-      received,
-      unlessBroken([candidate, baseline], () => comparison),
-    );
+    return conclude(this, received, firstBroken(candidate, baseline) ?? comparison);
   },
   async toMatchSummarySnapshot(received: unknown): Promise<Outcome> {
     const result = resultOf(received, "toMatchSummarySnapshot");

@@ -1,6 +1,6 @@
 import { type Prices, ratesFor } from "../../models/prices.js";
 import { formatPercent } from "../../text/format.js";
-import type { Judgement } from "../../verdict.js";
+import { inconclusive, type Judgement } from "../../verdict.js";
 import type { ResumedArm } from "./arms.js";
 import type { ColdRestartResult, Resume } from "./result.js";
 import type { Side } from "./state.js";
@@ -37,7 +37,6 @@ export function warmFigures({ pruned, control }: Pair, prices: Prices | null): C
 
 export function judgeCold(pair: Pair, threshold: number): Judgement {
   const { pruned, control } = pair;
-  const inconclusive = (reason: string): Judgement => ({ verdict: "inconclusive", reason });
   if (pruned.fold?.error) return { verdict: "fail", reason: `The fold failed: ${pruned.fold.error}` };
   if (pruned.fold?.outcome === "declined") return inconclusive("The compactor declined, so nothing was pruned.");
   if (isWarm(control.resume)) {

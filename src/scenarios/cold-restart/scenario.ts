@@ -7,7 +7,7 @@ import { slug } from "../../files.js";
 import type { Measured } from "../../presentation/result.js";
 import { waitForCache } from "../../thread/turn.js";
 import type { Trial } from "../../trials/trials.js";
-import type { Judgement } from "../../verdict.js";
+import { inconclusive } from "../../verdict.js";
 import { defineScenario, type Scenario } from "../define.js";
 import { type ArmSetup, type ResumedArm, repeatSeed, resumeArm, seedArm } from "./arms.js";
 import { coldFigures, isWarm, judgeCold, type Pair, warmFigures } from "./judge.js";
@@ -123,10 +123,7 @@ async function measure(run: ScenarioRun, options: ColdRestartOptions): Promise<M
   if (cold && "seededAt" in cold) {
     const resumeAfter = new Date(cold.seededAt + lifetimeMs).toISOString();
     const command = `${run.simulated ? "" : "LIVE=1 "}PHASE=resume MODELS=${model.id} STATE_DIR=${JSON.stringify(plan.stateDir)} npx vitest run cold-restart`;
-    const seeded: Judgement = {
-      verdict: "inconclusive",
-      reason: `Seeded. From ${resumeAfter}, resume with: ${command}`,
-    };
+    const seeded = inconclusive(`Seeded. From ${resumeAfter}, resume with: ${command}`);
     return { compactor: name, threshold, resumeAfter, cold: null, warm: null, ...seeded };
   }
   const warm = await run.trial(`${name}/warm`, (trial) => resumeWarm(setupFor(trial)));

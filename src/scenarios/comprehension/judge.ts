@@ -1,7 +1,7 @@
 import type { Reply } from "../../models/model.js";
 import { isText, type Key, type Scorer } from "../../probes/score.js";
 import { plural } from "../../text/format.js";
-import { allOf, type Judgement, worstOf } from "../../verdict.js";
+import { allOf, inconclusive, type Judgement, worstOf } from "../../verdict.js";
 import type { ComprehensionTrial } from "./result.js";
 
 const HAVING_READ = { right: "re-read", wrong: "misread" } as const;
@@ -15,7 +15,7 @@ export function outcomeOf(last: Reply | undefined, key: Key, scorer: Scorer): Co
 }
 
 export function judgeTrials(trials: readonly ComprehensionTrial[]): Judgement {
-  if (trials.length === 0) return { verdict: "inconclusive", reason: "No trial could be scored." };
+  if (trials.length === 0) return inconclusive("No trial could be scored.");
   const missed = trials.filter(({ outcome }) => outcome !== "re-read");
   if (missed.length === 0)
     return {

@@ -1,5 +1,5 @@
 import { formatTokens, plural } from "../../text/format.js";
-import { type Judgement, worstOf } from "../../verdict.js";
+import { inconclusive, type Judgement, worstOf } from "../../verdict.js";
 import { judgeSurvival } from "../probe-survival/judge.js";
 import type { HindsightResult, ScoredCut } from "./result.js";
 import { survivalOf } from "./survival.js";
@@ -24,10 +24,8 @@ export function judgeHindsight(
   leftOut: readonly string[],
 ): Judgement {
   const { cuts, evidence, threshold } = result;
-  if (cuts.length === 0) {
-    const reason = `No log could be cut. ${leftOut.join(" ")} CUT_TOKENS or SCALE=small makes smaller cuts.`;
-    return { verdict: "inconclusive", reason };
-  }
+  if (cuts.length === 0)
+    return inconclusive(`No log could be cut. ${leftOut.join(" ")} CUT_TOKENS or SCALE=small makes smaller cuts.`);
   const kept = judgeSurvival({ ...survivalOf(result), evidence }, threshold);
   const shown = judgeShowing(cuts);
   return { verdict: worstOf(kept, ...shown).verdict, reason: [...shown, kept].map(({ reason }) => reason).join("\n") };

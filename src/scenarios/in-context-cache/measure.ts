@@ -11,7 +11,7 @@ import { maskNonce } from "../../thread/nonce.js";
 import { openThread, type ThreadSetup } from "../../thread/thread.js";
 import { sendTurn } from "../../thread/turn.js";
 import type { Trial } from "../../trials/trials.js";
-import type { Judgement } from "../../verdict.js";
+import { inconclusive, type Judgement } from "../../verdict.js";
 import { type FirstTurn, type HistoryPlan, sendFirstTurn } from "./first-turn.js";
 import type { ShapeRow } from "./result.js";
 
@@ -37,6 +37,8 @@ export const NOT_MEASURED: Omit<ShapeRow, "shape" | "verdict" | "reason"> = {
   reasoningDropped: 0,
   reply: "",
 };
+
+const NO_TOOL_CALL = inconclusive("The model did not make the tool call that a native history needs.");
 
 /** DeepSeek also caches the first reply, so more than the first prompt can be read. */
 function ratioOf(reply: Reply | undefined, first: FirstTurn): number | null {
@@ -67,12 +69,10 @@ function judgeAttempt(done: Fold, ratio: number | null, passRatio: number): Judg
   const read = ratio === null ? "" : ` It read ${formatPercent(ratio)} of the first prompt from the cache.`;
   if (wrong) return { verdict: "fail", reason: `The compaction request ${wrong}.${read}` };
   if (done.error) return { verdict: "fail", reason: `The fold failed: ${done.error}` };
-  if (!call)
-    return { verdict: "inconclusive", reason: "The compactor sent no request, so there was nothing to measure." };
-  if (ratio === null) return { verdict: "inconclusive", reason: "The provider reports no cache figures." };
+  if (!call) return inconclusive("The compactor sent no request, so there was nothing to measure.");
+  if (ratio === null) return inconclusive("The provider reports no cache figures.");
   if (ratio < passRatio) return undefined;
-  if (done.outcome !== "folded")
-    return { verdict: "inconclusive", reason: `The fold did not shrink the context.${read}` };
+  if (done.outcome !== "folded") return inconclusive(`The fold did not shrink the context.${read}`);
   return {
     verdict: "pass",
     reason: `The compaction request read ${formatPercent(ratio)} of the first prompt from the cache.`,
@@ -104,14 +104,7 @@ async function judgeMiss(
 export async function measureShape(setup: ShapeSetup, attempts = 1): Promise<ShapeRow> {
   const { run, trial, shape, compactor, plan } = setup;
   const first = await sendFirstTurn(run, trial, plan);
-  if (!first)
-    return {
-      ...NOT_MEASURED,
-      shape,
-      attempts,
-      verdict: "inconclusive",
-      reason: "The model did not make the tool call that a native history needs.",
-    };
+  if (!first) return { ...NOT_MEASURED, shape, attempts, ...NO_TOOL_CALL };
   const { options, ...context } = first.context;
   const conversation = { ...context, begun: { nonce: first.nonce, options }, sendsOwnTurns: true };
   const thread = await openThread(run, trial, { ...conversation, compactor, window: plan.window, target: plan.target });

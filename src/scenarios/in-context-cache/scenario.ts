@@ -5,7 +5,7 @@ import { counts, resolveCompactor, type ScenarioOptions, shareOption, withDefaul
 import type { ScenarioRun } from "../../experiment/run.js";
 import { SHAPES, type Shape } from "../../models/profile.js";
 import type { Measured } from "../../presentation/result.js";
-import { type Judgement, worstOf } from "../../verdict.js";
+import { inconclusive, type Judgement, worstOf } from "../../verdict.js";
 import { defineScenario, type Scenario } from "../define.js";
 import { measureShape, NOT_MEASURED } from "./measure.js";
 import { type InContextCacheResult, inContextCacheResultSchema, type ShapeRow } from "./result.js";
@@ -26,9 +26,11 @@ export interface InContextCacheOptions extends ScenarioOptions {
   history?: "written" | "native";
 }
 
+const NO_MID_SYSTEM = inconclusive("The model takes no system message in mid-conversation.");
+
 function judge(rows: readonly ShapeRow[]): Judgement {
   const [first, ...others] = rows.filter((row) => !row.unsupported);
-  if (!first) return { verdict: "inconclusive", reason: "The model takes none of the shapes that were asked for." };
+  if (!first) return inconclusive("The model takes none of the shapes that were asked for.");
   if (others.length === 0) return { verdict: first.verdict, reason: first.reason };
   const reasons = [first, ...others].map(({ shape, reason }) => `${shape}: ${reason}`);
   return { verdict: worstOf(first, ...others).verdict, reason: reasons.join("\n") };
@@ -51,15 +53,8 @@ async function measure(run: ScenarioRun, options: InContextCacheOptions): Promis
   const shapes = await run.each<ShapeRow["shape"], ShapeRow>(
     plan.compactor === "in-context" ? listed : ["own"],
     async (shape) => {
-      if (shape !== "own" && !supportsShape(profile, shape)) {
-        return {
-          ...NOT_MEASURED,
-          shape,
-          unsupported: true,
-          verdict: "inconclusive",
-          reason: "The model takes no system message in mid-conversation.",
-        };
-      }
+      if (shape !== "own" && !supportsShape(profile, shape))
+        return { ...NOT_MEASURED, shape, unsupported: true, ...NO_MID_SYSTEM };
       const compactor = resolveCompactor(plan.compactor, { ...plan, shape: shape === "own" ? undefined : shape });
       return run.trial(`${name}/${shape}`, (trial) => measureShape({ run, trial, shape, compactor, plan }));
     },
