@@ -7,41 +7,43 @@ export const APIS = ["chat", "responses", "messages"] as const;
 /** A wire API: OpenAI Chat Completions, OpenAI Responses or Anthropic Messages. */
 export type Api = (typeof APIS)[number];
 
-export const jsonObjectSchema: z.ZodType<JsonObject> = z.record(z.string(), z.json());
-
-const providerSchema = z.object({ api: z.enum(APIS), block: jsonObjectSchema });
 /** Data that only its own API understands, and that must go back to it unchanged. */
-export type ProviderBlock = z.infer<typeof providerSchema>;
+export interface ProviderBlock {
+  api: Api;
+  block: JsonObject;
+}
 
-const partSchema = z.discriminatedUnion("type", [
-  z.object({
-    type: z.literal("text"),
-    text: z.string(),
-    /** Item fields that the Responses API wants back, such as `id` and `phase`. */
-    provider: providerSchema.optional(),
-  }),
-  z.object({
-    type: z.literal("reasoning"),
-    text: z.string(),
-    /** The signed or encrypted original. */
-    provider: providerSchema.optional(),
-  }),
-  z.object({
-    type: z.literal("tool-call"),
-    id: z.string(),
-    name: z.string(),
-    /** JSON text as the model wrote it: parsing and printing it again could change the cached prefix. */
-    arguments: z.string(),
-    provider: providerSchema.optional(),
-  }),
-  z.object({ type: z.literal("opaque"), text: z.string().optional(), provider: providerSchema }),
-]);
+export interface TextPart {
+  type: "text";
+  text: string;
+  /** Item fields that the Responses API wants back, such as `id` and `phase`. */
+  provider?: ProviderBlock;
+}
 
-export type Part = z.infer<typeof partSchema>;
-export type ReasoningPart = Extract<Part, { type: "reasoning" }>;
-export type ToolCall = Extract<Part, { type: "tool-call" }>;
+export interface ReasoningPart {
+  type: "reasoning";
+  text: string;
+  /** The signed or encrypted original. */
+  provider?: ProviderBlock;
+}
+
+export interface ToolCall {
+  type: "tool-call";
+  id: string;
+  name: string;
+  /** JSON text as the model wrote it: parsing and printing it again could change the cached prefix. */
+  arguments: string;
+  provider?: ProviderBlock;
+}
+
 /** A provider's own block, such as a native summary. `text` is what can be read of it, if anything. */
-export type OpaquePart = Extract<Part, { type: "opaque" }>;
+export interface OpaquePart {
+  type: "opaque";
+  text?: string;
+  provider: ProviderBlock;
+}
+
+export type Part = TextPart | ReasoningPart | ToolCall | OpaquePart;
 
 export interface SystemMessage {
   role: "system";
@@ -80,6 +82,17 @@ export interface ToolSpec {
 export function isObject(value: unknown): value is JsonObject {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
+
+export const jsonObjectSchema: z.ZodType<JsonObject> = z.record(z.string(), z.json());
+const providerSchema = z.object({ api: z.enum(APIS), block: jsonObjectSchema });
+const provider = providerSchema.optional();
+
+const partSchema = z.discriminatedUnion("type", [
+  z.object({ type: z.literal("text"), text: z.string(), provider }),
+  z.object({ type: z.literal("reasoning"), text: z.string(), provider }),
+  z.object({ type: z.literal("tool-call"), id: z.string(), name: z.string(), arguments: z.string(), provider }),
+  z.object({ type: z.literal("opaque"), text: z.string().optional(), provider: providerSchema }),
+]);
 
 export const messageSchema: z.ZodType<Message> = z.discriminatedUnion("role", [
   z.object({ role: z.literal("system"), content: z.string() }),
