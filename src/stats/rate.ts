@@ -1,9 +1,10 @@
 import { z } from "zod";
 import { sum } from "./sum.js";
 
-export const rateSchema = z.object({
-  hits: z.number(),
-  total: z.number(),
+export const countSchema = z.object({ hits: z.number(), total: z.number() });
+export type Count = z.infer<typeof countSchema>;
+
+export const rateSchema = countSchema.extend({
   /** Null when nothing was scored. */
   rate: z.number().nullable(),
   low: z.number(),
@@ -12,11 +13,6 @@ export const rateSchema = z.object({
 
 /** A share with its count and its 95% Wilson interval. */
 export type Rate = z.infer<typeof rateSchema>;
-
-export interface Count {
-  hits: number;
-  total: number;
-}
 
 const Z = 1.959963984540054;
 
@@ -61,7 +57,12 @@ export function pooledRate(trials: readonly Count[]): Rate {
 }
 
 /** "80% (8/10, 49–94%)", or "n/a" when nothing was scored. */
-export function formatRate({ hits, total, rate, low, high }: Rate): string {
-  if (rate === null) return "n/a";
+export function formatRate(share: Rate | null): string {
+  if (share?.rate == null) return "n/a";
+  const { hits, total, rate, low, high } = share;
   return `${Math.round(rate * 100)}% (${hits}/${total}, ${Math.round(low * 100)}–${Math.round(high * 100)}%)`;
+}
+
+export function countOf<Item>(items: readonly Item[], isHit: (item: Item) => boolean): Count {
+  return { hits: items.filter(isHit).length, total: items.length };
 }
