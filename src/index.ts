@@ -15,6 +15,7 @@ export {
   type CompactorOutput,
   named,
 } from "./compaction/compactor.js";
+export type { CompactorTool } from "./compaction/own-tools.js";
 export type { CompareOptions } from "./compare/compare.js";
 export { type AnthropicConversation, fromAnthropic, toAnthropic } from "./conversation/anthropic-format.js";
 export { type ChatMessage, fromOpenAIChat, toOpenAIChat } from "./conversation/chat-format.js";
@@ -46,8 +47,7 @@ export { type StrategiesOptions, strategies } from "./scenarios/strategies/scena
 export type { SentRequest } from "./serve/explain.js";
 export { type AgentOptions, agentCompactor } from "./subjects/agent/subject.js";
 export { type CommandOptions, commandCompactor } from "./subjects/command.js";
-export type { Gateway } from "./subjects/gateway.js";
-export { withOwnClient } from "./subjects/own-client.js";
+export { type Gateway, withOwnClient } from "./subjects/gateway.js";
 export type { SkippedFile } from "./transcripts/find.js";
 export {
   type LoggedCompaction,

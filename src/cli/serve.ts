@@ -2,6 +2,7 @@ import { type Command, InvalidArgumentError } from "commander";
 import { InputError } from "../errors.js";
 import { runSchema } from "../run/settings/run.js";
 import { parseVariables, readVariables } from "../run/settings/variables.js";
+import { withoutSecrets } from "../secrets/mask.js";
 import { createServeLog } from "../serve/log.js";
 import { serve } from "../serve/serve.js";
 import { safeText } from "../text/format.js";
@@ -39,7 +40,7 @@ async function run(options: { port: number; upstream?: string }): Promise<void> 
   const { port } = options;
   const upstream = options.upstream === undefined ? undefined : parseUpstream(options.upstream, port);
   const log = createServeLog(upstream !== undefined);
-  const print = (text: string): void => console.log(safeText(text));
+  const print = (text: string): void => console.log(safeText(withoutSecrets(text)));
   const variables = readVariables(process.cwd());
   const thinkingTokens = parseVariables(runSchema.pick({ SIM_THINKING: true }), variables).SIM_THINKING;
   const server = await serve({

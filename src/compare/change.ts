@@ -1,12 +1,14 @@
 import { isDeepStrictEqual } from "node:util";
 import { distinct } from "../group.js";
 import type { Evidence } from "../models/model.js";
+import { fellShort } from "../presentation/judge-folds.js";
 import type { Figure } from "../presentation/presentation.js";
 import { armsOf, type Presented } from "../presentation/view.js";
 import type { Comparison, Fact } from "../results/schema.js";
 import { lineDiff } from "../text/diff.js";
 import type { Rivals } from "./compare.js";
 import { costRise } from "./cost.js";
+import { type Example, examplesOf } from "./examples.js";
 import { changedFacts, pairProbes, whyUnpaired } from "./pairing.js";
 
 /** How one test's result differs between two runs. */
@@ -21,6 +23,7 @@ export interface Change {
   /** For compactors that stand side by side, whose one trial allows no test. */
   facts: { strategy: string; lost: Fact[]; gained: Fact[] }[];
   summaries: { label: string; diff: string }[];
+  examples: Example[];
 }
 
 /** The two results as rivals, if they have survival scores to test. The same words at another price are no new sample. */
@@ -30,7 +33,7 @@ export function rivalsOf(baseline: Presented, candidate: Presented): Rivals | un
   if (unscored || whyUnpaired(baseline, candidate)) return undefined;
   const [before, after] = [baseline, candidate].map((result) => [
     result.presentation.summaries,
-    armsOf(result).map(({ outcomes }) => outcomes),
+    armsOf(result).map(({ outcomes, trials }) => [outcomes, trials.map(({ folds }) => folds.map(fellShort))]),
   ]);
   return isDeepStrictEqual(before, after) ? undefined : { candidate, baseline };
 }
@@ -70,5 +73,6 @@ export function changeOf(before: Presented, after: Presented, survival: Comparis
     survival,
     facts: unpaired ? [] : factChanges(before, after),
     summaries: unpaired ? [] : summaryChanges(before, after),
+    examples: survival ? examplesOf(before, after) : [],
   };
 }

@@ -1,4 +1,5 @@
 import pMap from "p-map";
+import { createWorkspace, removeWorkspace } from "../agent/workspace.js";
 import { compactorName } from "../compaction/compactor.js";
 import type { Scale, ScaleSizes, ScenarioGenerator } from "../generators/generator.js";
 import { type Call, type Model, meterModel, type RequestOptions } from "../models/model.js";
@@ -60,6 +61,7 @@ export class Run implements ScenarioRun {
   readonly seed: number;
   readonly reasoning: ReasoningLevel;
   readonly simulated: boolean;
+  readonly beforeWorkspaces: boolean | undefined;
   readonly compactors = new Set<string>();
   readonly #summaryModel: string | undefined;
   readonly #notes = new Set<string>();
@@ -77,6 +79,7 @@ export class Run implements ScenarioRun {
     this.seed = options.seed ?? defaults.seed;
     this.reasoning = supportedLevel(options.model.profile, options.reasoning ?? defaults.reasoning);
     this.simulated = options.model.evidence === "simulated";
+    this.beforeWorkspaces = host.trials.beforeWorkspaces;
     this.#summaryModel = options.summaryModel ?? defaults.summaryModel;
   }
 
@@ -101,6 +104,8 @@ export class Run implements ScenarioRun {
   ): Promise<T | undefined> {
     if (this.#fault) return undefined;
     let spent = (): Spend[] => [];
+    const workspaces: string[] = [];
+    const workspace = (): string => workspaces[workspaces.push(createWorkspace()) - 1] as string;
     const metered = (trial: Trial): Promise<T> => {
       const { routesCalls, addsThinkingRoom } = this.generator;
       const roomy = (model: Model): Model => (addsThinkingRoom ? withThinkingRoom(model) : model);
@@ -111,7 +116,7 @@ export class Run implements ScenarioRun {
       });
       const [reader = trial.model, summariser = trial.summaryModel] = meters.map(({ model }) => model);
       spent = () => meters.map(({ calls, model }) => spendOf(calls, model));
-      const start = (): Promise<T> => body({ ...trial, model: reader, summaryModel: summariser });
+      const start = (): Promise<T> => body({ ...trial, model: reader, summaryModel: summariser, workspace });
       return routesCalls ? routedTo(reader, start) : start();
     };
     this.host.progress(name);
@@ -130,6 +135,7 @@ export class Run implements ScenarioRun {
       return undefined;
     } finally {
       this.#spends.push(...spent());
+      workspaces.forEach(removeWorkspace);
     }
   }
 
@@ -152,6 +158,7 @@ export class Run implements ScenarioRun {
       ...(this.#fault ? { verdict: "error" as const, reason: this.#fault.message } : { verdict, reason }),
       scale: this.scale,
       seed: this.seed,
+      readerReasoning: this.reasoning,
       ...(version > 1 && { generator: version }),
       spend: addSpend(this.#spends),
       notes: [...this.#notes].sort(),

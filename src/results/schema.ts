@@ -58,10 +58,18 @@ export const testFieldsSchema = z.object({
   file: z.string(),
   /** The eval declared this verdict. An expected failure stays `fail`. */
   expected: z.boolean(),
+  /** It only served as another result's baseline, so its own verdict does not bind the test. */
+  baseline: z.boolean().optional(),
+  /** The test's recording lacks a request. This is the command that records it again. */
+  rerecord: z.string().optional(),
   /** `setup` is how the model was served, in the words of whoever recorded it. */
   recording: z.object({ server: z.string(), recordedAt: z.string(), setup: z.string().optional() }).optional(),
   /** Of the test's calls, those that `RESUME=1` answered from saved trials. */
   resumedCalls: z.number().optional(),
+  /** Likewise, those that a new recording kept from the old one. */
+  keptCalls: z.number().optional(),
+  /** The test read a user's own logs, so the result may quote them. */
+  fromLogs: z.boolean().optional(),
   comparisons: z.array(comparisonSchema).optional(),
 });
 type TestFields = z.infer<typeof testFieldsSchema> & {

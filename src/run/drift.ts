@@ -3,7 +3,7 @@ import type { Masker } from "../trials/masks.js";
 import { correctedFields } from "../trials/measurement.js";
 
 /** Wording, and how the result was come by. */
-const NOT_FIGURES = ["evidence", "reason", "notes"];
+const NOT_FIGURES = ["evidence", "reason", "error", "notes"];
 
 type Difference = { path: string; before: unknown; after: unknown; corrected?: boolean };
 

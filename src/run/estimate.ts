@@ -28,7 +28,7 @@ interface EstimateRow {
 export interface Estimate {
   version: 1;
   rows: EstimateRow[];
-  /** Settings that can never give a verdict. */
+  /** Settings that can never give a verdict, and logs that would be sent. */
   warnings: string[];
   /** What the budget holds back for the thinking of one call. The last call needs that much to spare. */
   thinkingReserveUsd?: number;
@@ -70,7 +70,10 @@ export function estimateOf(entries: readonly Entry[], settings: EstimateSettings
     .filter(hasResult)
     .flatMap(({ scenario, warnings = [] }) => warnings.map((warning) => `Warning: ${scenario}: ${warning}`));
   const thinkingReserveUsd = Math.max(0, ...spending.map((entry) => thinkingReserveOf(entry, settings)));
-  return { version: 1, rows, thinkingReserveUsd, warnings: distinct(warnings).sort(byCodeUnit) };
+  const logs = spending.flatMap(({ fromLogs, scenario, model }) =>
+    fromLogs ? `Warning: ${scenario}: A live run sends the text of your logs to ${model}, with any secrets in it.` : [],
+  );
+  return { version: 1, rows, thinkingReserveUsd, warnings: distinct([...warnings, ...logs]).sort(byCodeUnit) };
 }
 
 export function totalUsd({ rows }: Estimate): number {

@@ -21,6 +21,12 @@ function isOwn(mode: Mode, provided: Provided): boolean {
   return mode.resume || (existsSync(path) && readFileSync(path, "utf8") === provided.runId);
 }
 
+/** Saved trials hold the text of a user's logs. A `STATE_DIR` that also holds other files must not hide those. */
+function hideFromGit(stateDir: string, folder: string): void {
+  const isOurs = readdirSync(stateDir).every((name) => /^(run(-\d+-of-\d+)?|cold-restart)$/.test(name));
+  writeFileSync(join(isOurs ? stateDir : folder, ".gitignore"), "*\n");
+}
+
 function runTag({ runId }: Provided): string {
   return runId.slice(0, 8);
 }
@@ -43,6 +49,7 @@ export function runStore(mode: Mode, provided: Provided, limits: Limits): RunSto
       for (const name of own ? [] : readdirSync(folder))
         if (name !== LOCK) rmSync(join(folder, name), { recursive: true, force: true });
       if (!own) writeFileSync(join(folder, OWNER), provided.runId);
+      hideFromGit(mode.stateDir, folder);
       const headroom = holdHeadroom(folder);
       return { headroom, budget: sharedBudget(new Ledger(join(folder, LEDGER), runTag(provided)), limits, headroom) };
     } catch (error) {

@@ -3,8 +3,9 @@ import { join } from "node:path";
 import { isSimulated, resolveProfile } from "../models/resolve.js";
 import type { BaseResult } from "../presentation/result.js";
 import type { Entry } from "../results/schema.js";
+import { plural } from "../text/format.js";
 import { type Fixture, readFixture, writeFixture } from "../trials/fixture.js";
-import { liveSource } from "../trials/live-source.js";
+import { type CallCounts, liveSource } from "../trials/live-source.js";
 import { MEASUREMENT_VERSION } from "../trials/measurement.js";
 import { replaySource } from "../trials/replay-source.js";
 import { simulatedSource } from "../trials/simulated-source.js";
@@ -12,7 +13,7 @@ import { DEFAULT_SEED, defaultScale, SYSTEM_CLOCK, type TrialDefaults, type Tria
 import type { Case, EvalTest } from "./cases.js";
 import { generatorFor } from "./generator.js";
 import { FIXTURES } from "./paths.js";
-import { rerecordAdvice } from "./rerecord.js";
+import { rerecordAdvice, rerecordCommand } from "./rerecord.js";
 import { runFolder } from "./run-folder.js";
 import { experimentOf } from "./settings/experiment.js";
 import type { Variables } from "./settings/variables.js";
@@ -29,8 +30,10 @@ export interface Session {
   previous: unknown[];
   /** On a replay, the same, and how they were measured. */
   stored?: Pick<Fixture, "results" | "measurement">;
-  /** On a live run, how many calls a resume answered from saved trials, and how many there were. */
-  calls?(): { resumed: number; all: number };
+  /** On a replay, the command that records the test again. */
+  rerecord?: string;
+  /** On a live run. */
+  calls?(): CallCounts;
   /** Called when the test has run to its end, whatever its verdict. Gives notes for the report. */
   complete(results: readonly BaseResult[]): Promise<string[]>;
 }
@@ -63,7 +66,8 @@ function defaultsFor(worker: Worker, { model }: Subject, seed = DEFAULT_SEED): T
 function replaySession(worker: Worker, subject: Subject): Session {
   const path = fixturePath(subject);
   const fixture = readFixture(join(worker.root, path));
-  const source = replaySource(fixture, path, rerecordAdvice(fixture, { ...subject, configFile: worker.configFile }));
+  const rerecord = rerecordCommand(fixture, { ...subject, configFile: worker.configFile });
+  const source = replaySource(fixture, path, rerecordAdvice(fixture, rerecord));
   const recorded: Variables = { ...fixture.settings, GENERATOR: String(fixture.generator.version) };
   const ignored = Object.entries(chosenExperiment(worker, subject)).filter(([name, value]) => recorded[name] !== value);
   return {
@@ -75,6 +79,7 @@ function replaySession(worker: Worker, subject: Subject): Session {
       ...(fixture.setup && { setup: fixture.setup }),
     },
     stored: fixture,
+    rerecord,
     previous: [],
     complete: async () => [
       ...ignored.map(
@@ -111,6 +116,7 @@ async function liveSession(worker: Worker, subject: Subject): Promise<Session> {
     clock: SYSTEM_CLOCK,
     checkpoints: join(runFolder(mode, worker), subject.stem),
     resume: mode.resume,
+    replaced: mode.record && !mode.fresh ? old : undefined,
     save: worker.save,
   });
   return {
@@ -121,7 +127,9 @@ async function liveSession(worker: Worker, subject: Subject): Promise<Session> {
     async complete(results) {
       const fixture = mode.record ? source.fixture([...results]) : undefined;
       if (fixture) await worker.save(() => writeFixture(path, fixture));
-      return [];
+      const { kept, all } = source.calls();
+      const note = `${fixturePath(subject)} keeps ${kept} of its ${plural(all, "call")} from the old recording, because their trials still replay. FRESH=1 records everything again.`;
+      return kept > 0 ? [note] : [];
     },
   };
 }

@@ -10,12 +10,12 @@ const CORRECTIONS: readonly Correction[] = [
   {
     version: 2,
     beside: "tokensBefore",
-    fields: ["tokensAfter", "rewriteTokens", "rewriteUsd", "costUsd", "outcome", "error", "target"],
+    fields: ["tokensAfter", "rewriteTokens", "rewriteUsd", "costUsd", "outcome", "error", "target", "droppedPrompt"],
   },
   { version: 2, beside: "folds", fields: ["bill", "overflowAt"] },
   { version: 2, beside: "strategy", fields: ["summaryTokens"] },
   { version: 2, beside: "usage", fields: ["costUsd"] },
-  { version: 2, beside: "summarised", fields: ["needed"] },
+  { version: 2, beside: "needed", fields: ["needed", "summarised"] },
   { version: 2, beside: "cuts", fields: ["ceiling", "present"] },
   { version: 2, beside: "probe", fields: ["death"] },
 ];

@@ -18,6 +18,7 @@ import { type Mode, modeOf } from "../run/settings/mode.js";
 import { runSchema } from "../run/settings/run.js";
 import { readVariables, type Variables } from "../run/settings/variables.js";
 import { unusedFixtures } from "../run/stored-fixtures.js";
+import { withoutSecrets } from "../secrets/mask.js";
 import { FOR_LIVE_RUN, refusalOf } from "./budget-gate.js";
 import { endWithParent } from "./end-with-parent.js";
 
@@ -93,10 +94,10 @@ export class FoldcheckReporter implements Reporter {
     );
     const results = [
       ...metas.flatMap(({ entries }) => entries),
-      ...evals.flatMap((module) => this.#unreported(module)),
+      ...withoutSecrets(evals.flatMap((module) => this.#unreported(module))),
     ];
     if (results.length === 0) return;
-    const { reportDir: dir, dryRun } = this.#mode;
+    const { reportDir: dir, dryRun, quoteLogs } = this.#mode;
     if (dryRun) {
       const reasoning = experimentSchema.safeParse(this.#variables).data?.REASONING;
       const estimate = estimateOf(results, { config: evals[0] && providedTo(evals[0].project)?.config, reasoning });
@@ -109,7 +110,11 @@ export class FoldcheckReporter implements Reporter {
     const report: Report = { version: REPORT_VERSION, results, notes, spending: this.#spending(evals, metas) };
     const tables = this.#mode.tables ?? new Set(results.map(({ file }) => file)).size === 1;
     try {
-      const layout = await writeReport(report, { dir, stepSummaryPath: this.#variables.GITHUB_STEP_SUMMARY });
+      const layout = await writeReport(report, {
+        dir,
+        stepSummaryPath: this.#variables.GITHUB_STEP_SUMMARY,
+        quoteLogs,
+      });
       const more = tables ? "" : " TABLES=1 prints every table.";
       const page = fromRoot(process.cwd(), join(dir, "report.html"));
       this.#print(`${renderTerminal(layout, { tables })}Report: ${page}, with .md and .json beside it.${more}\n`);

@@ -26,6 +26,6 @@ test.each([v2, v3])("under generator $version, a value that stood only in reason
     wording: generator.summaries,
   });
   const needed = ["oldThought", "saidAloud", "tailThought"].map((value) => ({ value }));
-  expect(fatesOf({ history, needed }, fold)).toEqual([{ value: "saidAloud", fate: "shown" }]);
+  expect(await fatesOf({ history, needed }, fold)).toEqual([{ value: "saidAloud", fate: "shown" }]);
   expect(JSON.stringify(fold.shown).includes("oldThought")).toBe(generator === v2);
 });
