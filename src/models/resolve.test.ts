@@ -51,7 +51,7 @@ test("a suffix picks the API, and with it DeepSeek's path", () => {
 
 test("a reasoning level that the model lacks becomes the next one up", () => {
   const levels = ["off", "minimal", "medium", "max"].map((level) =>
-    supportedLevel(resolveProfile("openai/gpt-6.1-terra"), level),
+    supportedLevel(resolveProfile("openai/gpt-5.5"), level),
   );
   expect(levels).toEqual(["off", "low", "medium", "xhigh"]);
 });

@@ -1,5 +1,5 @@
 import type { Fixture } from "../trials/fixture.js";
-import type { Masker } from "../trials/masks.js";
+import { type Masker, replayMasker } from "../trials/masks.js";
 import { correctedFields } from "../trials/measurement.js";
 
 /** Wording, and how the result was come by. */
@@ -29,7 +29,7 @@ function differences(before: unknown, after: unknown, path: string, measurement:
 export function figureDrift(
   stored: Pick<Fixture, "results" | "measurement">,
   replayed: unknown,
-  mask: Masker = (text) => text,
+  mask: Masker = replayMasker(),
 ): string | undefined {
   const found = differences(stored.results, replayed, "results", stored.measurement).filter(
     ({ before, after }) => typeof before !== "string" || typeof after !== "string" || mask(before) !== mask(after),

@@ -12,7 +12,7 @@ import { runStore } from "./run-folder.js";
 const SONNET = "anthropic/claude-sonnet-5-5";
 const gateway = (more) => ({
   providers: { gw: { defaults: { api: "messages" }, ...more } },
-  models: { "gw/smart": { serves: SONNET } },
+  models: { "gw/smart": { serves: SONNET, thinkingRoom: 0 } },
 });
 const at = ({ url }) => ({
   LIVE: "1",

@@ -5,7 +5,7 @@ import type { Presented } from "../presentation/view.js";
 import { withoutSecrets } from "../secrets/mask.js";
 import { lineDiff } from "../text/diff.js";
 import { markdownCode, safeText } from "../text/format.js";
-import type { Masker } from "../trials/masks.js";
+import { type Masker, replayMasker } from "../trials/masks.js";
 import { SNAPSHOTS } from "./paths.js";
 
 function render(result: Presented): string {
@@ -28,7 +28,12 @@ export function writeSnapshot(root: string, path: string, result: Presented, mas
 }
 
 /** Says how the result's summaries differ from the stored ones, if they do. */
-export function snapshotDifference(root: string, path: string, result: Presented, mask: Masker): string | undefined {
+export function snapshotDifference(
+  root: string,
+  path: string,
+  result: Presented,
+  mask: Masker = replayMasker(),
+): string | undefined {
   const update = "Run `vitest run -u` to write it from the fixture.";
   if (!existsSync(join(root, path))) return `The summary snapshot ${path} is missing. ${update}`;
   // The stored one is masked too, since the first releases wrote it as it was.

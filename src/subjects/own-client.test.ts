@@ -147,7 +147,7 @@ test("a chunked request, which has no length, is answered", async () => {
 test.for([
   ["a request over the limit", (to) => openai(to).responses.create({ input: "x".repeat(2 ** 25) }), "32 MiB"],
   ["another key", (to) => CLIENTS.chat({ ...to, apiKey: "other" }), "401"],
-  ["another route", (to) => openai(to).models.list(), "It serves POST"],
+  ["another route", (to) => openai(to).files.list(), "It serves POST"],
   [
     "a malformed body",
     (to) => openai(to).chat.completions.create({ model: to.model }),
