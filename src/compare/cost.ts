@@ -3,7 +3,7 @@ import { formatPercent } from "../text/format.js";
 import type { Judgement } from "../verdict.js";
 
 /** Smaller rises come from the tokens of a nonce. */
-const NOISE = 0.001;
+export const NOISE = 0.001;
 
 interface PairedCost {
   figure: Figure;

@@ -1,4 +1,4 @@
-import { groupBy } from "../group.js";
+import { distinct, groupBy } from "../group.js";
 import type { ScoredArm } from "../presentation/presentation.js";
 import { armsOf, type Presented } from "../presentation/view.js";
 import { lineDiff } from "../text/diff.js";
@@ -15,14 +15,14 @@ export interface Example {
   wanted: string | null;
   /** Null where no reader was asked. */
   answer: string | null;
-  /** A few changed lines of that trial's last summary, marked "-" and "+". Empty for a simulated summary. */
+  /** A few changed lines of that trial's summaries, marked "-" and "+". Empty for a simulated summary. */
   lines: string[];
 }
 
 /** The first lines that a diff removes and adds. Those that hold one of `values` come first. */
 export function changedLines(diff: string, values: readonly string[] = []): string[] {
   const tells = (line: string): number => Number(values.some((value) => line.includes(value)));
-  const lines = diff.split("\n").toSorted((a, b) => tells(b) - tells(a));
+  const lines = distinct(diff.split("\n")).sort((a, b) => tells(b) - tells(a));
   return ["-", "+"].flatMap((mark) =>
     lines.filter((line) => line.startsWith(mark) && line.slice(1).trim() !== "").slice(0, LINES_EACH_WAY),
   );
@@ -59,9 +59,7 @@ export function examplesOf(before: Presented, after: Presented): Example[] {
   return ranked.slice(0, MOST_EXAMPLES).map(({ loss: { candidate, arms } }) => {
     const { trial, question, accept, compacted } = candidate;
     const [old = "", current = ""] = arms.map(({ trials }) =>
-      (trials.find((one) => one.trial === trial)?.folds ?? [])
-        .flatMap((row, _, rows) => (row.fold === rows.at(-1)?.fold ? row.summary : []))
-        .join("\n"),
+      trials.flatMap((one) => (one.trial === trial ? one.folds.map(({ summary }) => summary) : [])).join("\n"),
     );
     return {
       class: candidate.class,

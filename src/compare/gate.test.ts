@@ -12,7 +12,7 @@ test.each([
   [{ verdict: "fail" }, { verdict: "error" }, "fail", "is now error"],
   [{ verdict: "fail" }, { verdict: "fail" }, "inconclusive", "is still fail"],
   [{}, known, "inconclusive", "is now fail (expected)"],
-  [{ verdict: "fail" }, {}, "pass", "The test's verdict is no worse."],
+  [{ verdict: "fail" }, {}, "pass", "The test's own verdict held."],
 ])("a test that goes from %j to %j is judged %s", (before, after, verdict, reason) => {
   expect(gate([bare(before)], [bare(after)]).results).toMatchObject([
     { verdict, reason: expect.stringContaining(reason) },

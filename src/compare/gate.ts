@@ -141,7 +141,9 @@ export function gateReports(oldReport: Report, newReport: Report, options: GateO
   const pairs = current.map((after) => {
     const before = matches.get(after);
     const same = before !== undefined && measureTheSame(before, after);
-    const measured = before && !same && hasResult(before) && hasResult(after) ? ([before, after] as const) : undefined;
+    // A run that broke has only part of its figures.
+    const differs = before && !same && after.verdict !== "error";
+    const measured = differs && hasResult(before) && hasResult(after) ? ([before, after] as const) : undefined;
     return { before, after, same, measured, rivals: measured && rivalsOf(...measured) };
   });
   const tested = pairs.flatMap(({ rivals }) => rivals ?? []);

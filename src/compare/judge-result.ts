@@ -72,5 +72,5 @@ export function judgeResult(pair: Pair, isCostOnly: boolean): Judgement {
   if (survival && !isCostOnly)
     return { verdict: survival.verdict === "pass" ? "pass" : "inconclusive", reason: survival.reason };
   const untested = change && judgeUntested(before, after, change, isCostOnly);
-  return untested ?? { verdict: "pass", reason: "The test's verdict is no worse." };
+  return untested ?? { verdict: "pass", reason: "The test's own verdict held." };
 }

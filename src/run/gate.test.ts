@@ -150,6 +150,7 @@ test("a recording that is out of date or gone needs recording, and fails the gat
   expect(renderComment(stale)).toMatch(
     /^## foldcheck: needs recording\n.*\nLIVE=1 RECORD=1 MODELS=local\/oracle npx vitest/s,
   );
+  expect(renderComment(stale)).not.toContain("figures that changed");
   rmSync(join(mine.root, "fixtures"), { recursive: true });
   const once = reportOf(old.results[0]);
   const gone = await resultsOf(simulated(foldCost, summariser(), { gens: 1 }), mine);

@@ -1,6 +1,6 @@
 import type { Change } from "../../compare/change.js";
 import { gainOf } from "../../compare/compare.js";
-import { describeRise } from "../../compare/cost.js";
+import { describeRise, NOISE } from "../../compare/cost.js";
 import { changedLines, type Example } from "../../compare/examples.js";
 import type { Gate, GatedResult } from "../../compare/gate.js";
 import { distinct } from "../../group.js";
@@ -49,11 +49,16 @@ function figureText(figure: Figure | null): string {
   return figure.rate ? `${figure.rate.hits} of ${figure.rate.total}` : FORMATS[figure.unit](figure.value);
 }
 
+function hasMoved({ before, after }: Change["figures"][number]): boolean {
+  const isNoise = before?.value && after?.value && !after.rate && Math.abs(after.value / before.value - 1) < NOISE;
+  return !isNoise && figureText(before) !== figureText(after);
+}
+
 /** Where not all fit, rates and whole bills go before their parts. */
 function figureTable(results: readonly GatedResult[]): Block[] {
   const changed = results.flatMap((result) =>
     (result.change && !result.change.unpaired ? result.change.figures : [])
-      .filter(({ before, after }) => figureText(before) !== figureText(after))
+      .filter(hasMoved)
       .map((figure) => ({ result, ...figure })),
   );
   const weight = ({ after }: Change["figures"][number]): number => Number(Boolean(after?.rate || after?.bill));
