@@ -33,7 +33,10 @@ export function rivalsOf(baseline: Presented, candidate: Presented): Rivals | un
   if (unscored || whyUnpaired(baseline, candidate)) return undefined;
   const [before, after] = [baseline, candidate].map((result) => [
     result.presentation.summaries,
-    armsOf(result).map(({ outcomes, trials }) => [outcomes, trials.map(({ folds }) => folds.map(fellShort))]),
+    armsOf(result).map(({ outcomes, trials }) => [
+      outcomes.map(({ death, ...answered }) => answered),
+      trials.map(({ folds }) => folds.map(fellShort)),
+    ]),
   ]);
   return isDeepStrictEqual(before, after) ? undefined : { candidate, baseline };
 }

@@ -129,3 +129,13 @@ test("probes that share a masked name are paired in their order", () => {
     gained: [],
   });
 });
+
+test("the same answers with another cause of loss and another price are no worse, even without a verdict", () => {
+  const result = (cause, costUsd) =>
+    survival(
+      outcomesOf(["kl"]).map((one) => ({ ...one, death: { cause, fold: 1 } })),
+      { verdict: "inconclusive" },
+      { costUsd },
+    );
+  expect(gate([result("dropped", 1)], [result("unused", 2)])).toMatchObject({ verdict: "pass", costRise: 1 });
+});

@@ -38,8 +38,9 @@ function judgeUntested(before: Entry, after: Entry, change: Change, isCostOnly: 
   const losers = change.facts.filter(({ lost }) => lost.length > 0).map(({ strategy }) => strategy);
   if (losers.length > 0)
     return open(`Facts were lost by ${losers.join(", ")}, and one trial cannot tell whether that is chance.`);
-  if (isCostOnly) return undefined;
-  if (armNames(before).length > 0 && !scoresFacts(after))
+  // A real model that gave the same answers to the same summaries leaves only the cost to judge.
+  if (isCostOnly || scoresFacts(after)) return undefined;
+  if (armNames(before).length > 0)
     return open("The result changed, and no fact was scored. Record a real model to see what the change forgets.");
   return after.verdict === "inconclusive"
     ? open(`The result changed, and the test has no verdict on it: ${after.reason}`)
