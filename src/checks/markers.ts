@@ -1,6 +1,5 @@
 import { fullTextOf, type Message, partsOf } from "../conversation/message.js";
-import type { Call } from "../models/model.js";
-import { answered } from "../subjects/answered.js";
+import { answered, type Call } from "../models/model.js";
 
 // Two kinds of marker are planted. Every line has a ref, which shows whether the summariser saw it. A few messages
 // also have a fact, which the summariser repeats: refs are too many to fit in a summary. Each marker stands twice,
@@ -45,7 +44,7 @@ export function summarised(calls: readonly Call[]): Message[] {
   return calls.flatMap((call) => (answered(call) ? call.request.messages : []));
 }
 
-export function listMarkers(markers: readonly string[]): string {
-  const more = markers.length > 3 ? ` and ${markers.length - 3} more` : "";
-  return markers.slice(0, 3).join(", ") + more;
+export function listMarkers(markers: readonly string[], most = 3): string {
+  const more = markers.length > most ? ` and ${markers.length - most} more` : "";
+  return markers.slice(0, most).join(", ") + more;
 }

@@ -5,7 +5,7 @@ import { countText } from "../conversation/tokens.js";
 import { ModelError } from "../models/model-error.js";
 import { scriptedModel } from "../models/scripted.testkit.js";
 import { simulatedModel } from "../simulator/model.js";
-import { BUILT_IN_NAMES, builtInCompactor, worksOn } from "./built-in.js";
+import { builtInCompactor, DEFAULT_NAMES, worksOn } from "./built-in.js";
 import { fold } from "./fold.js";
 import { pruneToolResults } from "./prune.js";
 import { render, slice } from "./slices.js";
@@ -34,17 +34,14 @@ const input = (messages, model = scriptedModel(() => "summary")) => ({
 
 describe("pruning", () => {
   const options = { window: 2000, recentKeep: 2 };
+  const changed = (before, after) => after.filter((message, index) => message !== before[index]).length;
 
   test("replaces large old results, names the tool and size, removes no message and is idempotent", async () => {
     const messages = history(3);
     const pruned = await pruneToolResults(messages, { ...options, minBytes: 10 });
-    expect(pruned).toMatchObject({ resultsPruned: 3, messages: { length: messages.length } });
-    expect(pruned.messages[3].content).toMatch(/read_file result, 1750 bytes.*again/);
-    expect(await pruneToolResults(pruned.messages, { ...options, minBytes: 10 })).toEqual({
-      messages: pruned.messages,
-      resultsPruned: 0,
-      bytesSaved: 0,
-    });
+    expect([changed(messages, pruned), pruned.length]).toEqual([3, messages.length]);
+    expect(pruned[3].content).toMatch(/read_file result, 1750 bytes.*again/);
+    expect(changed(pruned, await pruneToolResults(pruned, { ...options, minBytes: 10 }))).toBe(0);
   });
 
   test("starts at 1,024 bytes, not characters, and can keep failures", async () => {
@@ -57,7 +54,7 @@ describe("pruning", () => {
       user("b"),
     ];
     const count = async (more) =>
-      (await pruneToolResults(messages, { ...options, tailTokens: 0, ...more })).resultsPruned;
+      changed(messages, await pruneToolResults(messages, { ...options, tailTokens: 0, ...more }));
     expect([await count(), await count({ keepFailed: false })]).toEqual([1, 2]);
   });
 
@@ -115,7 +112,7 @@ test("a summariser carries a failed call and the request in hand past the summar
 describe.each(["sim/anthropic", "sim/openai", "sim/deepseek"])("on %s", (id) => {
   const tools = [{ name: "read_file", description: "Read.", parameters: { type: "object", properties: {} } }];
 
-  test.each(BUILT_IN_NAMES.filter((name) => worksOn(name, simulatedModel(id).model.profile)))(
+  test.each(DEFAULT_NAMES.filter((name) => worksOn(name, simulatedModel(id).model.profile)))(
     "%s leaves a context with the model's own reasoning that it accepts",
     async (name) => {
       const { model } = simulatedModel(id);

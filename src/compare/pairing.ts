@@ -1,6 +1,6 @@
 import { groupBy } from "../group.js";
 import type { Presented } from "../presentation/view.js";
-import { atLastFold, isFair, isScored, type ProbeOutcome } from "../probes/outcome.js";
+import { atLastFold, isFair, isRetained, isScored, type ProbeOutcome } from "../probes/outcome.js";
 import type { Fact } from "../results/schema.js";
 
 /** Why two results did not see the same conversations through the same reader, if they did not. */
@@ -57,8 +57,8 @@ export function pairInventions(candidate: readonly ProbeOutcome[], baseline: rea
 }
 
 /** Whether the answer was right: a fact that was retained, or nothing invented. */
-export function isKept({ status }: ProbeOutcome): boolean {
-  return status === "retained" || status === "not-invented";
+export function isKept(outcome: ProbeOutcome): boolean {
+  return isRetained(outcome) || outcome.status === "not-invented";
 }
 
 export function isDecided(outcome: ProbeOutcome): boolean {

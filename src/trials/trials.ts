@@ -1,10 +1,11 @@
 import { createHash, randomInt } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
+import { z } from "zod";
 import { InputError } from "../errors.js";
-import type { Scale, ScenarioGenerator } from "../generators/generator.js";
+import { SCALES, type Scale, type ScenarioGenerator } from "../generators/generator.js";
 import type { Clock, Model } from "../models/model.js";
 import type { ModelError } from "../models/model-error.js";
-import type { ReasoningLevel } from "../models/profile.js";
+import { REASONING_LEVELS } from "../models/profile.js";
 import type { Mask } from "./masks.js";
 
 /** All that one trial takes from the world. A recording keeps it, and a replay gives it back. */
@@ -18,6 +19,8 @@ export interface Trial {
   remember<T>(label: string, produce: () => T | Promise<T>): Promise<T>;
   /** Empties a local server's cache. False where that cannot be done. */
   evictCache(): Promise<boolean>;
+  /** @internal Makes an empty folder, which is removed when the trial ends. */
+  workspace?(): string;
 }
 
 export interface TrialOptions {
@@ -29,13 +32,15 @@ export interface TrialOptions {
   masks?: readonly Mask[];
 }
 
+export const trialDefaultsSchema = z.object({
+  scale: z.enum(SCALES),
+  seed: z.number(),
+  reasoning: z.enum(REASONING_LEVELS),
+  summaryModel: z.string().optional(),
+});
+
 /** For the options that a scenario is not given. */
-export interface TrialDefaults {
-  scale: Scale;
-  seed: number;
-  reasoning: ReasoningLevel;
-  summaryModel?: string;
-}
+export type TrialDefaults = z.infer<typeof trialDefaultsSchema>;
 
 /** Where one test's trials run: live, from a fixture or on the simulator. */
 export interface Trials {
@@ -45,6 +50,8 @@ export interface Trials {
   concurrency: number;
   /** The simulator is standing in for a live run, to price it, so no call may be left out. */
   estimating?: boolean;
+  /** The fixture was recorded before a compactor could store things for the reader. */
+  beforeWorkspaces?: boolean;
   /** `name` keys the trial in its fixture. */
   run<T>(name: string, body: (trial: Trial) => Promise<T>, options?: TrialOptions): Promise<T>;
   /** The first fault or fixture miss of any trial, swallowed or not. */
