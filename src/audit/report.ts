@@ -76,7 +76,7 @@ export async function auditPaths(
   };
   for await (const { path, log } of readLogs(
     { found, skipped },
-    { onBytes, keepText: (losses || whatIf) && "if-it-fits" },
+    { onBytes, keepText: (losses || whatIf) && "if-it-fits", exactContext: true },
   )) {
     if (found.length > 1) billedOnce.mark(log);
     const file: AuditedFile = auditLog(path, log);

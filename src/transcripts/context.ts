@@ -7,7 +7,13 @@ export function pruned(entry: Said): Said {
   return { ...entry, chars: PRUNED.length, message };
 }
 
-/** What the model would be sent after these entries, with their compactions and prunes applied. */
+/** The messages with the edits among `entries` applied. The last edit of a message wins. */
+export function withEdits(messages: readonly Said[], entries: readonly LogEntry[]): Said[] {
+  const edits = new Map(entries.flatMap((entry) => (entry.kind === "edit" ? [[entry.target, entry] as const] : [])));
+  return messages.flatMap((message) => (edits.has(message) ? (edits.get(message)?.replacement ?? []) : message));
+}
+
+/** What the model would be sent after these entries, with their compactions, prunes and edits applied. */
 export function contextAfter(entries: readonly LogEntry[]): Said[] {
   const start = entries.findLastIndex((entry) => entry.kind === "compaction");
   const compaction = entries[start];
@@ -23,7 +29,7 @@ export function contextAfter(entries: readonly LogEntry[]): Said[] {
     .filter(isSaid);
   const kept = compaction?.kind === "compaction" ? systemPrompt.concat(compaction.context) : [];
   const cleared = new Set(later.flatMap((entry) => (entry.kind === "prune" ? entry.callIds : [])));
-  return kept
-    .concat(later.filter(isSaid))
-    .map((entry) => (entry.kind === "result" && cleared.has(entry.callId) ? pruned(entry) : entry));
+  return withEdits(kept.concat(later.filter(isSaid)), later).map((entry) =>
+    entry.kind === "result" && cleared.has(entry.callId) ? pruned(entry) : entry,
+  );
 }

@@ -77,16 +77,18 @@ function scaleOfGrowth(entries: readonly LogEntry[], turn: number, counted: numb
  */
 export async function loadConversation(
   pathOrSample: string,
-  options: { history?: "largest-context" | "whole" } = {},
+  { history, exactContext }: { history?: "largest-context" | "whole"; exactContext?: boolean } = {},
 ): Promise<Conversation> {
   const { path, sample } = locate(pathOrSample);
-  const { entries, warnings, unknownEntries } = await readLog(path, { keepText: true });
+  const { entries, warnings, unknownEntries } = await readLog(path, { keepText: true, exactContext });
   for (const [type, count] of Object.entries(unknownEntries)) {
     warnings.push(`entries of the unknown type ${JSON.stringify(type)} are left out: ${count}`);
   }
   const largest = largestRequest(entries);
   const sent = sentAt(entries, largest);
-  const chosen = entries.some(isFold) && options.history !== "whole" ? sent : repaired(entries.filter(isSaid));
+  const whole = history === "whole";
+  const chosen =
+    entries.some(isFold) && !whole ? sent : repaired(whole ? entries.filter(isSaid) : contextAfter(entries));
   if (chosen.messages.every((message) => message.role === "system")) {
     throw new InputError(`${path}: the transcript holds no conversation.`);
   }

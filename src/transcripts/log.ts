@@ -29,6 +29,8 @@ interface Shown {
 /** A `prompt` is the user opening a turn. An `injected` message has the same role, but the agent put it there. */
 export interface Input extends Shown {
   kind: "system" | "prompt" | "injected";
+  /** It is a file or other earlier content that the agent attached. */
+  attached?: boolean;
 }
 
 export interface Result extends Shown {
@@ -67,6 +69,10 @@ export interface Compaction {
   context: Said[];
   /** The summarising call, which few logs record. */
   request?: Request;
+  /** The user asked for it. Missing where the log does not say. */
+  manual?: boolean | undefined;
+  /** How long the agent stood still for it. */
+  waitSeconds?: number | undefined;
 }
 
 export interface Prune {
@@ -76,7 +82,15 @@ export interface Prune {
   savedTokens: number | undefined;
 }
 
-export type LogEntry = Said | Compaction | Prune;
+/** From here on, the model is sent `replacement` in place of an earlier message, or nothing. */
+export interface ContextEdit {
+  kind: "edit";
+  line: number;
+  target: Said;
+  replacement: Said | undefined;
+}
+
+export type LogEntry = Said | Compaction | Prune | ContextEdit;
 
 /** The ids of the sub-agents that a file started, and of those whose own log it is. */
 export interface SubAgents {
@@ -94,6 +108,10 @@ export interface History {
   /** The whole bill, where the log has one and no usage. */
   costUsd?: number;
   subAgents?: SubAgents;
+  /** The file is a sub-agent's own. */
+  isSubAgent?: boolean;
+  /** The agent's name for the provider of the last turn, which some of its settings are keyed by. */
+  provider?: string | undefined;
 }
 
 export interface Log extends History {

@@ -15,6 +15,11 @@ const MOST_LINES_BEFORE_FORMAT = 1000;
 export interface ReadOptions {
   /** Keep each message's text. Without it, memory does not grow with the length of the messages. */
   keepText?: boolean | "if-it-fits";
+  /**
+   * Follow all that the log shows of the context: what a compaction kept or attached, edits and rollbacks. It is an
+   * option because fixtures of generators 1 and 2 hold requests that were built without these.
+   */
+  exactContext?: boolean;
   /** Called with the size of each piece that has been read. */
   onBytes?: (bytes: number) => void;
 }
@@ -26,12 +31,13 @@ function unknownFormat([damage]: readonly string[]): InputError {
   );
 }
 
-async function readRecords(path: string, { keepText: wanted = false, onBytes }: ReadOptions): Promise<Log> {
+async function readRecords(path: string, options: ReadOptions): Promise<Log> {
+  const { keepText: wanted = false, exactContext, onBytes } = options;
   const { size } = await stat(path);
   const keepText = wanted === "if-it-fits" ? size <= LIMITS.conversationBytes : wanted;
   const limit = keepText ? LIMITS.conversationBytes : LIMITS.fileBytes;
   if (size > limit) throw new InputError(overLimit("the file", limit));
-  const reading = new Reading(keepText);
+  const reading = new Reading(keepText, exactContext);
   let reader: FormatReader | undefined;
   let unplaced = 0;
   const waiting: (() => void)[] = [];

@@ -68,7 +68,10 @@ export class Reading {
   private lastModel = "unknown";
   private unlistedDamage = 0;
 
-  constructor(private readonly keepText: boolean) {}
+  constructor(
+    private readonly keepText: boolean,
+    readonly exactContext = false,
+  ) {}
 
   input(kind: Input["kind"], line: number, content: string): Input {
     const role = kind === "system" ? "system" : "user";

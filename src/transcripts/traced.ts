@@ -74,7 +74,7 @@ export async function* readTranscripts(
   const report = (): void => {
     for (const file of listing.skipped.splice(0)) onSkip(file);
   };
-  for await (const { path, log } of readLogs(listing, { keepText: true })) {
+  for await (const { path, log } of readLogs(listing, { keepText: true, exactContext: true })) {
     report();
     yield traceLog(path, log);
   }

@@ -11,7 +11,7 @@ export interface Item {
   calls: (MinedCall & { line: number })[];
   /** For a result, the call that it answers. */
   answers: MinedCall | undefined;
-  /** For a result that the log pruned, the place among the items from which it was gone. */
+  /** For a message that the log pruned or replaced, the place among the items from which it was gone. */
   clearedAt?: number;
 }
 
@@ -60,6 +60,9 @@ export function layOut(entries: readonly LogEntry[]): { items: Item[]; stretches
       stretch.resumed = items.length;
     } else if (entry.kind === "prune") {
       for (const item of entry.callIds.flatMap((id) => results.get(id) ?? [])) item.clearedAt ??= items.length;
+    } else if (entry.kind === "edit") {
+      const edited = items.findLast((item) => item.entry === entry.target);
+      if (edited) edited.clearedAt ??= items.length;
     } else if (isSaid(entry)) {
       if (entry.kind === "turn" && !entry.unfinished) {
         turn++;

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { isObject, type JsonObject } from "../../conversation/message.js";
 import { assistantParts, contentSchema, joinText, textContentSchema, userContent } from "../blocks.js";
-import { type Compaction, type History, isSaid, type LogEntry, type LoggedTurn } from "../log.js";
+import type { History, LogEntry, LoggedTurn } from "../log.js";
 import {
   type Format,
   type FormatReader,
@@ -12,6 +12,7 @@ import {
   tokensSchema,
 } from "../reading.js";
 import { ClaudeBill } from "./claude-bill.js";
+import { attachedText, ClaudeCompaction } from "./claude-compaction.js";
 import { ClaudeThread, type LineEntries } from "./claude-thread.js";
 
 const userSchema = z.object({
@@ -19,9 +20,6 @@ const userSchema = z.object({
   origin: z.object({ kind: textSchema }).nullish(),
 });
 const pruneSchema = z.object({ tokensSaved: tokensSchema, compactedToolIds: z.array(z.string()).nullish() }).nullish();
-const compactSchema = z
-  .object({ preservedSegment: z.object({ headUuid: z.string(), tailUuid: z.string() }).nullish() })
-  .nullish();
 const attachmentSchema = z.object({ type: textSchema });
 const queuedSchema = z.object({ prompt: textContentSchema });
 
@@ -44,9 +42,10 @@ class ClaudeCodeReader implements FormatReader {
   private readonly side = new ClaudeThread();
   private readonly bill: ClaudeBill;
   private readonly subAgents = { started: new Set<string>(), logged: new Set<string>() };
-  private compaction: Compaction | undefined;
-  /** The first and last line of what a compaction kept. */
-  private readonly preserved = new Map<LogEntry, { head: number; tail: number }>();
+  private readonly compactions = new Map<LogEntry, ClaudeCompaction>();
+  private compaction: ClaudeCompaction | undefined;
+  /** The thread that has had no turn since the latest compaction, so that an attachment is that compaction's. */
+  private attachingIn: ClaudeThread | undefined;
 
   constructor(private readonly reading: Reading) {
     reading.marksPrunes = true;
@@ -63,6 +62,9 @@ class ClaudeCodeReader implements FormatReader {
     thread.changes.set("version-changed", "version", record.version);
     thread.changes.set("mode-changed", "permission mode", record.permissionMode);
     const value = this.read(record, line, thread);
+    if (record.type === "assistant" && this.attachingIn === thread) this.attachingIn = undefined;
+    if (record.type === "assistant" || record.type === "user" || record.type === "progress")
+      thread.lastTime = record.timestamp;
     if (!value) return;
     thread.leaf = linked ?? this.link(record, thread, id);
     thread.tree.values[thread.leaf] = value;
@@ -72,14 +74,15 @@ class ClaudeCodeReader implements FormatReader {
   finish(): History {
     // Newer versions give each sub-agent a file of its own, in which it is the conversation.
     const entries = (this.main.leaf === -1 ? this.side : this.main).activeEntries();
-    entries.forEach((entry, index) => {
-      const segment = this.preserved.get(entry);
-      if (!segment || entry.kind !== "compaction") return;
-      const start = entries.findLastIndex((said, at) => at < index && isSaid(said) && said.line < segment.head) + 1;
-      const kept = entries.slice(start, index).filter(isSaid);
-      entry.context = entry.summary.concat(kept.filter(({ line }) => line <= segment.tail));
-    });
-    return { format: "claude-code", entries, requests: this.bill.requests, subAgents: this.subAgents };
+    for (const [index, entry] of entries.entries()) this.compactions.get(entry)?.complete(entries, index);
+    const { subAgents } = this;
+    return {
+      format: "claude-code",
+      entries,
+      requests: this.bill.requests,
+      subAgents,
+      isSubAgent: this.main.leaf === -1,
+    };
   }
 
   private link(
@@ -110,13 +113,8 @@ class ClaudeCodeReader implements FormatReader {
       case "progress":
         this.bill.progress(record.data, line);
         return undefined;
-      case "attachment": {
-        const { type } = parseEntry(attachmentSchema, record.attachment);
-        if (type === "deferred_tools_delta") thread.changes.note("tools-changed");
-        if (type !== "queued_command") return undefined;
-        // Typed while a turn was running, and slipped into that turn.
-        return this.reading.input("injected", line, joinText(parseEntry(queuedSchema, record.attachment).prompt));
-      }
+      case "attachment":
+        return this.attachment(record, line, thread);
       default:
         if (!BOOKKEEPING.has(record.type)) this.reading.unknown(record.type);
         return undefined;
@@ -151,7 +149,7 @@ class ClaudeCodeReader implements FormatReader {
     }
     if (text === undefined) return results.length === 1 ? results[0] : results;
     if (record.isCompactSummary && this.compaction) {
-      this.compaction.summary.push(this.reading.input("injected", line, text));
+      this.compaction.entry.summary.push(this.reading.input("injected", line, text));
       return [];
     }
     const { level, disabled, maxThinkingTokens } = (record.thinkingMetadata ?? {}) as JsonObject;
@@ -168,13 +166,24 @@ class ClaudeCodeReader implements FormatReader {
       return { kind: "prune", line, callIds: pruned?.compactedToolIds ?? [], savedTokens };
     }
     if (record.subtype !== "compact_boundary") return undefined;
-    // The summary follows on a line of its own.
-    const summary: Compaction["summary"] = [];
-    this.compaction = { kind: "compaction", line, summary, context: summary };
-    const segment = parseEntry(compactSchema, record.compactMetadata)?.preservedSegment;
-    const head = segment && thread.lineAt(segment.headUuid);
-    if (head) this.preserved.set(this.compaction, { head, tail: thread.lineAt(segment.tailUuid) ?? line });
-    return this.compaction;
+    this.compaction = new ClaudeCompaction(record, line, thread, this.reading);
+    this.compactions.set(this.compaction.entry, this.compaction);
+    this.attachingIn = thread;
+    return this.compaction.entry;
+  }
+
+  private attachment(record: JsonObject, line: number, thread: ClaudeThread): LineEntries {
+    const { type } = parseEntry(attachmentSchema, record.attachment);
+    if (type === "deferred_tools_delta") thread.changes.note("tools-changed");
+    // Typed while a turn was running, and slipped into that turn.
+    if (type === "queued_command")
+      return this.reading.input("injected", line, joinText(parseEntry(queuedSchema, record.attachment).prompt));
+    const text = this.reading.exactContext ? attachedText(record) : undefined;
+    if (!text) return undefined;
+    const attached = { ...this.reading.input("injected", line, text), attached: true };
+    if (this.attachingIn !== thread) return attached;
+    this.compaction?.attached.push(attached);
+    return undefined;
   }
 }
 

@@ -20,6 +20,8 @@ export class ClaudeThread {
   leaf = -1;
   /** When the latest input was written, which is when the next request starts. */
   inputAt: number | undefined;
+  /** The timestamp of the latest message or progress line. A compaction that follows started then. */
+  lastTime: unknown;
 
   /**
    * A notice can be written after the replies that followed it, and later lines then hang from the notice. This gives

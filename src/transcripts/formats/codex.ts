@@ -12,7 +12,9 @@ import {
   textSchema as text,
   timeOf,
 } from "../reading.js";
+import { waitBetween } from "../wait.js";
 import { CodexBill } from "./codex-bill.js";
+import { newestUserMessages, rollBack } from "./codex-history.js";
 import { CodexReplay } from "./codex-replay.js";
 
 const unknown = z.unknown().optional();
@@ -22,6 +24,7 @@ const metaSchema = z.object({
   parent_thread_id: text,
   source: unknown,
   cli_version: text,
+  model_provider: text.catch(undefined),
   base_instructions: z.object({ text }).nullish(),
 });
 const spawnedSchema = z.object({ subagent: z.object({ thread_spawn: z.object({}) }) });
@@ -64,6 +67,12 @@ class CodexReader implements FormatReader {
   private startedAt: number | undefined;
   private replay: CodexReplay | undefined;
   private inputTime: unknown;
+  private provider: string | undefined;
+  /** When the latest item was written, and when the one before the latest turn was. */
+  private itemTime: unknown;
+  private timeBeforeTurn: unknown;
+  /** The text of the latest turn, if that ended in text. */
+  private lastReply = "";
   /** The run of the model's items that is being read, and the latest run that still lacks its usage. */
   private open: LoggedTurn | undefined;
   private unbilled: LoggedTurn | undefined;
@@ -90,7 +99,7 @@ class CodexReader implements FormatReader {
   finish(): History {
     // Every finished response is counted, unless the provider reports no usage at all.
     if (this.bill.hasUsage) for (const turn of this.withoutCount) turn.unfinished = true;
-    return { format: "codex", entries: this.entries, requests: this.bill.requests };
+    return { format: "codex", entries: this.entries, requests: this.bill.requests, provider: this.provider };
   }
 
   private get replaying(): boolean {
@@ -100,6 +109,7 @@ class CodexReader implements FormatReader {
   private meta(meta: z.infer<typeof metaSchema>, line: number, timestamp: unknown): void {
     const own = this.startedAt === undefined;
     this.startedAt ??= timeOf(timestamp) ?? 0;
+    if (own) this.provider = meta.model_provider ?? undefined;
     if (own) this.bill.sessionId = meta.id ?? "";
     this.reading.changes.set("version-changed", "version", meta.cli_version);
     const spawned = meta.parent_thread_id || spawnedSchema.safeParse(meta.source).success;
@@ -136,6 +146,7 @@ class CodexReader implements FormatReader {
     if (Array.isArray(read)) {
       if (!this.open) {
         this.open = this.reading.turn(line, []);
+        this.timeBeforeTurn = this.itemTime;
         if (this.earlyRequest) this.attach(this.open, this.earlyRequest);
         this.unbilled = this.earlyRequest ? undefined : this.open;
         if (this.unbilled) this.withoutCount.add(this.unbilled);
@@ -143,6 +154,8 @@ class CodexReader implements FormatReader {
         this.entries.push(this.open);
       }
       this.reading.extend(this.open, read, line);
+      const [part] = read;
+      this.lastReply = part?.type === "text" ? part.text.trim() : "";
     } else if (read) {
       this.entries.push(read);
       this.open = undefined;
@@ -151,6 +164,7 @@ class CodexReader implements FormatReader {
       // A result can be written before the usage of the turn that called it.
       if (!this.unbilled || read.kind !== "result") this.inputTime = timestamp;
     }
+    if (read) this.itemTime = timestamp;
   }
 
   /** An entry of its own, or parts of the model's turn. */
@@ -187,8 +201,10 @@ class CodexReader implements FormatReader {
     if (payload.type === "token_count") {
       this.billed(this.bill.count(payload.info, this.inputTime ?? timestamp, this.replaying), timestamp);
     } else if (payload.type === "stream_error") this.reading.changes.note("retry");
-    else if (payload.type === "thread_rolled_back") this.reading.changes.note("history-edited");
-    else if (payload.type === "thread_settings_applied") {
+    else if (payload.type === "thread_rolled_back") {
+      this.reading.changes.note("history-edited");
+      if (this.reading.exactContext) rollBack(this.entries, Number(payload.num_turns));
+    } else if (payload.type === "thread_settings_applied") {
       // These are all the settings, so a tier that is left out is the standard one.
       const { model, service_tier } = parseEntry(settingsSchema, payload.thread_settings);
       this.bill.model = model ?? this.bill.model;
@@ -223,18 +239,39 @@ class CodexReader implements FormatReader {
   private compacted(compacted: z.infer<typeof compactedSchema>, line: number, timestamp: unknown): void {
     const { message, replacement_history, compaction_response_id: id, latest_token_usage_record: latest } = compacted;
     if (id && latest?.response_id === id) this.record(latest, timestamp);
-    const request = this.earlyRequest;
-    if (request) this.bill.exclude(request);
+    if (this.earlyRequest) this.bill.exclude(this.earlyRequest);
+    const reply = this.takeSummaryReply(message);
+    const request = reply?.request ?? this.earlyRequest;
+    // A fork stamps the lines that it copies afresh.
+    const started = this.replaying ? undefined : timeOf(reply ? this.timeBeforeTurn : this.itemTime);
+    const waitSeconds = waitBetween(started, timeOf(timestamp));
     const summary = message ? [this.reading.input("injected", line, message)] : [];
     const context = replacement_history?.flatMap((item) => {
       if (message && joinText(item.content) === message) return summary;
       const read = this.readItem(item, line);
       return Array.isArray(read) ? this.reading.turn(line, read) : (read ?? []);
     });
-    this.entries.push({ kind: "compaction", line, summary, context: context ?? summary, request });
+    const kept = !context && this.reading.exactContext ? newestUserMessages(this.entries) : [];
+    this.entries.push({
+      kind: "compaction",
+      line,
+      summary,
+      context: context ?? [...kept, ...summary],
+      request,
+      waitSeconds,
+    });
     this.open = undefined;
     this.unbilled = undefined;
     this.earlyRequest = undefined;
+  }
+
+  /** When Codex asks for a summary itself, it logs the reply like a turn, and then repeats it behind a preamble. */
+  private takeSummaryReply(summary: string | null | undefined): LoggedTurn | undefined {
+    const last = this.entries.at(-1);
+    if (!this.reading.exactContext || last?.kind !== "turn" || last.calls > 0) return undefined;
+    if (!this.lastReply || !summary?.trimEnd().endsWith(this.lastReply)) return undefined;
+    this.entries.pop();
+    return last;
   }
 }
 

@@ -13,6 +13,7 @@ import {
   tokensSchema,
 } from "../reading.js";
 import { checkTotal, usageParser } from "../usage-fields.js";
+import { waitBetween } from "../wait.js";
 
 const unknown = z.unknown().optional();
 const flag = z.boolean().nullish();
@@ -23,6 +24,7 @@ const partSchema = z.object({
   text: textSchema,
   synthetic: flag,
   ignored: flag,
+  auto: flag.catch(undefined),
   tail_start_id: textSchema,
   callID: textSchema,
   tool: textSchema,
@@ -41,8 +43,9 @@ const messageSchema = z.object({
     ...billedShape,
     id: textSchema,
     role: z.enum(["user", "assistant"]),
-    time: z.object({ created: tokensSchema }).nullish(),
+    time: z.object({ created: tokensSchema, completed: tokensSchema.catch(undefined) }).nullish(),
     modelID: textSchema,
+    providerID: textSchema.catch(undefined),
     agent: textSchema,
     variant: textSchema,
     // True on the reply that is a compaction's summary. On a user's message, it is a list of changed files.
@@ -75,6 +78,8 @@ class OpencodeReader implements FormatReader {
   /** Where each message starts among the entries. */
   private readonly starts = new Map<string | null | undefined, number>();
   private keptFrom: number | undefined;
+  private manual = false;
+  private provider: string | undefined;
   /** The results that were cleared after the latest turn. */
   private cleared: { at: number; callId: string }[] = [];
 
@@ -91,7 +96,8 @@ class OpencodeReader implements FormatReader {
   }
 
   finish(): History {
-    return { format: "opencode", entries: this.entries, requests: this.requests, subAgents: this.subAgents };
+    const { entries, requests, subAgents, provider } = this;
+    return { format: "opencode", entries, requests, subAgents, provider };
   }
 
   private message(record: Json, line: number): void {
@@ -105,6 +111,7 @@ class OpencodeReader implements FormatReader {
     }
     const request = parts.find((part) => part.type === "compaction");
     if (request) this.keptFrom = request.tail_start_id ? this.starts.get(request.tail_start_id) : undefined;
+    if (request) this.manual = request.auto === false;
     const said = parts.filter((part) => part.type === "text" && !part.ignored);
     const typed = said.some((part) => !part.synthetic) || parts.some((part) => part.type === "file");
     if (said.length === 0 && !typed) return;
@@ -118,12 +125,15 @@ class OpencodeReader implements FormatReader {
     const text = parts.flatMap((part) => (part.type === "text" ? (part.text ?? []) : [])).join("\n");
     const summary = [this.reading.input("injected", line, text)];
     const kept = this.entries.slice(this.keptFrom ?? this.entries.length).filter(isSaid);
-    this.entries.push({ kind: "compaction", line, summary, context: [...summary, ...kept], request });
+    const waitSeconds = waitBetween(timeOf(info.time?.created), timeOf(info.time?.completed));
+    const context = [...summary, ...kept];
+    this.entries.push({ kind: "compaction", line, summary, context, request, manual: this.manual, waitSeconds });
   }
 
   /** A message holds one response for each of its steps, and each call together with its result. */
   private reply({ info, parts }: Exported, line: number): void {
     const { changes } = this.reading;
+    this.provider = info.providerID ?? this.provider;
     this.prune(info.time?.created ?? 0, line);
     changes.set("mode-changed", "agent", info.agent);
     changes.set("setting-changed", "variant", info.variant ?? "default");

@@ -3,10 +3,12 @@ import type { JsonObject } from "../../conversation/message.js";
 import { totalOf } from "../../models/prices.js";
 import { NO_USAGE, USAGE_PARTS, type Usage } from "../../models/usage.js";
 import { assistantParts, contentSchema, joinText, textContentSchema } from "../blocks.js";
+import { withEdits } from "../context.js";
 import { type History, isSaid, type LogEntry, type Request } from "../log.js";
 import { type Format, type FormatReader, parseEntry, type Reading, timeOf, tokensSchema } from "../reading.js";
 import { Tree } from "../tree.js";
 import { checkTotal, usageParser } from "../usage-fields.js";
+import { waitBetween } from "../wait.js";
 
 const unknown = z.unknown().optional();
 const partsShape = { input: tokensSchema, output: tokensSchema, cacheRead: tokensSchema, cacheWrite: tokensSchema };
@@ -18,6 +20,7 @@ const parseUsage = usageParser(
 const assistantSchema = z.object({
   content: contentSchema,
   model: z.string().nullish(),
+  provider: unknown,
   usage: unknown,
   thinkingLevel: unknown,
   stopReason: z.string().nullish(),
@@ -40,6 +43,8 @@ const summarySchema = z.object({
   firstKeptEntryIndex: z.number().nullish(),
   usage: unknown,
 });
+const systemSchema = contentOnlySchema.extend({ sections: z.record(z.string(), z.string().nullable()).nullish() });
+const editSchema = z.object({ targetId: z.string(), replacement: z.object({ content: contentSchema }).nullish() });
 const roleSchema = z.object({ role: z.string() });
 
 /** Known entries that the model never sees. A turn names its own model. */
@@ -54,6 +59,8 @@ class PiReader implements FormatReader {
   private readonly requests: Request[] = [];
   private readonly firstKept = new Map<LogEntry, number | undefined>();
   private model = "unknown";
+  private provider: string | undefined;
+  private lastTime: unknown;
   private lastCost = { perToken: { ...NO_USAGE } };
 
   constructor(private readonly reading: Reading) {}
@@ -64,6 +71,7 @@ class PiReader implements FormatReader {
     const linked = typeof id === "string" && (typeof parentId === "string" || parentId === null);
     const node = this.tree.add(linked ? id : undefined, linked ? parentId : undefined);
     this.tree.values[node] = this.entry(record, line);
+    this.lastTime = record.timestamp;
   }
 
   finish(): History {
@@ -77,12 +85,12 @@ class PiReader implements FormatReader {
       if (positions.has(node)) positions.set(node, length);
       if (entry?.kind === "compaction") {
         const kept = entries.slice(positions.get(this.firstKept.get(entry)), length);
-        entry.context = entry.summary.concat(kept.filter(isSaid));
+        entry.context = entry.summary.concat(withEdits(kept.filter(isSaid), kept));
       }
       if (entry) entries[length++] = entry;
     }
     entries.length = length;
-    return { format: "pi", entries, requests: this.requests };
+    return { format: "pi", entries, requests: this.requests, provider: this.provider };
   }
 
   private entry(record: JsonObject, line: number): LogEntry | undefined {
@@ -95,6 +103,7 @@ class PiReader implements FormatReader {
         return undefined;
       case "context_edit":
         this.reading.changes.note("history-edited");
+        if (this.reading.exactContext) return this.edit(record, line);
         this.reading.unknown(record.type);
         return undefined;
       // A call beside the conversation, such as one that keeps the cache warm.
@@ -122,6 +131,7 @@ class PiReader implements FormatReader {
       case "assistant": {
         const reply = parseEntry(assistantSchema, message);
         this.model = this.reading.model(reply.model ?? this.model);
+        if (typeof reply.provider === "string") this.provider = reply.provider;
         // The message is stamped when the request starts, and its entry when the reply ends.
         const at = timeOf(reply.timestamp) ?? timeOf(timestamp);
         const turn = this.reading.turn(line, assistantParts(reply.content), this.bill(reply.usage, at));
@@ -150,7 +160,10 @@ class PiReader implements FormatReader {
       case "system": {
         const { toolsAdded, toolsRemoved } = message as JsonObject;
         this.reading.changes.note(toolsAdded || toolsRemoved ? "tools-changed" : "system-changed");
-        return undefined;
+        if (!this.reading.exactContext) return undefined;
+        const { content, sections } = parseEntry(systemSchema, message);
+        const text = [joinText(content), ...Object.values(sections ?? {})].filter(Boolean).join("\n\n");
+        return text ? this.reading.input("system", line, text) : undefined;
       }
       default:
         this.reading.unknown(`message/${role}`);
@@ -158,11 +171,26 @@ class PiReader implements FormatReader {
     }
   }
 
+  /** An edit replaces only the content of an earlier message, or takes that message out of the context. */
+  private edit(record: JsonObject, line: number): LogEntry | undefined {
+    const { targetId, replacement: edited } = parseEntry(editSchema, record);
+    const target = this.tree.values[this.tree.find(targetId) ?? -1];
+    if (!target || !isSaid(target)) return undefined;
+    const edit = { kind: "edit", line, target } as const;
+    if (!edited) return { ...edit, replacement: undefined };
+    if (target.kind === "turn")
+      return { ...edit, replacement: this.reading.turn(line, assistantParts(edited.content)) };
+    const text = joinText(edited.content);
+    if (target.kind === "result") return { ...edit, replacement: this.reading.result(line, target.callId, text) };
+    return { ...edit, replacement: this.reading.input(target.kind, line, text) };
+  }
+
   private compaction(record: JsonObject, line: number): LogEntry {
     const { summary, firstKeptEntryId, firstKeptEntryIndex, usage } = parseEntry(summarySchema, record);
     const request = this.bill(usage, timeOf(record.timestamp));
     const written = [this.reading.input("injected", line, summary)];
-    const entry: LogEntry = { kind: "compaction", line, summary: written, context: written, request };
+    const waitSeconds = waitBetween(timeOf(this.lastTime), timeOf(record.timestamp));
+    const entry: LogEntry = { kind: "compaction", line, summary: written, context: written, request, waitSeconds };
     this.firstKept.set(entry, firstKeptEntryId ? this.tree.find(firstKeptEntryId) : (firstKeptEntryIndex ?? undefined));
     return entry;
   }
