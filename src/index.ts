@@ -1,5 +1,6 @@
+export type { PolicyCost, WhatIf } from "./audit/what-if/costs.js";
 export type { Policy, PolicyAction, PolicyInput } from "./audit/what-if/policy.js";
-export { type PolicyCost, type WhatIf, whatIf } from "./audit/what-if/what-if.js";
+export { whatIf } from "./audit/what-if/what-if.js";
 export {
   type CheckId,
   type CheckOptions,

@@ -4,7 +4,7 @@ set -eu
 export PATH="$(dirname "$0")/node_modules/.bin:$PATH"
 
 mkdir -p ~/.codex
-cat > ~/.codex/config.toml <<EOF
+[ -f ~/.codex/config.toml ] || cat > ~/.codex/config.toml <<EOF
 model = "$FOLDCHECK_MODEL"
 model_provider = "foldcheck"
 model_context_window = $FOLDCHECK_WINDOW

@@ -7,16 +7,16 @@ export PATH="$(dirname "$0")/node_modules/.bin:$PATH" PI_OFFLINE=1 PI_SKIP_VERSI
 reserve=$((4096 + FOLDCHECK_WINDOW / 8))
 
 mkdir -p ~/.pi/agent
-cat > ~/.pi/agent/models.json <<EOF
+[ -f ~/.pi/agent/models.json ] || cat > ~/.pi/agent/models.json <<EOF
 { "providers": { "foldcheck": {
   "baseUrl": "$OPENAI_BASE_URL", "api": "openai-completions", "apiKey": "$OPENAI_API_KEY",
   "models": [{ "id": "$FOLDCHECK_MODEL", "contextWindow": $FOLDCHECK_WINDOW, "maxTokens": $((FOLDCHECK_WINDOW / 8)) }]
 } } }
 EOF
-cat > ~/.pi/agent/settings.json <<EOF
+[ -f ~/.pi/agent/settings.json ] || cat > ~/.pi/agent/settings.json <<EOF
 { "enableInstallTelemetry": false, "httpIdleTimeoutMs": 0,
   "compaction": { "reserveTokens": $reserve, "keepRecentTokens": $((FOLDCHECK_WINDOW / 10)) } }
 EOF
 
 [ "$FOLDCHECK_TURN" = 1 ] || set -- -c
-exec pi --offline --provider foldcheck --model "$FOLDCHECK_MODEL" -p "$@"
+exec pi --offline --provider "${PI_PROVIDER:-foldcheck}" --model "$FOLDCHECK_MODEL" -p "$@"

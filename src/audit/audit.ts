@@ -1,6 +1,7 @@
 import { sumKnown } from "../models/prices.js";
 import { promptTokens, type Usage } from "../models/usage.js";
 import { isFold, type Log, type LoggedTurn } from "../transcripts/log.js";
+import { agentOf } from "./agents/agents.js";
 import { billsOf, type ModelBill, mergeBills, totalUsage, unpricedCharges } from "./bill.js";
 import { type BilledTurn, billedTurns } from "./billed-turns.js";
 import { estimateTokens, FoldLedger, type LoggedFold } from "./folds.js";
@@ -68,7 +69,7 @@ export function auditLog(path: string, log: Log): FileAudit {
 
   const cacheMisses: CacheMiss[] = [];
   const folds = entries.filter(isFold);
-  const ledger = new FoldLedger(folds, pricing);
+  const ledger = new FoldLedger(folds, pricing, agentOf(log.format));
   let previous: BilledTurn | undefined;
   for (const turn of billedTurns(entries, true)) {
     const miss = turn.entry.copy ? undefined : missAt(turn, previous, pricing);

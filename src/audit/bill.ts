@@ -1,5 +1,6 @@
 import { type CostParts, costAt, costOfSearches, type Rates, sumKnown, totalOf } from "../models/prices.js";
 import { addUsage, NO_USAGE, type Usage, usageBeyond } from "../models/usage.js";
+import { sum } from "../stats/sum.js";
 import type { Request } from "../transcripts/log.js";
 import { listPrices } from "./logged-model.js";
 import type { Pricing } from "./pricing.js";
@@ -84,6 +85,12 @@ export function unpricedCharges(requests: readonly Request[]): string[] {
     if (searches && !prices.searches) charges.add(`${model} has no known price for searches, so they are not billed`);
   }
   return [...charges];
+}
+
+/** What is known of the bill of some files. A model without prices adds nothing, and with no prices at all it is null. */
+export function knownUsd(files: readonly { costUsd: number | null; models: readonly ModelBill[] }[]): number | null {
+  const known = files.flatMap(({ costUsd, models }) => costUsd ?? models.flatMap((bill) => bill.costUsd ?? []));
+  return known.length === 0 ? null : sum(known);
 }
 
 export function totalUsage(bills: readonly ModelBill[]): Usage {

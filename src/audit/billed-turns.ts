@@ -72,6 +72,9 @@ export function lifetimeSeconds(model: string, long: boolean): number {
 }
 
 /** Whether the pause before this turn outlasted the cache. */
-export function followsIdle({ pauseSeconds, request }: BilledTurn, long: boolean): boolean {
+export function followsIdle(
+  { pauseSeconds, request }: Pick<BilledTurn, "pauseSeconds" | "request">,
+  long: boolean,
+): boolean {
   return (pauseSeconds ?? 0) > lifetimeSeconds(request.model, long);
 }

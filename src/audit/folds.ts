@@ -1,8 +1,9 @@
-import { totalOf } from "../models/prices.js";
-import type { Usage } from "../models/usage.js";
+import { costAt, totalOf } from "../models/prices.js";
+import { NO_USAGE, promptTokens, type Usage } from "../models/usage.js";
 import { CHARS_PER_TOKEN } from "../probes/mining/cuts.js";
 import type { Compaction, Prune, Said } from "../transcripts/log.js";
-import type { BilledTurn } from "./billed-turns.js";
+import type { Agent } from "./agents/agents.js";
+import { type BilledTurn, followsIdle } from "./billed-turns.js";
 import type { Pricing } from "./pricing.js";
 
 /** A compaction or prune that the log records. Figures are null where the log has no usage around it. */
@@ -22,22 +23,38 @@ export interface LoggedFold {
   summaryLogged: boolean;
 }
 
-/** For a summary that the log holds only in encrypted form, and for the what-if policies. */
+/** For a summary that the log holds only in encrypted form, and for a what-if on logs that hold none. */
 export const ASSUMED_SUMMARY_TOKENS = 4000;
 
 export function estimateTokens(entries: readonly Said[]): number {
   return Math.ceil(entries.reduce((sum, entry) => sum + entry.chars, 0) / CHARS_PER_TOKEN);
 }
 
-/** The log's own figure, or a call that reads the replaced tokens uncached and writes the summary. */
-export function summaryCost(fold: Compaction, after: BilledTurn, savedTokens: number, pricing: Pricing): number | null {
+/** The summarising call: the log's own, or else an estimate of it as this agent sends it. */
+export function summaryUsage(fold: Compaction, after: BilledTurn, previous: BilledTurn, agent: Agent): Usage {
+  if (fold.request) return fold.request.usage;
+  const output = estimateTokens(fold.summary) || ASSUMED_SUMMARY_TOKENS;
+  if (agent.summaryRequest.sends === "folded") {
+    return { ...NO_USAGE, uncachedInput: Math.max(0, previous.prompt - after.prompt) + output, output };
+  }
+  const unsent = estimateTokens(
+    after.added.filter(({ line }) => line < fold.line && !fold.context.some((kept) => kept.line === line)),
+  );
+  // The pause that is measured holds the compaction itself.
+  const pauseSeconds = (after.pauseSeconds ?? 0) - (fold.waitSeconds ?? 0);
+  const warm = !followsIdle({ ...after, pauseSeconds }, after.longLived);
+  const cached = agent.summaryRequest.cached ? previous.prompt : 0;
+  const uncachedInput = previous.prompt - cached + unsent;
+  return { uncachedInput, cacheRead: warm ? cached : 0, cacheWrite: warm ? 0 : cached, output };
+}
+
+export function summaryCost(fold: Compaction, usage: Usage, after: BilledTurn, pricing: Pricing): number | null {
   if (fold.request) {
     const parts = pricing.parts(fold.request);
     return parts && totalOf(parts);
   }
-  const summary = estimateTokens(fold.summary) || ASSUMED_SUMMARY_TOKENS;
-  const rates = pricing.ratesAtSize(after.request, savedTokens + summary);
-  return rates && (savedTokens + summary) * rates.input + summary * rates.output;
+  const rates = pricing.ratesAtSize(after.request, promptTokens(usage));
+  return rates && totalOf(costAt(rates, usage, after.longLived ? usage.cacheWrite : 0));
 }
 
 /** Follows the turns of a log and works out what each of its folds saved and cost. */
@@ -50,6 +67,7 @@ export class FoldLedger {
   constructor(
     logged: readonly (Compaction | Prune)[],
     private readonly pricing: Pricing,
+    private readonly agent: Agent,
   ) {
     for (const fold of logged) {
       const { kind, line } = fold;
@@ -86,7 +104,9 @@ export class FoldLedger {
       const shrank = Math.max(0, previous.prompt - turn.prompt);
       fold.savedTokens ??= logged === blamed ? shrank : 0;
       fold.lostUsd = logged === blamed ? lostUsd : 0;
-      if (logged.kind === "compaction") fold.summaryUsd = summaryCost(logged, turn, fold.savedTokens, this.pricing);
+      if (logged.kind === "compaction") {
+        fold.summaryUsd = summaryCost(logged, summaryUsage(logged, turn, previous, this.agent), turn, this.pricing);
+      }
       if (logged === blamed || blamed?.kind === "prune") this.saving.push({ fold, since: this.readUsd });
     }
   }

@@ -6,6 +6,7 @@ import { pricesForLoggedModel, resolveProfile } from "../models/resolve.js";
 import { withTiers } from "../models/tiers.js";
 
 const HOUR_MS = 3_600_000;
+const UNLIMITED = Number.MAX_SAFE_INTEGER;
 const MEMO_ENTRIES = 10_000;
 /** The shortest that any provider promises. */
 const UNKNOWN_LIFETIME_SECONDS = 300;
@@ -26,14 +27,18 @@ const profiles = new LRUCache<string, Profile>({
     const name = bareName(model);
     const provider = PROVIDER_BY_NAME.find(([pattern]) => pattern.test(name))?.[1];
     if (provider) return resolveProfile(`${provider}/${name}`);
-    const unlimited = Number.MAX_SAFE_INTEGER;
-    return { ...resolveProfile("local/unknown"), window: unlimited, cacheLifetimeSeconds: UNKNOWN_LIFETIME_SECONDS };
+    return { ...resolveProfile("local/unknown"), window: UNLIMITED, cacheLifetimeSeconds: UNKNOWN_LIFETIME_SECONDS };
   },
 });
 
 /** The cache rules and window of a model as a log names it. */
 export function loggedProfile(model: string): Profile {
   return profiles.memo(model);
+}
+
+export function knownWindow(model: string): number | undefined {
+  const { window } = loggedProfile(model);
+  return window === UNLIMITED ? undefined : window;
 }
 
 const pricesByHour = new LRUCache<string, { prices: Prices | null }>({ max: MEMO_ENTRIES });

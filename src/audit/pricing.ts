@@ -82,6 +82,15 @@ export class Pricing {
     return ownRates(usage, ownCost(usage, cost.perToken), longWrite, this.logged.get(request.model) ?? {}, listed);
   }
 
+  /** `ratesAtSize` for many sizes. There are two tiers at most, so each is worked out once. */
+  ratesBySize(request: Request): (prompt: number) => Rates | null {
+    const longFrom = listPrices(request.model, request.at)?.above?.tokens;
+    const short = this.ratesAtSize(request, 0);
+    if (longFrom === undefined) return () => short;
+    const long = this.ratesAtSize(request, longFrom + 1);
+    return (prompt) => (prompt > longFrom ? long : short);
+  }
+
   /** The rates had the request's prompt been this long, which may put it in another price tier. */
   ratesAtSize(request: Request, prompt: number): Rates | null {
     const rates = this.rates(request);

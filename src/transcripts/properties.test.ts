@@ -1,7 +1,9 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { AgentsInUse } from "../audit/agents/settings.js";
 import { auditLog } from "../audit/audit.js";
-import { replayPolicies } from "../audit/what-if/what-if.js";
+import { prepare } from "../audit/what-if/costs.js";
+import { search } from "../audit/what-if/search.js";
 import { fullTextOf, type Message, systemPromptLength, toolCallsOf } from "../conversation/message.js";
 import { whyInvalid } from "../conversation/tool-pairs.js";
 import { InputError } from "../errors.js";
@@ -197,7 +199,12 @@ describe.each(Object.entries(WRITERS))("%s", (_, { header, round }) => {
         const path = save(edited);
         try {
           const log = await readLog(path);
-          JSON.stringify([auditLog(path, log), replayPolicies(log)], finite);
+          const prepared = prepare(log);
+          const findings = { billUsd: 1, compactions: 0, losses: [], agents: new AgentsInUse() };
+          JSON.stringify(
+            [auditLog(path, log), typeof prepared === "string" || search([prepared], findings, {})],
+            finite,
+          );
           expectValid((await loadConversation(path)).messages);
         } catch (error) {
           if (!(error instanceof InputError)) throw error;

@@ -2,17 +2,20 @@ import { groupBy } from "../../group.js";
 import { sumKnown } from "../../models/prices.js";
 import { promptTokens } from "../../models/usage.js";
 import type { Item } from "../../probes/mining/items.js";
-import type { Reread } from "../../probes/mining/rereads.js";
 import { saidText } from "../../probes/mining/text.js";
 import { valuesIn } from "../../probes/mining/values.js";
 import { WordFinder } from "../../probes/mining/words.js";
 import { sum } from "../../stats/sum.js";
 import type { LoggedTurn } from "../../transcripts/log.js";
 import type { Pricing } from "../pricing.js";
+import { actionOf, hasFailed } from "./actions.js";
+import type { Reread } from "./line-index.js";
 
 /** What re-reading cost within one horizon. */
 export interface RereadCost {
   rereadTokens: number;
+  /** The part of those that the agent's own rules made it read before an edit. Null if it has no such rule. */
+  rereadBeforeEditTokens: number | null;
   /** Requests that only fetched what had been read. A call is its share of its turn. */
   rereadRequests: number;
   /** Those requests, and the tokens written once and carried to the horizon's end. Null without usage or prices. */
@@ -39,6 +42,24 @@ interface PricedReread extends Reread {
   usd: number | null;
 }
 
+/** The results of the first read of each file that the agent goes on to edit within a horizon. */
+export function readsBeforeEdits(horizon: readonly Item[]): Set<Item> {
+  const firstReads = new Map<string, Item>();
+  const edited = new Set<string>();
+  const demanded = new Set<Item>();
+  for (const item of horizon) {
+    if (!item.answers || hasFailed(item)) continue;
+    const { reads, edits } = actionOf(item.answers);
+    if (reads && !edited.has(reads) && !firstReads.has(reads)) firstReads.set(reads, item);
+    for (const file of edits) {
+      const read = firstReads.get(file);
+      if (read) demanded.add(read);
+      edited.add(file);
+    }
+  }
+  return demanded;
+}
+
 /** A call counts as made for the re-read when more than this share of its long lines was old. */
 const MOSTLY = 0.5;
 
@@ -59,9 +80,12 @@ export function priceRereads(rereads: readonly Reread[], horizon: readonly Item[
   });
 }
 
-export function rereadCost(rereads: readonly PricedReread[]): RereadCost {
+export function rereadCost(rereads: readonly PricedReread[], demanded?: ReadonlySet<Item>): RereadCost {
   return {
     rereadTokens: sum(rereads.map(({ tokens }) => tokens)),
+    rereadBeforeEditTokens: demanded
+      ? sum(rereads.map(({ result, tokens }) => (demanded.has(result) ? tokens : 0)))
+      : null,
     rereadRequests: sum(rereads.map(({ requests }) => requests)),
     rereadUsd: sumKnown(rereads.map(({ usd }) => usd)),
   };
@@ -72,10 +96,12 @@ export function rereadsByTarget(
   summary: string | null,
   horizon: readonly Item[],
 ): LoggedReread[] {
-  const targets = [...groupBy(rereads, ({ result }) => result.answers?.reads ?? "")].map(([target, reads]) => {
-    const files = [...valuesIn(target)].flatMap(([value, kind]) => (kind === "file" ? [value] : []));
-    return { target, reads, files };
-  });
+  const targets = [...groupBy(rereads, ({ result }) => (result.answers ? actionOf(result.answers).target : ""))].map(
+    ([target, reads]) => {
+      const files = [...valuesIn(target)].flatMap(([value, kind]) => (kind === "file" ? [value] : []));
+      return { target, reads, files };
+    },
+  );
   const finder = new WordFinder(targets.flatMap(({ files }) => files));
   const named = finder.in(summary ?? "");
   const prompts = horizon.flatMap(({ entry }) =>

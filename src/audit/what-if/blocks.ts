@@ -30,7 +30,7 @@ export function block(
   return { kind, position, tokens, segment: { key, tokens, kind: SEGMENT_KINDS[kind] } };
 }
 
-function resized({ kind, position, segment }: ReplayBlock, tokens: number): ReplayBlock {
+export function resized({ kind, position, segment }: ReplayBlock, tokens: number): ReplayBlock {
   return block(kind, position, tokens, segment.key);
 }
 
@@ -60,11 +60,6 @@ export function scaledTo(total: number, blocks: readonly ReplayBlock[]): ReplayB
   return blocks.map((message, index) => resized(message, sizes[index] ?? 0));
 }
 
-/** Takes tokens off the blocks whose keys are in `shrunk`. */
-export function shrink(blocks: readonly ReplayBlock[], shrunk: ReadonlyMap<string, number>): readonly ReplayBlock[] {
-  if (shrunk.size === 0) return blocks;
-  return blocks.map((message) => {
-    const by = shrunk.get(message.segment.key);
-    return by ? resized(message, Math.max(0, message.tokens - by)) : message;
-  });
+export function isResult({ kind }: ReplayBlock): boolean {
+  return kind === "tool-result";
 }

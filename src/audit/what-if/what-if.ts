@@ -1,113 +1,91 @@
-import { InputError } from "../../errors.js";
-import { totalOf } from "../../models/prices.js";
-import type { Usage } from "../../models/usage.js";
-import type { Log } from "../../transcripts/log.js";
-import { readLog } from "../../transcripts/read.js";
-import { locate } from "../../transcripts/samples.js";
-import { type BilledTurn, billedTurns } from "../billed-turns.js";
-import { loggedProfile } from "../logged-model.js";
-import { lossesOf } from "../losses/losses.js";
-import { Pricing } from "../pricing.js";
-import { chargeRereads, type RereadCharge, rereadCharge } from "./forgetting.js";
-import { BUILT_IN_POLICIES, type Policy, RECORDED } from "./policy.js";
-import { type Replay, replay } from "./replay.js";
-import { scriptOf } from "./steps.js";
+import { z } from "zod";
+import { InputError, parseInput } from "../../errors.js";
+import { groupBy } from "../../group.js";
+import { addUsage } from "../../models/usage.js";
+import { sum } from "../../stats/sum.js";
+import { auditPaths, NO_WHAT_IF } from "../report.js";
+import type { Advice } from "./advice.js";
+import type { PolicyCost, WhatIf } from "./costs.js";
+import { RECORDED } from "./plans.js";
+import type { SearchOptions, TradeOffs } from "./search.js";
 
-/** Every request holds the whole context, so the work grows with the square of the turns. */
-export const MOST_TURNS = 5000;
+const count = z.number().int().nonnegative().optional();
+const sizesSchema = z.object({
+  triggerTokens: count,
+  tailTokens: count,
+  summaryTokens: count,
+  maxAddedCompactions: count,
+});
 
-export interface PolicyCost {
-  policy: string;
-  /** The turns, the summarising calls and the re-reads. */
-  costUsd: number;
-  summariesUsd: number;
-  /** What the agent would fetch again after the folds that this policy adds to the log's number. */
-  rereadsUsd: number;
-  /** Whether it makes the log's own compactions and prunes. Otherwise it replays the turns without them. */
-  keepsLoggedFolds: boolean;
-  /** Against the recorded policy with its summarising calls. Negative if this one costs more. */
-  savedUsd: number;
-  /** How many more re-reads of dropped tool results would cancel the saving. Null if it saves or drops nothing. */
-  rereadsToCancel: number | null;
-  folds: number;
-  peakTokens: number;
-  fitsWindow: boolean;
-  /** Of the turns, without the summarising calls. */
-  usage: Usage;
-}
-
-export interface WhatIf {
-  evidence: "simulated";
-  /** The bill of the replayed turns. Sub-agents and abandoned branches are not among them. */
-  billedUsd: number;
-  /** The same turns replayed under the recorded policy, as a check on the accounting. */
-  replayedUsd: number;
-  /** What each added fold is charged. */
-  rereadCharge: RereadCharge;
-  /** Cheapest first, the recorded policy among them. */
-  policies: PolicyCost[];
-  /** Lines of the log that could not be read, and so are not priced. */
-  warnings: string[];
-}
-
-function whyNot(turns: readonly BilledTurn[], pricing: Pricing): string | undefined {
-  if (turns.length === 0) return "the log has no usage";
-  if (turns.length > MOST_TURNS) return `the log is over the limit of ${MOST_TURNS} turns`;
-  if (turns.every(({ request }) => request.cacheUnreported)) return "the log has no cache figures";
-  const unpriced = turns.find(({ request }) => !pricing.rates(request));
-  return unpriced && `there are no prices for ${unpriced.request.model}`;
-}
-
-/** A log's turns under each policy, before forgetting is charged. */
-export interface Replays {
-  billedUsd: number;
-  recorded: Replay;
-  others: [Policy, Replay][];
-  warnings: string[];
-}
-
-/** The replays of a log that has been read, or the reason why it has none. */
-export function replayPolicies(log: Log, own?: readonly Policy[]): Replays | string {
-  const turns = [...billedTurns(log.entries)];
-  const pricing = new Pricing(log.requests);
-  const reason = whyNot(turns, pricing);
-  if (reason) return reason;
-  const hasLongLifetime = turns.some(({ request }) => loggedProfile(request.model).cacheLongLifetimeSeconds !== null);
-  const policies = own ?? BUILT_IN_POLICIES.filter(({ lifetime }) => hasLongLifetime || lifetime !== "long");
-  const script = scriptOf(log, turns);
+/** One policy over several logs. What it loses on some of them offsets what it saves on others. */
+function combined(costs: readonly [PolicyCost, ...PolicyCost[]]): PolicyCost {
+  const total = (figure: (cost: PolicyCost) => number | null): number => sum(costs.map((cost) => figure(cost) ?? 0));
+  const savedUsd = total((cost) => cost.savedUsd);
+  const cancellable = total((cost) => (cost.rereadsToCancel ? cost.savedUsd : 0));
+  const rereads = total((cost) => cost.rereadsToCancel) * Math.min(1, savedUsd / cancellable);
   return {
-    billedUsd: turns.reduce((sum, { request }) => sum + totalOf(pricing.parts(request) as Usage), 0),
-    recorded: replay(script, RECORDED, pricing),
-    others: policies.map((policy) => [policy, replay(script, policy, pricing)]),
-    warnings: log.warnings,
+    ...costs[0],
+    savedUsd,
+    costUsd: total((cost) => cost.costUsd),
+    summariesUsd: total((cost) => cost.summariesUsd),
+    rereadsUsd: total((cost) => cost.rereadsUsd),
+    rereadsToCancel: rereads > 0 ? Math.ceil(rereads) : null,
+    folds: total((cost) => cost.folds),
+    compactions: total((cost) => cost.compactions),
+    peakTokens: costs.reduce((most, cost) => Math.max(most, cost.peakTokens), 0),
+    fitsWindow: costs.every((cost) => cost.fitsWindow),
+    usage: costs.map((cost) => cost.usage).reduce(addUsage),
   };
 }
 
-/** Ranks the policies. This is a step of its own because the charge is known only once every log has been read. */
-export function rankPolicies({ billedUsd, recorded, others, warnings }: Replays, rereadCharge: RereadCharge): WhatIf {
-  const costs = [[RECORDED, recorded] as const, ...others].map(([policy, replayed]): PolicyCost => {
-    const { turnsUsd, rereadUsd, replayedFolds, ...figures } = replayed;
-    const keepsLoggedFolds = policy.maintain === "as-recorded";
-    const rereadsUsd = chargeRereads(replayedFolds, recorded.replayedFolds, rereadCharge);
-    const costUsd = turnsUsd + figures.summariesUsd + rereadsUsd;
-    const savedUsd = recorded.turnsUsd + recorded.summariesUsd - costUsd;
-    const drops = figures.folds > 0 && !keepsLoggedFolds;
-    const rereadsToCancel = drops && savedUsd > 0 && rereadUsd > 0 ? Math.ceil(savedUsd / rereadUsd) : null;
-    return { policy: policy.name, costUsd, savedUsd, rereadsUsd, rereadsToCancel, keepsLoggedFolds, ...figures };
-  });
-  costs.sort((a, b) => a.costUsd - b.costUsd);
-  return { evidence: "simulated", billedUsd, replayedUsd: recorded.turnsUsd, rereadCharge, policies: costs, warnings };
+/** Where a log's provider does not offer a policy, that log stays as recorded. */
+function combinedPolicies(results: readonly WhatIf[]): PolicyCost[] {
+  const byName = groupBy(
+    results.flatMap(({ policies }) => policies),
+    ({ policy }) => policy,
+  );
+  return Array.from(byName, ([name, costs]) => {
+    const lacking = results.filter(({ policies }) => !policies.some(({ policy }) => policy === name));
+    return combined([
+      ...costs,
+      ...lacking.flatMap(({ policies }) => policies.filter(({ policy }) => policy === RECORDED.name)),
+    ]);
+  }).sort((a, b) => a.costUsd - b.costUsd);
 }
 
 /**
- * What a transcript's turns and pauses would have cost under other policies, had the agent acted the same but for re-reads.
- * Without `policies`, the built-in ones are priced. The recorded policy always is.
+ * What the turns and pauses of some logs would have cost under other policies, had the agent acted the same but for
+ * re-reads. It takes files, folders and the names of samples. Without `policies`, the built-in ones are searched for
+ * advice. The recorded policy is always priced.
  */
-export async function whatIf(pathOrSample: string, options: { policies?: readonly Policy[] } = {}): Promise<WhatIf> {
-  const { path } = locate(pathOrSample);
-  const log = await readLog(path, { keepText: "if-it-fits" });
-  const result = replayPolicies(log, options.policies);
-  if (typeof result === "string") throw new InputError(`${path}: no what-if, because ${result}.`);
-  const losses = lossesOf(log);
-  return rankPolicies(result, rereadCharge(typeof losses === "string" ? [] : [losses]));
+export async function whatIf(
+  paths: string | readonly string[],
+  options: SearchOptions = {},
+): Promise<WhatIf & { tradeOffs: TradeOffs; advice: Advice | null }> {
+  const sizes = parseInput(sizesSchema, options, "whatIf has a bad option");
+  const { report } = await auditPaths([paths].flat(), { whatIf: { ...sizes, policies: options.policies } });
+  const { files, skipped, tradeOffs, advice = null } = report;
+  const unread = skipped.find(({ named }) => named);
+  if (unread) throw new InputError(`${unread.path}: ${unread.reason}`);
+  const leftOut = files.flatMap(({ path, warnings }) =>
+    warnings.filter((warning) => warning.startsWith(NO_WHAT_IF)).map((warning) => `${path}: ${warning}.`),
+  );
+  const results = files.flatMap((file) => file.whatIf ?? []);
+  const [first] = results;
+  if (!first || !tradeOffs)
+    throw new InputError(leftOut[0] ?? `${[paths].flat().join(", ")}: no transcript was found.`);
+  if (files.length === 1 && skipped.length === 0) return { ...first, tradeOffs, advice };
+  return {
+    ...first,
+    billedUsd: sum(results.map(({ billedUsd }) => billedUsd)),
+    replayedUsd: sum(results.map(({ replayedUsd }) => replayedUsd)),
+    policies: combinedPolicies(results),
+    warnings: [
+      ...files.flatMap(({ path, whatIf }) => whatIf?.warnings.map((warning) => `${path}: ${warning}`) ?? []),
+      ...leftOut,
+      ...skipped.map(({ path, reason }) => `${path}: ${reason}`),
+    ],
+    tradeOffs,
+    advice,
+  };
 }

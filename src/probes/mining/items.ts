@@ -10,7 +10,7 @@ export interface Item {
   turn: number;
   calls: (MinedCall & { line: number })[];
   /** For a result, the call that it answers. */
-  answers: MinedCall | undefined;
+  answers: Item["calls"][number] | undefined;
   /** For a message that the log pruned or replaced, the place among the items from which it was gone. */
   clearedAt?: number;
 }
@@ -30,7 +30,7 @@ export function layOut(entries: readonly LogEntry[]): { items: Item[]; stretches
   const items: Item[] = [];
   let stretch: Stretch = { opening: undefined, start: 0, resumed: 0, end: 0, turns: [] };
   const stretches = [stretch];
-  const callsById = new Map<string, MinedCall>();
+  const callsById = new Map<string, Item["calls"][number]>();
   const results = new Map<string, Item>();
   const firstTurn = entries.findIndex((entry) => entry.kind !== "system");
   let turn = 0;

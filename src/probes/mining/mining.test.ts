@@ -39,20 +39,6 @@ test("finds a value as a whole word, in any script's prose, and never as a line 
   expect([...new WordFinder(sought).in(text)]).toEqual(["hooks.go", "retryBudget", "8080"]);
 });
 
-test.each([
-  ["Read", { file_path: "/a/b.ts" }, "/a/b.ts"],
-  ["Grep", { pattern: "TODO", path: "src" }, "Grep TODO src"],
-  ["shell", { command: ["bash", "-lc", "cd a && sed -n 1,9p b.ts"] }, "cd a && sed -n 1,9p b.ts"],
-  ["exec_command", { cmd: "git diff" }, "git diff"],
-  ["str_replace_editor", { command: "view", path: "b.ts" }, "b.ts"],
-  ["Edit", { file_path: "/a/b.ts" }, undefined],
-  ["create_thread", { title: "a" }, undefined],
-  ["Bash", { command: "npm test | tail -5" }, undefined],
-  ["Bash", { command: "cat > a.ts <<EOF\nx\nEOF" }, undefined],
-])("%s %j reads %s", (name, input, reads) => {
-  expect(mine(name, input).reads).toBe(reads);
-});
-
 test("a line is the same under any numbering, and inside a JSON envelope", () => {
   const line = "const retryBudget = attempts * 2;";
   const text = ["", "    12→  ", "12\t", "12:", "src/a-b.ts:12:\t", "src/a.ts-13-"]

@@ -1,17 +1,16 @@
 import { BILL_IS_HIGHER } from "../../audit/audit.js";
-import { totalUsage } from "../../audit/bill.js";
+import { knownUsd, totalUsage } from "../../audit/bill.js";
 import type { MissCause } from "../../audit/misses.js";
-import type { AuditedFile } from "../../audit/report.js";
+import type { AuditedFile, AuditReport } from "../../audit/report.js";
 import { promptTokens } from "../../models/usage.js";
 import { formatPercent, formatUsd, plural } from "../../text/format.js";
 import { billsIn } from "./bill.js";
 import { missesByCause } from "./findings.js";
 import { sumOf } from "./section.js";
-import { policyTotals } from "./what-if.js";
 
-/** When each kind of miss came, and what would spare it. A fold's miss is the price of the fold, and is not here. */
-const AVOIDABLE: Partial<Record<MissCause, [when: string, change: string]>> = {
-  idle: ["after a pause that outlasted the cache", "keep the cache for longer, or shrink the context after a pause"],
+/** When each kind of miss came, and what might spare it. A fold's miss is the price of the fold, and is not here. */
+const REMEDIES: Partial<Record<MissCause, [when: string, change: string]>> = {
+  idle: ["after a pause that outlasted the cache", "keep the cache for longer"],
   "model-changed": ["after a change of model", "keep one model for a session"],
   "setting-changed": ["after a change of thinking, effort or speed", "keep those settings for a session"],
   "tools-changed": ["after a change of tools", "declare all tools at the start of a session"],
@@ -25,89 +24,63 @@ const AVOIDABLE: Partial<Record<MissCause, [when: string, change: string]>> = {
   unexplained: ["that the log does not explain", "find their cause with `foldcheck serve --upstream URL`"],
 };
 
-interface Avoidable {
-  usd: number;
-  what: string;
-  change: string;
-}
-
-/** What is known of the bill: models without prices add nothing. */
-function knownUsd(files: readonly AuditedFile[]): number | null {
-  return sumOf(files, (file) => file.costUsd ?? (file.usage && sumOf(file.models, (bill) => bill.costUsd)));
-}
-
-function subjectOf(files: readonly AuditedFile[]): string {
-  const count = (key: "userMessages" | "assistantTurns" | "toolCalls" | "compactions", noun: string): string =>
-    plural(sumOf(files, (file) => file[key]) ?? 0, noun);
+function spending(files: readonly AuditedFile[], bill: number | null): string[] {
   const [only] = files;
-  const subject = files.length === 1 && only ? `${only.path} (${only.format})` : plural(files.length, "transcript");
-  const counts = [
-    count("userMessages", "user message"),
-    count("assistantTurns", "turn"),
-    count("toolCalls", "tool call"),
-    count("compactions", "compaction"),
-  ];
-  return `${subject}: ${counts.join(", ")}`;
-}
-
-function billLine(files: readonly AuditedFile[], bill: number | null): string {
+  const subject = files.length === 1 && only ? `${only.path} (${only.format})` : plural(files.length, "session");
+  const count = (key: "userMessages" | "assistantTurns" | "compactions", noun: string): string =>
+    plural(sumOf(files, (file) => file[key]) ?? 0, noun);
+  const counts = `${count("userMessages", "user message")}, ${count("assistantTurns", "turn")} and ${count("compactions", "compaction")}`;
+  if (bill === null) {
+    const lacking = files.some((file) => file.usage) ? "the models have no known prices" : "no usage is recorded";
+    return [`${subject} had ${counts}. The cost is unknown, because ${lacking}.`];
+  }
   const partial = files.some(
     ({ costUsd, warnings }) => costUsd === null || warnings.some((warning) => warning.includes(BILL_IS_HIGHER)),
   );
-  const atLeast = bill !== null && partial ? "at least " : "";
   const listed = billsIn(files).some(({ pricedBy, costUsd }) => pricedBy === "list" && costUsd !== null);
-  const findings = [`Bill: ${atLeast}${formatUsd(bill)}${listed ? " at list prices" : ""}.`];
-  const cached = files.filter((file) => file.cacheHitRate !== null);
-  if (cached.length === 0) {
-    findings.push(`No ${files.some((file) => file.usage) ? "cache figures are" : "usage is"} recorded.`);
-  } else {
-    const usage = totalUsage(billsIn(cached));
-    const misses = files.flatMap((file) => file.cacheMisses);
-    const lost = sumOf(misses, (miss) => miss.lostUsd);
-    const cost = lost && bill ? ` cost ${formatUsd(lost)}, ${formatPercent(lost / bill)} of the bill` : "";
-    findings.push(`Cache hit rate: ${formatPercent(usage.cacheRead / Math.max(1, promptTokens(usage)))}.`);
-    findings.push(`${plural(misses.length, "cache miss", "cache misses")}${cost}.`);
-  }
   const copies = sumOf(files, (file) => file.billedElsewhere);
-  if (copies) findings.push(`Not billed again: ${plural(copies, "copied response")}.`);
-  return findings.join(" ");
-}
-
-function largestAvoidable(files: readonly AuditedFile[]): Avoidable | undefined {
-  const misses = missesByCause(files).flatMap(({ cause, count, lostUsd }): Avoidable[] => {
-    const [when, change] = AVOIDABLE[cause] ?? [];
-    return change
-      ? [{ usd: lostUsd ?? 0, what: `${plural(count, "cache miss", "cache misses")} ${when}`, change }]
-      : [];
-  });
-  const tiers = {
-    usd: sumOf(billsIn(files), (bill) => bill.tiersUsd) ?? 0,
-    what: "fast mode and other tiers above the standard price",
-    change: "use the standard tier",
-  };
-  return [...misses, tiers].filter(({ usd }) => usd > 0).sort((a, b) => b.usd - a.usd)[0];
-}
-
-function bestChange(files: readonly AuditedFile[], avoidable: Avoidable | undefined): string[] {
-  const policy = policyTotals(files).find(({ fits }) => fits);
-  if (policy && policy.savedUsd > (avoidable?.usd ?? 0)) {
-    return [`Best change: "${policy.name}" saves ${formatUsd(policy.savedUsd)} (simulated, re-reads included).`];
-  }
-  const more = files.some((file) => "whatIf" in file) ? "" : " --what-if prices ways to compact and prune.";
-  return avoidable ? [`Best change: ${avoidable.change}. That saves at most ${formatUsd(avoidable.usd)}.${more}`] : [];
-}
-
-/** What was audited, and then the answers: the total, the largest avoidable cost and the best change. */
-export function headline(files: readonly AuditedFile[]): string[] {
-  const bill = knownUsd(files);
-  const avoidable = largestAvoidable(files);
-  const share = avoidable && bill ? ` (${formatPercent(avoidable.usd / bill)})` : "";
-  const largest = avoidable ? `${formatUsd(avoidable.usd)}${share} for ${avoidable.what}` : "none found";
-  const measurable = avoidable || files.some((file) => file.cacheHitRate !== null && file.costUsd !== null);
   return [
-    subjectOf(files),
-    billLine(files, bill),
-    ...(measurable ? [`Largest avoidable cost: ${largest}.`] : []),
-    ...bestChange(files, avoidable),
+    `${subject} cost ${partial ? "at least " : ""}${formatUsd(bill)}${listed ? " at list prices" : ""}, for ${counts}.`,
+    ...(copies ? [`That leaves out ${plural(copies, "response")} that one file copied from another.`] : []),
+  ];
+}
+
+function caching(files: readonly AuditedFile[], bill: number | null): string[] {
+  const cached = files.filter((file) => file.cacheHitRate !== null);
+  if (cached.length === 0) return files.some((file) => file.usage) ? ["No cache figures are recorded."] : [];
+  const usage = totalUsage(billsIn(cached));
+  const misses = files.flatMap((file) => file.cacheMisses);
+  const lost = sumOf(misses, (miss) => miss.lostUsd);
+  const counted = plural(misses.length, "cache miss", "cache misses");
+  const cost =
+    lost && bill
+      ? `${counted} cost ${formatUsd(lost)}, or ${formatPercent(lost / bill)} of the bill.`
+      : `The logs show ${counted}.`;
+  return [
+    `${formatPercent(usage.cacheRead / Math.max(1, promptTokens(usage)))} of the prompt tokens came from the cache. ${cost}`,
+  ];
+}
+
+/** A remedy has a price of its own, so only the what-if can say how much of a miss's cost it would save. */
+function costliestMisses(files: readonly AuditedFile[], hasWhatIf: boolean): string[] {
+  const worst = missesByCause(files).find(({ cause, lostUsd }) => REMEDIES[cause] && lostUsd);
+  const [when, change] = (worst && REMEDIES[worst.cause]) ?? [];
+  if (!worst) return [];
+  const finding = `${formatUsd(worst.lostUsd)} of that went on ${plural(worst.count, "miss", "misses")} ${when}.`;
+  if (worst.cause !== "idle") return [`${finding} To have fewer, ${change}.`];
+  return [hasWhatIf ? finding : `${finding} --what-if shows whether it would pay to ${change}.`];
+}
+
+/** What was spent, and on what. */
+export function headline({ files, tradeOffs }: AuditReport): string[] {
+  const bill = knownUsd(files);
+  const tiersUsd = sumOf(billsIn(files), (model) => model.tiersUsd) ?? 0;
+  return [
+    ...spending(files, bill),
+    ...caching(files, bill),
+    ...costliestMisses(files, tradeOffs !== undefined),
+    ...(tiersUsd > 0
+      ? [`The standard tier, in place of fast mode and other dearer tiers, would save ${formatUsd(tiersUsd)}.`]
+      : []),
   ];
 }

@@ -1,13 +1,15 @@
 import { html } from "hono/html";
+import type { Setting } from "../../audit/agents/agents.js";
 import type { AuditReport, Timeline } from "../../audit/report.js";
-import { formatUsd, plural } from "../../text/format.js";
+import { formatUsd, oneLine, plural, safeText } from "../../text/format.js";
 import { folded, htmlTable, renderPage } from "../html/page.js";
 import { type Html, prose } from "../html/prose.js";
 import { headline } from "./headline.js";
-import type { Section } from "./section.js";
-import { sectionsOf } from "./sections.js";
+import { type Section, whereToPut } from "./section.js";
+import { answersOf, detailsOf } from "./sections.js";
 import { problemsOf } from "./terminal.js";
 import { timelineHtml } from "./timeline.js";
+import { tradeOffHtml } from "./trade-off-plot.js";
 
 const MOST_ROWS = 100;
 
@@ -26,23 +28,25 @@ ${more.length > 0 && html`<details><summary>${plural(more.length, "more transcri
 ${left > 0 && html`<p class="muted">Not drawn: ${plural(left, "cheaper transcript")}.</p>`}</section>`;
 }
 
-function sectionHtml({ title, table, notes }: Section): Html {
-  return folded(
-    title,
-    html`${table && htmlTable(table)}${notes.map((note) => html`<p class="muted">${prose(note)}</p>`)}`,
-  );
+function settingsHtml(settings: readonly Setting[] = []): Html[] {
+  return settings.map((setting) => html`<p>${oneLine(whereToPut(setting))}</p><pre>${safeText(setting.text)}</pre>`);
+}
+
+function bodyHtml({ lead = [], advised, table, notes, offered }: Section, figure?: Html): Html {
+  return html`${lead.map((text) => html`<p>${prose(text)}</p>`)}${settingsHtml(advised)}${figure}${table && htmlTable(table)}
+${notes.map((note) => html`<p class="muted">${prose(note)}</p>`)}${settingsHtml(offered)}`;
 }
 
 export function auditPage(report: AuditReport, timelines: readonly Timeline[]): string {
-  const [subject = "", ...findings] = headline(report.files);
   const problems = problemsOf(report).map((problem) => html`<li>${prose(problem)}</li>`);
-  const sections = sectionsOf(report, MOST_ROWS);
-  // The first section of the losses is their findings.
-  const answers = [...findings, ...((report.losses && sections.shift()?.notes) ?? [])];
-  const body = html`<header><h1>foldcheck audit</h1><p class="muted">${prose(subject)}</p></header>
-<section class="card" id="findings"><h2>Findings</h2><ul class="findings">${answers.map((text) => html`<li>${prose(text)}</li>`)}</ul>
+  const { cost, change, places } = answersOf(report, MOST_ROWS);
+  const card = (section: Section | undefined, figure?: Html): Html | undefined =>
+    section && html`<section class="card"><h2>${section.title}</h2>${bodyHtml(section, figure)}</section>`;
+  const body = html`<header><h1>foldcheck audit</h1></header>
+<section class="card" id="findings"><h2>Findings</h2><ul class="findings">${headline(report).map((text) => html`<li>${prose(text)}</li>`)}</ul>
 ${problems.length > 0 && html`<details><summary>Warnings and skipped files</summary><ul>${problems}</ul></details>`}</section>
+${card(cost)}${card(change, tradeOffHtml(report))}${card(places)}
 ${timelinesHtml(report, timelines)}
-${sections.map(sectionHtml)}`;
+${detailsOf(report, MOST_ROWS).map((section) => folded(section.title, bodyHtml(section)))}`;
   return renderPage({ title: "foldcheck audit", body });
 }

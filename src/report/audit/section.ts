@@ -1,12 +1,28 @@
 import { resolve, sep } from "node:path";
+import { agentOf, type Setting } from "../../audit/agents/agents.js";
 import type { AuditedFile } from "../../audit/report.js";
 import type { Column, Table } from "../../text/format.js";
 
 /** A part of the audit as raw text, which the terminal and the page each escape. */
 export interface Section {
   title: string;
-  table?: Table;
+  /** What it found, before any table. */
+  lead?: string[];
+  table?: Table | undefined;
   notes: string[];
+  /** The settings that `lead` advises, and those that `notes` offer. */
+  advised?: readonly Setting[];
+  offered?: readonly Setting[];
+}
+
+export function whereToPut({ agent, version, file }: Setting): string {
+  // TOML would take a line at the end for part of the last table.
+  const verb = /\.[jt]s$/.test(file)
+    ? "Save this as"
+    : file.endsWith(".toml")
+      ? "Put this at the top of"
+      : "Add this to";
+  return `${verb} ${file} (confirmed on ${agentOf(agent).title} ${version}):`;
 }
 
 /** The first `text` columns hold words, and the rest figures. */

@@ -1,19 +1,42 @@
 import type { AuditReport } from "../../audit/report.js";
+import { adviceSection } from "./advice.js";
 import { billSection, filesSection, unknownEntriesSection } from "./bill.js";
+import { compactionsIn, compactionsSection, costSection } from "./compactions.js";
 import { causesSection, foldsSection, missesSection } from "./findings.js";
-import { lossSections } from "./losses.js";
+import { rereadsSection, sharesSection, valuesSection } from "./losses.js";
+import { placesSection } from "./places.js";
 import type { Section } from "./section.js";
-import { whatIfSection } from "./what-if.js";
+import { policiesSection } from "./what-if.js";
 
-/** A table of findings has at most `most` rows. `brief` leaves out the long tables that no flag asked for. */
-export function sectionsOf(report: AuditReport, most: number, brief = false): Section[] {
-  const { files } = report;
+/** The sections that answer what the flags asked. Here and below, a table of findings has at most `most` rows. */
+export function answersOf(
+  report: AuditReport,
+  most: number,
+): Record<"cost" | "change" | "places", Section | undefined> {
+  return { cost: costSection(report), change: adviceSection(report, most), places: placesSection(report, most) };
+}
+
+/** The one table that the terminal adds by default, where there is room for it. */
+export function briefDetailsOf(report: AuditReport, most: number): (Section | undefined)[] {
+  if (report.tradeOffs) return [];
+  if (report.losses) return [compactionsSection(report, most)];
+  return [causesSection(report.files), unknownEntriesSection(report.files)];
+}
+
+export function detailsOf(report: AuditReport, most: number): Section[] {
+  const { files, losses } = report;
+  const compactions = compactionsIn(files);
   return [
-    ...lossSections(report, most),
-    ...(brief ? [] : [billSection(files), filesSection(files, most)]),
+    compactionsSection(report, most),
+    rereadsSection(files, compactions, most),
+    policiesSection(report),
+    billSection(files),
+    filesSection(files, most),
     causesSection(files),
-    ...(brief ? [] : [missesSection(files, most), foldsSection(files, most)]),
-    whatIfSection(files),
+    missesSection(files, most),
+    foldsSection(files, most),
+    losses && sharesSection(losses),
+    valuesSection(files, compactions, most),
     unknownEntriesSection(files),
   ].filter((section) => section !== undefined);
 }

@@ -1,8 +1,10 @@
+import type { Setting } from "../../audit/agents/agents.js";
 import type { AuditReport } from "../../audit/report.js";
 import { groupBy } from "../../group.js";
-import { oneLine, plural, terminalTable } from "../../text/format.js";
+import { oneLine, plural, safeText, terminalTable } from "../../text/format.js";
 import { headline } from "./headline.js";
-import { sectionsOf } from "./sections.js";
+import { type Section, whereToPut } from "./section.js";
+import { answersOf, briefDetailsOf, detailsOf } from "./sections.js";
 
 const MOST_ROWS = { brief: 5, details: 15 };
 const MOST_ALIKE = { warnings: 2, skipped: 10 };
@@ -26,11 +28,33 @@ export function problemsOf({ files, skipped }: AuditReport, brief = false): stri
   ];
 }
 
-export function auditText(report: AuditReport, brief = false): string {
+function settingLines(settings: readonly Setting[] = []): string[] {
+  return settings.flatMap((setting) => [oneLine(whereToPut(setting)), safeText(setting.text).replace(/^/gm, "  ")]);
+}
+
+function sectionLines({ title, lead = [], advised, table, notes, offered }: Section): string[] {
   const lines = (texts: readonly string[]): string[] => texts.map((text) => oneLine(text));
-  const sections = sectionsOf(report, brief ? MOST_ROWS.brief : MOST_ROWS.details, brief).map(
-    ({ title, table, notes }) => [title, ...(table ? [terminalTable(table)] : []), ...lines(notes)],
-  );
-  const footer = brief ? [["--details shows the bill by model and file, each miss and fold, and every warning."]] : [];
-  return [lines(headline(report.files)), ...sections, ...footer].map((section) => section.join("\n")).join("\n\n");
+  return [
+    title,
+    ...lines(lead),
+    ...settingLines(advised),
+    ...(table ? [terminalTable(table)] : []),
+    ...lines(notes),
+    ...settingLines(offered),
+  ];
+}
+
+export function auditText(report: AuditReport, brief = false): string {
+  const most = brief ? MOST_ROWS.brief : MOST_ROWS.details;
+  const sections = [
+    ...Object.values(answersOf(report, most)),
+    ...(brief ? briefDetailsOf(report, most) : detailsOf(report, most)),
+  ];
+  return [
+    headline(report).map((text) => oneLine(text)),
+    ...sections.flatMap((section) => (section ? [sectionLines(section)] : [])),
+    ...(brief ? [["--details shows every table and warning, and --html writes a page with charts."]] : []),
+  ]
+    .map((lines) => lines.join("\n"))
+    .join("\n\n");
 }

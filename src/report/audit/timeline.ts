@@ -1,11 +1,12 @@
 import { html } from "hono/html";
-import { type CompactionLoss, wasFetchedAgain } from "../../audit/losses/losses.js";
+import type { CompactionLoss } from "../../audit/losses/losses.js";
 import type { Timeline } from "../../audit/report.js";
 import { promptTokens } from "../../models/usage.js";
-import { formatTokens, formatUsd, left, oneLine, plural, right } from "../../text/format.js";
+import { formatSeconds, formatTokens, formatUsd, left, oneLine, plural, right } from "../../text/format.js";
 import { htmlTable } from "../html/page.js";
 import { axis, plot, seriesColour } from "../html/plot.js";
 import type { Html } from "../html/prose.js";
+import { costOf } from "./compactions.js";
 import { shortened } from "./losses.js";
 
 const PARTS = [
@@ -47,19 +48,13 @@ function named(what: string, names: readonly string[]): Html | undefined {
   return html`<div>${what}:${shown}${more > 0 && ` and ${more} more`}</div>`;
 }
 
-function lossHtml(loss: CompactionLoss | undefined): Html {
+function afterwardsHtml(loss: CompactionLoss | undefined): Html {
   if (!loss) return html`not measured`;
-  const { used, inSummary, values, rereads, rereadTokens, rereadUsd } = loss;
-  const held = inSummary === null ? "the summary cannot be read" : `the summary held ${inSummary} of them`;
-  const reread = `It read ${formatTokens(rereadTokens)} tokens again${rereadUsd ? `, for ${formatUsd(rereadUsd)}` : ""}.`;
-  return html`The agent went on to use ${plural(used, "folded value")}${used > 0 && `, and ${held}`}. ${reread}
-${named(
-  "Fetched again",
-  values.filter(wasFetchedAgain).map(({ value }) => value),
-)}${named(
-  "Read again",
-  rereads.map(({ target }) => target),
-)}`;
+  const places = loss.places.map(
+    ({ line, sentence }) => html`<div><strong>Line ${line}:</strong> ${oneLine(sentence)}</div>`,
+  );
+  const targets = loss.rereads.map(({ target }) => target);
+  return html`${places}The agent read ${plural(loss.rereadTokens, "token")} of old text again.${named("From", targets)}`;
 }
 
 function stepsHtml(steps: readonly Step[]): Html {
@@ -67,19 +62,21 @@ function stepsHtml(steps: readonly Step[]): Html {
   const table = htmlTable({
     columns: [
       ...left("Compaction"),
-      ...right("Turn", "Before", "After"),
-      ...left(...(measured ? ["What it lost"] : [])),
+      ...right("Turn", "Tokens before", "Tokens after"),
+      ...(measured ? [...right("Wait", "Cost"), ...left("What followed")] : []),
     ],
     rows: steps.map(({ tag, turn, before, after, loss }) => [
       tag,
       ...[turn, before, after].map(formatTokens),
-      ...(measured ? [lossHtml(loss)] : []),
+      ...(measured
+        ? [formatSeconds(loss?.waitSeconds ?? null), formatUsd(loss ? costOf(loss) : null), afterwardsHtml(loss)]
+        : []),
     ]),
   });
-  return html`${table}${steps.length > 0 && !measured && html`<p class="muted">With <code>--losses</code>, this shows what each compaction lost.</p>`}`;
+  return html`${table}${steps.length > 0 && !measured && html`<p class="muted">With <code>--losses</code>, this shows what each compaction cost.</p>`}`;
 }
 
-/** A log's context turn by turn, with its cache misses, its compactions and what each of those lost. */
+/** A log's context turn by turn, with its cache misses, its compactions and what each of those cost. */
 export function timelineHtml(timeline: Timeline, caption: string): Html {
   const { file, turns } = timeline;
   const steps = compactionsOf(timeline);

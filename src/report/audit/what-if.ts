@@ -1,87 +1,49 @@
-import type { AuditedFile } from "../../audit/report.js";
-import type { PolicyCost, WhatIf } from "../../audit/what-if/what-if.js";
-import { distinct } from "../../group.js";
-import { formatTokens, formatUsd, plural } from "../../text/format.js";
+import type { AuditReport } from "../../audit/report.js";
+import type { Advice, TradeOff } from "../../audit/what-if/advice.js";
+import type { RereadCharge } from "../../audit/what-if/forgetting.js";
+import { formatTokens, formatUsd, plural, type Table } from "../../text/format.js";
 import { columns, type Section, sumOf } from "./section.js";
 
-interface PolicyTotal {
-  name: string;
-  costUsd: number;
-  savedUsd: number;
-  fits: boolean;
-  row: string[];
-}
+const BAR_WIDTH = 12;
 
-/** One policy over all files. Where a file's provider does not offer it, that file stays as recorded. */
-function combined(policy: string, results: readonly WhatIf[]): PolicyTotal {
-  const costs = results.flatMap(
-    ({ policies }) =>
-      policies.find((cost) => cost.policy === policy) ?? policies.find((cost) => cost.savedUsd === 0) ?? [],
-  );
-  const total = (figure: (cost: PolicyCost) => number | null): number => sumOf(costs, figure) ?? 0;
-  const [costUsd, saved] = [total((cost) => cost.costUsd), total((cost) => cost.savedUsd)];
-  const savedWhereCancellable = total((cost) => (cost.rereadsToCancel ? cost.savedUsd : 0));
-  // What the policy loses on some files offsets what it saves on others.
-  const rereads = total((cost) => cost.rereadsToCancel) * Math.min(1, saved / savedWhereCancellable);
-  const fits = costs.every((cost) => cost.fitsWindow);
-  const peak = costs.reduce((most, cost) => Math.max(most, cost.peakTokens), 0);
-  const row = [
-    policy,
+export function tradeOffTable(options: readonly TradeOff[], advice: Advice | null): Table {
+  const most = Math.max(...options.map(({ savedUsd }) => savedUsd));
+  const rows = options.map(({ policy, costUsd, savedUsd, folds, extraWaitSeconds, fitsWindow }) => [
+    `${policy}${policy === advice?.policy ? " (advised)" : ""}${fitsWindow ? "" : " (outgrows the window)"}`,
+    formatTokens(folds),
+    formatTokens(extraWaitSeconds / 60),
     formatUsd(costUsd),
-    formatUsd(saved),
-    `${fits ? "" : "! "}${formatTokens(peak)}`,
-    formatTokens(total((cost) => cost.folds)),
-    formatUsd(total((cost) => cost.summariesUsd)),
-    formatUsd(total((cost) => cost.rereadsUsd)),
-    rereads > 0 ? formatTokens(Math.ceil(rereads)) : "",
-  ];
-  return { name: policy, costUsd, savedUsd: saved, row, fits };
+    formatUsd(savedUsd),
+    savedUsd > 0 ? "█".repeat(Math.round((BAR_WIDTH * savedUsd) / most)) : "",
+  ]);
+  return {
+    columns: [...columns(1, "Policy", "Compactions", "More waiting, min", "Bill", "Saved"), { title: "" }],
+    rows,
+  };
 }
 
-/** Each policy over all files, the cheapest first. */
-export function policyTotals(files: readonly AuditedFile[]): PolicyTotal[] {
-  const results = files.flatMap((file) => file.whatIf ?? []);
-  const names = new Set(results.flatMap(({ policies }) => policies.map((cost) => cost.policy)));
-  return [...names].map((name) => combined(name, results)).sort((a, b) => a.costUsd - b.costUsd);
-}
-
-function chargeNote({ source, compactions, tokens, requests }: WhatIf["rereadCharge"]): string {
+function chargeNote({ source, compactions, tokens, requests }: RereadCharge): string {
   const origin =
     source === "logged"
-      ? `as logged after ${plural(compactions, "compaction")} here`
-      : `a reference figure from ${compactions} compactions in public Claude Code sessions, as these logs have none to measure`;
-  return `Re-reads: each added fold is charged ${formatTokens(tokens)} tokens and ${requests} requests, ${origin}. A prune is charged by its size.`;
+      ? `as they did after ${plural(compactions, "compaction")} here`
+      : `as they did after ${compactions} compactions in public Claude Code sessions`;
+  return `Each added compaction makes the agent's re-reads grow by ${formatTokens(tokens)} tokens and ${requests} requests, ${origin}. A longer tail adds less.`;
 }
 
-function loggedFoldsNote(results: readonly WhatIf[]): string[] {
-  const keeping = results.map(({ policies }) => policies.filter((cost) => cost.keepsLoggedFolds));
-  const logged = sumOf(keeping, ([cost]) => cost?.folds ?? 0);
-  if (!logged) return [];
-  const names = distinct(keeping.flat().map(({ policy }) => `"${policy}"`)).join(" and ");
-  return [
-    `The ${plural(logged, "logged compaction or prune", "logged compactions and prunes")}: kept by ${names}, dropped by every other policy, which makes only its own folds.`,
-  ];
-}
-
-export function whatIfSection(files: readonly AuditedFile[]): Section | undefined {
+export function policiesSection({ files, tradeOffs, advice = null }: AuditReport): Section | undefined {
   const results = files.flatMap((file) => file.whatIf ?? []);
   const [first] = results;
-  if (!first) return undefined;
-  const policies = policyTotals(files);
-  const titles = ["Policy", "Cost", "Saved", "Peak context", "Folds", "Summary calls", "Re-reads", "More to cancel"];
+  if (!first || !tradeOffs) return undefined;
   const [replayed, billed] = [sumOf(results, (one) => one.replayedUsd), sumOf(results, (one) => one.billedUsd)];
   return {
-    title: `What if (simulated${files.length > 1 ? `, ${plural(results.length, "transcript")}` : ""})`,
-    table: { columns: columns(1, ...titles), rows: policies.map(({ row }) => row) },
+    title: "Every policy (simulated)",
+    table: tradeOffTable(tradeOffs.options, advice),
     notes: [
+      `A compaction leaves a prompt of about ${formatTokens(tradeOffs.afterCompaction.tokens)} tokens.`,
       chargeNote(first.rereadCharge),
-      "Beyond that, this assumes that the agent would have acted the same with less context. Wrong work is not priced.",
-      ...loggedFoldsNote(results),
-      "More to cancel: how many more dropped tool results the agent could fetch again before the saving is gone.",
-      ...(policies.every(({ fits }) => fits)
-        ? []
-        : ["! is over the model's window, so that policy could not have run."]),
-      `Check: as recorded and without summary calls, the replay gives ${formatUsd(replayed)} for turns billed ${formatUsd(billed)}.`,
+      "Beyond that, this assumes that the agent would have acted the same with less context.",
+      "The two ways to prune are added to the log's own compactions. They are never advised, since they take a change of code.",
+      `As a check, replaying the logs as recorded gives ${formatUsd(replayed)} for turns that were billed ${formatUsd(billed)}.`,
     ],
   };
 }

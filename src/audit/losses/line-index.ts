@@ -1,8 +1,9 @@
-import { CHARS_PER_TOKEN, type Cut } from "./cuts.js";
-import type { Item } from "./items.js";
-import { eachLongLine, saidText, trafficText } from "./text.js";
+import { CHARS_PER_TOKEN, type Cut } from "../../probes/mining/cuts.js";
+import type { Item } from "../../probes/mining/items.js";
+import { eachLongLine, saidText, trafficText } from "../../probes/mining/text.js";
+import { actionOf } from "./actions.js";
 
-/** A read or search that returned lines of a cut's folded part. */
+/** A tool result that returned lines of a cut's folded part. */
 export interface Reread {
   result: Item;
   tokens: number;
@@ -10,7 +11,7 @@ export interface Reread {
   share: number;
 }
 
-/** For each read, where each of its lines last stood. A line whose last place was folded is a re-read. */
+/** For each tool result, where each of its lines last stood. A line whose last place was folded is a re-read. */
 export class LineIndex {
   readonly #items: readonly Item[];
   readonly #reads = new Map<Item, { chars: number; charsByLastPlace: Map<number, number> }>();
@@ -21,7 +22,9 @@ export class LineIndex {
     for (const [place, item] of items.entries()) {
       const { message } = item.entry;
       if (!message) continue;
-      const read = item.answers?.reads ? { chars: 0, charsByLastPlace: new Map<number, number>() } : undefined;
+      // An edit's result shows the lines around the change, which the agent did not ask for.
+      const fetches = item.answers && actionOf(item.answers).edits.length === 0;
+      const read = fetches ? { chars: 0, charsByLastPlace: new Map<number, number>() } : undefined;
       if (read) this.#reads.set(item, read);
       const visit = (line: string, chars: number): void => {
         let seen = places.get(line);
@@ -51,5 +54,15 @@ export class LineIndex {
         ? [{ result, tokens: Math.round(chars / CHARS_PER_TOKEN), share: chars / read.chars }]
         : [];
     });
+  }
+
+  /** The tokens that would still be re-reads had the newest `tailTokens` of the folded part been kept as well. */
+  tokensBeyond(cut: Cut, tailTokens: number): number {
+    let { keptFrom } = cut;
+    for (let room = tailTokens * CHARS_PER_TOKEN; keptFrom > cut.from; keptFrom--) {
+      room -= (this.#items[keptFrom - 1] as Item).entry.chars;
+      if (room < 0) break;
+    }
+    return this.rereads({ ...cut, keptFrom }).reduce((sum, { tokens }) => sum + tokens, 0);
   }
 }
