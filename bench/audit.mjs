@@ -55,7 +55,7 @@ const piRound = ({ id, parent, at, text, output, read }) => [
   },
 ];
 
-function claudeCodeRound({ file, id, parent, at, text, output, read }) {
+function claudeCodeRound({ file, id, parent, at, text, output, read, prompt = 60_000 }) {
   const uuid = (kind, number) => `0000000${kind}-0000-4000-8000-${String(number).padStart(12, "0")}`;
   const line = (kind, parentUuid, type, message) => ({
     ...{ parentUuid, isSidechain: false, userType: "external", cwd: "/home/dev/project", sessionId: uuid(0, 0) },
@@ -67,7 +67,7 @@ function claudeCodeRound({ file, id, parent, at, text, output, read }) {
       input_tokens: 3,
       output_tokens: 150,
       cache_read_input_tokens: read,
-      cache_creation_input_tokens: 60_000 - read,
+      cache_creation_input_tokens: prompt - read,
     },
   });
   const result = { type: "tool_result", tool_use_id: `toolu_${id}`, content: output };
@@ -109,10 +109,15 @@ function codexRound({ id, at, text, output, read }) {
   ];
 }
 
-/** A compaction every 100 turns. Each version of the text is read for 150 turns, so some lines are new and some old. */
+/**
+ * A compaction every 100 turns, between which the prompt grows from 50,000 to 170,000 tokens, as Claude Code's does.
+ * Each version of the text is read for 150 turns, so some lines are new and some old.
+ */
 function compactingRound(round) {
   const versioned = (text) => text.replaceAll("\n", ` // v${Math.floor(round.id / 150)}\n`);
-  const records = claudeCodeRound({ ...round, output: versioned(round.output) });
+  const prompt = 50_000 + 1200 * ((round.id - 1) % 100);
+  const read = round.read && (prompt === 50_000 ? 40_000 : prompt - 1200);
+  const records = claudeCodeRound({ ...round, output: versioned(round.output), prompt, read });
   if (round.id % 100 !== 0) return records;
   const [result] = records.splice(-1);
   const summary = { type: "user", isCompactSummary: true, message: { role: "user", content: round.text } };
@@ -261,14 +266,18 @@ export function benchAudit({ megabytes, files, format }) {
   }
 }
 
-/** One log that compacts, audited with and without `--losses`. */
+/** One log that compacts, audited plainly, with `--losses`, and with `--what-if` as well. */
 export function benchLosses(megabytes) {
   const folder = mkdtempSync(join(tmpdir(), "foldcheck-bench-"));
   try {
     generate(folder, megabytes, 1, [[() => [], compactingRound]]);
-    const [plain, losses] = [[], ["--losses"]].map((flags) => measure([CLI, "audit", folder, "--json", ...flags]));
+    const [plain, losses, both] = [[], ["--losses"], ["--losses", "--what-if"]].map((flags) =>
+      measure([CLI, "audit", folder, "--json", ...flags]),
+    );
     if (!JSON.parse(losses.stdout).losses.rereadTokens) throw new Error("The audit found no re-reads.");
-    return { plain, losses };
+    if (!JSON.parse(both.stdout).tradeOffs.options.some((option) => option.savedUsd > 0))
+      throw new Error("The what-if found no saving.");
+    return { plain, losses, both };
   } finally {
     rmSync(folder, { recursive: true });
   }

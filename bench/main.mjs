@@ -159,23 +159,23 @@ function audit() {
 function losses() {
   const [one, ten] = [benchLosses(20), benchLosses(200)];
   const shown = (run) => `${seconds(run.cpuSeconds)} of CPU, ${Math.round(run.rssMb)} MB`;
-  const ratio = (figure, baseline) => times(ten.losses[figure], baseline[figure]);
-  return [
+  const rows = (flags, run, target) => [
     [
-      "`audit --losses` of one 200 MB log",
-      shown(ten.losses),
+      `\`audit ${flags}\` of one 200 MB log`,
+      shown(ten[run]),
       `a plain audit: ${shown(ten.plain)}`,
-      ratio("cpuSeconds", ten.plain),
-      "3×",
+      times(ten[run].cpuSeconds, ten.plain.cpuSeconds),
+      target,
     ],
     [
       "The same against a tenth of the log",
-      shown(ten.losses),
-      shown(one.losses),
-      `${ratio("cpuSeconds", one.losses)}, ${ratio("rssMb", one.losses)}`,
+      shown(ten[run]),
+      shown(one[run]),
+      ["cpuSeconds", "rssMb"].map((figure) => times(ten[run][figure], one[run][figure])).join(", "),
       "12×",
     ],
   ];
+  return [...rows("--losses", "losses", "3×"), ...rows("--losses --what-if", "both", "5×")];
 }
 
 async function check() {

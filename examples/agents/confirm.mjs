@@ -6,7 +6,8 @@ import { agentOf } from "../../dist/audit/agents/agents.js";
 import { whatIf } from "../../dist/index.js";
 import { AGENTS, runSession } from "./session.mjs";
 
-const TURNS = 9;
+/** Long enough that one fold more or less, which is a matter of where the script ends, is under 15% at the lower trigger. */
+const TURNS = Number(process.env.TURNS ?? 14);
 const TRIGGERS = [70_000, 110_000];
 const INSTRUCTION = "List each file with uncommitted edits.";
 const homes = [];

@@ -13,7 +13,7 @@ async function run(...args: string[]) {
   const printed = { out: "", err: "" };
   vi.spyOn(console, "log").mockImplementation((text) => (printed.out += `${text}\n`));
   vi.spyOn(console, "error").mockImplementation((text) => (printed.err += `${text}\n`));
-  const program = new Command();
+  const program = new Command().exitOverride().configureOutput({ writeErr() {} });
   register(program);
   const error = await program.parseAsync(["audit", ...args], { from: "user" }).then(
     () => undefined,
@@ -31,27 +31,46 @@ const missed = (model?: string) => [
 
 test("shows a sample's bill, misses, compaction and what-if", async () => {
   const { out, err } = await run("queue-migration", "--what-if", "--details");
-  expect(out).toContain("Bill: $0.2740. Cache hit rate: 91.8%. 2 cache misses cost $0.0448");
+  expect(out).toContain("91.8% of the prompt tokens came from the cache. 2 cache misses cost $0.0448");
   expect(out).toMatch(/line 55 +idle.*\nline 108 +compaction/);
-  expect(out).toMatch(/What if \(simulated\)[\s\S]*would have acted the same/);
+  expect(out).toMatch(/Every policy \(simulated\)[\s\S]*would have acted the same/);
   expect(err).toBe("");
 });
 
-test("leads with the total, the largest avoidable cost and the best change, and is short", async () => {
-  const lines = (await run("queue-migration")).out.trim().split("\n");
-  expect(lines.slice(1, 4)).toEqual([
-    expect.stringMatching(/^Bill: \$0\.2740/),
-    expect.stringMatching(/^Largest avoidable cost: \$0\.0\d+ .* 1 cache miss after a pause/),
-    expect.stringMatching(/^Best change: keep the cache for longer.*at most/),
-  ]);
+test("leads with the total and the costliest misses, promises no saving, and is short", async () => {
+  const { out } = await run("queue-migration");
+  const lines = out.trim().split("\n");
+  expect(lines[0]).toContain("cost $0.2740");
+  expect(lines[2]).toMatch(/^\$0\.0412 of that went on 1 miss after a pause.*--what-if shows whether/);
+  expect(out).not.toMatch(/avoidable|saves/);
   expect(lines.length).toBeLessThan(15);
+});
+
+test("the what-if's flags set its sizes and its limit, and are checked", async () => {
+  const { out } = await run(
+    "queue-migration",
+    "--trigger",
+    "15k",
+    "--tail",
+    "2,000",
+    "--max-added-compactions",
+    "0",
+    "--json",
+  );
+  const { options, maxAddedCompactions, ownSettings } = JSON.parse(out).tradeOffs;
+  expect(options).toContainEqual(expect.objectContaining({ policy: "your sizes", triggerTokens: 15_000 }));
+  expect([maxAddedCompactions, ownSettings[0].text]).toEqual([0, expect.stringContaining('"reserveTokens": 185000')]);
+  expect((await run("queue-migration", "--trigger", "5k", "--tail", "5k")).error).toBeInstanceOf(InputError);
+  for (const bad of ["soon", "-1", "1.5", "0"]) {
+    expect((await run("queue-migration", "--trigger", bad)).error?.message).toContain("Give a whole number of 1,000");
+  }
 });
 
 test("a bill that lacks a sub-agent's calls is a lower bound", async () => {
   const result = { ...claude.result("t", "Done."), toolUseResult: { totalToolUseCount: 3 } };
   const log = [claude.line("a", null, claude.reply("m", claude.call("t"))), claude.line("r", "a", result)];
-  expect((await run(save(log))).out).toContain("Bill: at least $");
-  expect((await run(save([...log, claude.line("s", null, { isSidechain: true })]))).out).toContain("Bill: $");
+  expect((await run(save(log))).out).toContain("cost at least $");
+  expect((await run(save([...log, claude.line("s", null, { isSidechain: true })]))).out).toContain(") cost $");
 });
 
 test("files with one name are told apart, and warnings that are alike are counted", async () => {

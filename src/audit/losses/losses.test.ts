@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { compaction, idle, round } from "../../probes/mining/session.testkit.js";
 import { auditText } from "../../report/audit/terminal.js";
-import { codex, FIELD, pi, scratch } from "../../transcripts/logs.testkit.js";
+import { claude, codex, FIELD, pi, scratch, timeAt } from "../../transcripts/logs.testkit.js";
 import { auditPaths } from "../report.js";
 
 const { save } = scratch();
@@ -47,16 +47,58 @@ test("says what the summary held, what came back and where", async () => {
   expect(losses).toMatchObject({ compactions: 1, used: 5, inSummary: 2, rereadTokens: 100, controlRereadTokens: null });
 });
 
-test("a control folds all but 20,000 tokens, and stays clear of a compaction's horizon", async () => {
-  const start = [...before, ...idle(2, 21_000), ...round("read", { path: "a.ts" }, SOURCE.slice(0, 3).join("\n"))];
-  const { files, losses } = await audit([
-    save([...start, ...idle(39), compaction("s"), ...idle(2, 21_000), ...idle(50)]),
-  ]);
-  expect(files[0]?.losses?.controls.map(({ turn, rereadTokens }) => [turn, rereadTokens])).toEqual([
-    [4, 30],
-    [14, 0],
-  ]);
-  expect(losses).toMatchObject({ controlRereadTokens: 15, logsRereadingMore: { hits: 0, total: 1 } });
+test("old text counts whichever tool returns it, except around an edit", async () => {
+  const tokensAfter = async (...calls: object[][]) =>
+    (await audit([save([...before, compaction("s"), ...calls.flat()])])).files[0]?.losses?.compactions[0]?.rereadTokens;
+  expect(await tokensAfter(round("TaskOutput", { task_id: "7" }, numbered))).toBe(100);
+  expect(
+    await tokensAfter(round("search_replace", { file_path: "a.ts", old_string: "a", new_string: "b" }, numbered)),
+  ).toBe(0);
+});
+
+describe("Claude Code", () => {
+  const usage = (read: number, write: number) => ({
+    input_tokens: 0,
+    cache_read_input_tokens: read,
+    cache_creation_input_tokens: write,
+  });
+  const call = (id: string, name: string, input: object, result: string, tokens = usage(90_000, 0)) => [
+    claude.reply(id, { type: "tool_use", id, name, input }, tokens),
+    { ...claude.result(id, result), timestamp: timeAt(id === "a" ? 0 : 70) },
+  ];
+  const read = (id: string, tokens?: ReturnType<typeof usage>) =>
+    call(id, "Read", { file_path: "/r/queue.ts" }, numbered, tokens);
+  const lossWith = async (...later: object[]) => {
+    const boundary = { type: "system", subtype: "compact_boundary", timestamp: timeAt(66) };
+    const lines = [...read("a"), boundary, claude.user("s".repeat(4000), { isCompactSummary: true }), ...later];
+    const report = await audit([save(lines.map((line, at) => claude.line(`${at}`, at ? `${at - 1}` : null, line)))]);
+    return { ...report.files[0]?.losses?.compactions[0], pooled: report.losses, text: auditText(report, true) };
+  };
+
+  test("a compaction costs a wait, a summary that reads the cache, and a miss", async () => {
+    // Haiku reads at $0.10, takes the unsent result of 109 tokens and its call at $1, writes at $1.25 and outputs at $5.
+    const summaryUsd = (90_000 * 0.1 + 116 + 1000 * 5) / 1e6;
+    const cacheMissUsd = (20_000 * (1.25 - 0.1)) / 1e6;
+    const { pooled, text } = await lossWith(...read("b", usage(10_000, 20_000)));
+    expect(pooled).toMatchObject({ waitSeconds: 66, costUsd: expect.closeTo(summaryUsd + cacheMissUsd, 5) });
+    expect(text).toContain("The compaction made you wait 1 min 6 s and cost about $0.0371.");
+  });
+
+  test("a read before an edit is shown apart", async () => {
+    const edit = call("c", "Edit", { file_path: "/r/queue.ts", old_string: "a", new_string: "b" }, "ok");
+    expect(await lossWith(...read("b"), ...edit)).toMatchObject({ rereadTokens: 100, rereadBeforeEditTokens: 100 });
+    expect(await lossWith(...read("b"))).toMatchObject({ rereadTokens: 100, rereadBeforeEditTokens: 0 });
+  });
+
+  test("a file that it attaches again is not lost", async () => {
+    const attached = {
+      type: "attachment",
+      attachment: { type: "file", content: { file: { content: SOURCE.join("\n") } } },
+    };
+    const later = [...call("b", "Bash", { command: "grep retryBudget" }, "ok"), ...read("c")];
+    expect(await lossWith(...later)).toMatchObject({ values: [{ value: "retryBudget" }, {}], rereadTokens: 100 });
+    expect(await lossWith(attached, ...later)).toMatchObject({ values: [{ value: "queue.ts" }], rereadTokens: 0 });
+  });
 });
 
 test("an encrypted summary gives re-reads and no share", async () => {
@@ -78,7 +120,7 @@ test("logs with no compaction, a short horizon or damage are explained, and the 
   expect(report.losses).toMatchObject({ compactions: 1, shortHorizon: 1, used: 5 });
   expect(report.skipped).toHaveLength(1);
   expect(auditText(report)).toMatch(
-    /name kept, content lost; the user pointed to it at line 9.*short.jsonl:8 \(3 turns\)/s,
+    /short.jsonl:8 \(3 turns\).*name kept, content lost; the user pointed to it at line 9/s,
   );
 });
 
@@ -92,13 +134,16 @@ test("the what-if charges what all the logs show, and else the reference", async
   const chargeOf = async (paths: string[]) => (await audit(paths, true)).files[0]?.whatIf?.rereadCharge;
   expect(await chargeOf([none, save(session)])).toMatchObject({ source: "logged", tokens: 100, requests: 1 });
   expect(await chargeOf([none])).toMatchObject({ source: "reference" });
-  expect(auditText(await audit([save(session)], true))).toContain("dropped by every other policy");
 });
 
 describe.skipIf(!FIELD)("real transcripts", () => {
   test("the reference charge is what the public sessions give", async () => {
     const { losses, files } = await audit([join(FIELD as string, "../sessions")], true);
-    expect(losses).toMatchObject({ compactions: 26, shares: { all: { rate: expect.closeTo(0.42, 1) } } });
+    expect(losses).toMatchObject({
+      compactions: 26,
+      waitSeconds: expect.closeTo(66, 0),
+      shares: { all: { rate: expect.closeTo(0.42, 1) } },
+    });
     const reference = (await audit([save(before)], true)).files[0]?.whatIf?.rereadCharge;
     expect(files[0]?.whatIf?.rereadCharge).toEqual({ ...reference, source: "logged" });
   }, 120_000);

@@ -2,12 +2,18 @@ import { createCache } from "../../cache/cache.js";
 import { LOOK_BACK } from "../../cache/markers.js";
 import type { CacheProfile, Lifetime, Segment } from "../../cache/prompt.js";
 import { loggedProfile } from "../logged-model.js";
+import type { ReplayBlock } from "./blocks.js";
 import type { ReplayContext } from "./context.js";
 
 /** Hosted caches were seen to hit in steps of 128 tokens, whatever their documented interval. */
 const OBSERVED_INTERVAL = 128;
-/** The newest blocks stay apart, since a provider looks back over only so many. */
-const BLOCKS_KEPT_APART = LOOK_BACK + 4;
+
+/** Where the turns start that a provider may look back over for an entry. It counts their blocks, so they stay apart. */
+function lookBackStart(blocks: readonly ReplayBlock[], earliest: number): number {
+  let start = blocks.length;
+  for (let turns = 0; start > earliest && turns <= LOOK_BACK; ) if (blocks[--start]?.kind === "assistant") turns++;
+  return start;
+}
 
 /** An earlier request that the context still starts with. */
 interface Sent {
@@ -42,7 +48,7 @@ export class CacheReader {
         ? [{ key: `${from}`, kind: "user", tokens: context.tokensBefore(to) - context.tokensBefore(from) }]
         : [];
     const stored = intact?.blocks ?? 0;
-    const apart = Math.max(stored, blocks.length - BLOCKS_KEPT_APART);
+    const apart = lookBackStart(blocks, stored);
     const shared = Math.min(edited, apart);
     const head: Segment = { key: "head", kind: "system", tokens: this.headTokens, marker: lifetime };
     const segments = [head, ...joined(0, stored)];

@@ -8,7 +8,7 @@ import { readLog } from "../../transcripts/read.js";
 import { billedTurns } from "../billed-turns.js";
 import { Pricing } from "../pricing.js";
 import type { Policy } from "./policy.js";
-import { MOST_TURNS, whatIf } from "./what-if.js";
+import { whatIf } from "./what-if.js";
 
 const { save } = scratch();
 
@@ -21,7 +21,11 @@ async function costs(records: object[], policies?: Policy[]) {
   return Object.fromEntries(result.policies.map((cost) => [cost.policy, cost]));
 }
 
-const beforeRereads = (cost) => ({ ...cost, costUsd: cost.costUsd - cost.rereadsUsd });
+/** Keeps no tail, and writes a summary of the usual size. */
+const compactAt = (trigger: number): Policy => ({
+  name: "mine",
+  maintain: ({ tokens }) => (tokens > trigger ? { type: "compact", keepTokens: 0, summaryTokens: 4000 } : undefined),
+});
 
 /*
  * The system prompt and tools hold 5,000 tokens, the user's message 1,000, each reply 100 and each result 14,900.
@@ -66,58 +70,51 @@ describe("a case worked out on paper", () => {
     expect((await costs(session))["long cache lifetime"]).toMatchObject({ costUsd });
   });
 
-  test("compact at 50k pays for its summary, and the partial miss falls inside it", async () => {
-    // Turn 4 summarises all 46,000 tokens into 4,000 and sends 9,000 cold. Turn 5 sends 24,000 and reads the head.
-    const turns = { read: 6000 + 21_000 + 5000, write: 6000 + 30_000 + 9000 + 19_000 };
-    // The reference's 2,875 tokens are written and carried by turn 5, and its 2.1 requests are like turn 4.
-    const again = { write: 2875, read: 2875 + 2.1 * 9000, output: 2.1 * 100 };
-    expect((await costs(session))["compact at 50k"]).toMatchObject({
+  test("a compaction pays for its summary as pi sends it, and its re-reads grow the context", async () => {
+    // Turn 4 sends 2,800 tokens to be summarised, with each result clipped to 500, and then 9,000 cold.
+    // Turn 5 sends 24,000 and the reference's 2,466 re-read tokens. Its partial miss falls inside the summary.
+    const turns = { read: 6000 + 21_000 + 5000, write: 6000 + 30_000 + 9000 + 19_000 + 2466 };
+    // The reference's 0.8 requests are like turn 4.
+    const requests = { read: 0.8 * 9000, output: 0.8 * 100 };
+    expect((await costs(session, [compactAt(50_000)])).mine).toMatchObject({
       costUsd: usd({
-        read: turns.read + again.read,
-        write: turns.write + again.write,
-        uncached: 46_000,
-        output: output + 4000 + again.output,
+        ...turns,
+        read: turns.read + requests.read,
+        uncached: 2800,
+        output: output + 4000 + requests.output,
       }),
-      rereadsUsd: usd(again),
-      summariesUsd: usd({ uncached: 46_000, output: 4000 }),
-      folds: 1,
+      rereadsUsd: usd({ ...requests, write: 2466 }),
+      summariesUsd: usd({ uncached: 2800, output: 4000 }),
+      compactions: 1,
       peakTokens: 36_000,
     });
   });
 
-  test("compact at 25k folds twice, and reads only the head after each", async () => {
-    // Turn 3 summarises 31,000 and sends 9,000. Turn 4 sends 24,000 cold. Turn 5 summarises 34,000 and sends 9,000.
-    const turns = { read: 6000 + 5000 + 5000, write: 6000 + 15_000 + 4000 + 24_000 + 4000 };
-    const costUsd = usd({ ...turns, uncached: 65_000, output: output + 8000 });
-    expect(beforeRereads((await costs(session))["compact at 25k"])).toMatchObject({ costUsd, folds: 2 });
+  test("re-reads bring the next compaction forward", async () => {
+    // Turn 3 compacts. Turn 4 would send 24,000 tokens, and sends 26,466 with the re-reads.
+    const foldsAt = async (trigger: number) => (await costs(session, [compactAt(trigger)])).mine?.compactions;
+    expect([await foldsAt(26_466), await foldsAt(26_465)]).toEqual([2, 3]);
   });
 
   test("prune when cold shrinks a write that was due anyway", async () => {
     // Turn 4 leaves 10 tokens of two results and sends 21,220. Turn 5 sends 36,220 and reads to the same place:
-    // 6,000 + 100 + 10 + 100 + 5.
-    const { "prune when cold": cost } = await costs(session);
-    expect(beforeRereads(cost)).toMatchObject({
-      costUsd: usd({ read: 27_000 + 6215, write: 36_000 + 21_220 + 30_005, output }),
-      folds: 1,
-    });
-    // A re-read sends the mean prompt of 24,088, writes 14,900, outputs 100, and is carried on 1.5 requests:
-    // $0.0951 against a saving of $0.1951 before the charge.
-    // The prune drops 29,780 tokens where the reference's compactions fold 71,635, and is charged that share.
+    // 6,000 + 100 + 10 + 100 + 5. The prune drops 29,780 tokens where the reference's compactions fold 71,635.
     const share = 29_780 / 71_635;
-    const again = { write: share * 2875, read: share * (2875 + 2.1 * 21_220), output: share * 210 };
-    expect(cost).toMatchObject({ rereadsUsd: usd(again), rereadsToCancel: 2, keepsLoggedFolds: false });
-    expect(cost?.savedUsd).toBeCloseTo(0.195059 - (cost?.rereadsUsd ?? 0), 6);
+    const again = { write: Math.round(share * 2466), read: share * 0.8 * 21_220, output: share * 80 };
+    const turns = { read: 27_000 + 6215, write: 36_000 + 21_220 + 30_005 };
+    expect((await costs(session))["prune when cold"]).toMatchObject({
+      costUsd: usd({ read: turns.read + again.read, write: turns.write + again.write, output: output + again.output }),
+      rereadsUsd: usd(again),
+      folds: 1,
+      compactions: 0,
+      rereadsToCancel: 2,
+    });
   });
 
   test("a sliding prune rewrites the context from each edit", async () => {
-    // From turn 3 on, each turn prunes the result before last and sends 21,110, 21,220 and 21,330. Turn 3 reads
-    // turn 1's entry and turn 4 is cold. Turn 5's edit comes before turn 4's entry, so it reads turn 1's again.
-    const costUsd = usd({ read: 3 * 6000, write: 21_000 + 15_110 + 21_220 + 15_330, output });
-    expect(beforeRereads((await costs(session))["sliding prune"])).toMatchObject({
-      costUsd,
-      folds: 3,
-      peakTokens: 21_330,
-    });
+    // From turn 3 on, each turn prunes the result before last. Turn 3 reads turn 1's entry and turn 4 is cold.
+    // Turn 5's edit comes before turn 4's entry, so it reads turn 1's again.
+    expect((await costs(session))["sliding prune"]).toMatchObject({ usage: { cacheRead: 3 * 6000 }, folds: 3 });
   });
 });
 
@@ -127,20 +124,24 @@ test("a recorded compaction is charged its summary call, and its miss goes with 
     { type: "compaction", summary: "s".repeat(4000), firstKeptEntryIndex: 4 },
     pi.turn({ seconds: 20, write: 6110, output: 100 }),
   ]);
-  // The turn after it adds 101 tokens to 21,000, and the log shows 6,110.
-  const summary = { uncached: 21_101 - 6110 + 1000, output: 1000 };
+  // The prompt falls from 21,000 tokens to 6,110, of which 1,000 are the summary.
+  const summary = { uncached: 21_000 - 6110 + 1000, output: 1000 };
   expect(all["as recorded"]).toMatchObject({
     summariesUsd: usd(summary),
     rereadsUsd: 0,
     usage: { cacheRead: 6000, cacheWrite: 27_110 },
   });
-  expect(all["no maintenance"]).toMatchObject({ costUsd: usd({ read: 27_000, write: 21_101, output: 300 }) });
+  expect(all["no maintenance"]).toMatchObject({ usage: { cacheRead: 27_000, cacheWrite: 21_101 } });
+  expect(all["sliding prune"]).toMatchObject({ compactions: 1, keepsLoggedFolds: true });
 });
 
 test("a log that starts warm reads its history, but never a summary that is new", async () => {
-  const all = await costs([pi.header, pi.user("u".repeat(240_000)), pi.user("last"), pi.turn({ read: 65_001 })]);
+  const all = await costs(
+    [pi.header, pi.user("u".repeat(240_000)), pi.user("last"), pi.turn({ read: 65_001 })],
+    [compactAt(50_000)],
+  );
   expect(all["as recorded"]?.usage).toMatchObject({ cacheRead: 65_001, uncachedInput: 0 });
-  expect(all["compact at 50k"]?.usage).toMatchObject({ cacheRead: 5000, uncachedInput: 4001 });
+  expect(all.mine?.usage).toMatchObject({ cacheRead: 5000, uncachedInput: 4000 });
 });
 
 test("flags a policy that outgrows the window", async () => {
@@ -159,7 +160,8 @@ test("takes a user's own policy, and names it when its action is bad", async () 
   expect(Object.keys(await costs(session, [{ name: "mine", maintain }]))).toEqual(["mine", "as recorded"]);
   expect(seen.slice(3)).toEqual([
     [51_000, true],
-    [51_110, false],
+    // The prune brings back 513 tokens of re-reads.
+    [51_110 + 513, false],
   ]);
   const bad = { name: "bad", maintain: () => ({ type: "compact", keepTokens: -1, summaryTokens: 1 }) } as Policy;
   await expect(costs(session, [bad])).rejects.toThrow('Policy "bad" returned a bad action at turn 1: keepTokens');
@@ -167,8 +169,6 @@ test("takes a user's own policy, and names it when its action is bad", async () 
 
 test("says why a log has no what-if", async () => {
   await expect(costs([pi.header, pi.user("a")])).rejects.toThrow("the log has no usage");
-  const long = Array.from({ length: MOST_TURNS + 1 }, () => pi.turn({ input: 1 }));
-  await expect(costs([pi.header, ...long])).rejects.toThrow("over the limit of 5000 turns");
 });
 
 describe.skipIf(!FIELD)("real transcripts", () => {

@@ -86,9 +86,9 @@ describe.skipIf(!executablePath)("in Chromium, where one is on the PATH", () => 
     ] as const) {
       await open(auditPage(report, timelines), width, theme);
       expect(await page.locator("main").innerText()).toMatch(
-        /Findings.*\$19\.\d\d.*Timeline.*use 1 folded value, and the summary held 0/s,
+        /Findings.*\$19\.\d\d.*What to change.*Timeline.*read 0 tokens of old text again/s,
       );
-      expect(await page.evaluate("Chart.getChart(document.querySelector('canvas')).tags.length")).toBe(1);
+      expect(await page.evaluate("Chart.getChart(document.querySelector('#timeline canvas')).tags.length")).toBe(1);
       await expectAllToFit();
       expect(await page.locator("main").innerText()).toMatch(/^[^`]*Unexplained miss[^`]*$/);
     }
