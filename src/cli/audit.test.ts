@@ -47,16 +47,7 @@ test("leads with the total and the costliest misses, promises no saving, and is 
 });
 
 test("the what-if's flags set its sizes and its limit, and are checked", async () => {
-  const { out } = await run(
-    "queue-migration",
-    "--trigger",
-    "15k",
-    "--tail",
-    "2,000",
-    "--max-added-compactions",
-    "0",
-    "--json",
-  );
+  const { out } = await run("queue-migration", "--trigger", "15,000", "--max-added-compactions", "0", "--json");
   const { options, maxAddedCompactions, ownSettings } = JSON.parse(out).tradeOffs;
   expect(options).toContainEqual(expect.objectContaining({ policy: "your sizes", triggerTokens: 15_000 }));
   expect([maxAddedCompactions, ownSettings[0].text]).toEqual([0, expect.stringContaining('"reserveTokens": 185000')]);

@@ -80,6 +80,6 @@ describe.skipIf(!FIELD)("real transcripts", () => {
         if (loss?.horizonTurns === 30) madeUp.push(loss.rereadTokens);
       }
     }
-    expect([madeUp.length, median(madeUp), median(controls)]).toMatchInlineSnapshot();
+    expect([madeUp.length, median(madeUp), median(controls)]).toEqual([104, 1038.5, 1009]);
   }, 600_000);
 });

@@ -139,8 +139,15 @@ test("a shorter tail or summary than the agent's own is paid for in re-reads", (
   ]);
 });
 
+test("no tail and a summary of 100 tokens do not beat the agent's own sizes", async () => {
+  const { policies, tradeOffs } = await whatIf(busy, { triggerTokens: 120_000, tailTokens: 0, summaryTokens: 100 });
+  const [own, usual] = ["your sizes", "compact at 120k"].map((name) => policies.find(({ policy }) => policy === name));
+  expect(own?.costUsd).toBeGreaterThan(usual?.costUsd ?? Number.NaN);
+  expect(tradeOffs.ownSettings).toEqual([]);
+});
+
 test("no setting is printed that the agent would ignore", async () => {
-  expect((await whatIf(busy, { triggerTokens: 60_000 })).tradeOffs.ownSettings).toEqual([]);
+  expect((await whatIf(short, { triggerTokens: 60_000 })).tradeOffs.ownSettings).toEqual([]);
   const codexOn = (provider: string) =>
     agentOf("codex").instruction?.("More.", [{ provider, model: "gpt-5.4", peakTokens: 0 }]);
   expect([codexOn("openai")?.length, codexOn("ollama")?.length]).toEqual([0, 1]);

@@ -176,7 +176,9 @@ class Replayer {
     const state = { cachedTokens: this.lastPrompt, cold: cache.isCold(step) };
     const usage = summaryRequestUsage(context, planned, { agent, shape, headTokens }, state);
     const longWrite = cache.isLongLived(step) ? usage.cacheWrite : 0;
-    total.summariesUsd += totalOf(costAt(step.ratesAt(promptTokens(usage)), usage, longWrite));
+    const rates = step.ratesAt(promptTokens(usage));
+    total.summariesUsd += totalOf(costAt(rates, usage, longWrite));
+    this.rereading.rework(shape.summaryTokens - planned.summaryTokens, rates);
     total.folds++;
     total.compactions++;
     context.replace([planned.summary, ...context.blocks.slice(planned.cut)]);

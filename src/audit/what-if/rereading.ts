@@ -7,7 +7,7 @@ import { type RereadCharge, requestsPerToken } from "./forgetting.js";
  * already hold what followed the log's own compactions, so that much is taken out for each one that a plan drops.
  */
 export class Rereading {
-  /** The requests that only fetch, which are billed beside the turns. */
+  /** The requests that only fetch or work something out again, which are billed beside the turns. */
   requestsUsd = 0;
   /** The part of the turns' bill that went on writing and carrying the re-read tokens. */
   tokensUsd = 0;
@@ -25,6 +25,11 @@ export class Rereading {
   add(tokens: number): void {
     this.owed += tokens;
     this.unbilled += tokens;
+  }
+
+  /** What a summary leaves out has to be worked out again, so a shorter one saves no output. */
+  rework(tokens: number, rates: Rates): void {
+    this.requestsUsd += Math.max(0, tokens) * rates.output;
   }
 
   /** A compaction takes what was re-read before it. */

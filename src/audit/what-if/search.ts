@@ -46,7 +46,7 @@ export interface TradeOffs {
   options: TradeOff[];
   /** Null if no policy within the limit saved enough on the first half. */
   confirmation: Confirmation | null;
-  /** For the trigger that the user gave. */
+  /** For the trigger that the user gave. There are none for a tail or a summary's size. */
   ownSettings: Setting[];
 }
 
@@ -152,6 +152,7 @@ export function search(
     logs.map((log) => log.billedUsd),
   );
   const formats = distinct(logs.map(({ format }) => format));
+  const triggerAlone = sizes.tailTokens === undefined && sizes.summaryTokens === undefined;
   const measured = logs.some(({ script }) => script.shapes.length > 0);
   const tradeOffs: TradeOffs = {
     evidence: "simulated",
@@ -163,7 +164,7 @@ export function search(
     afterCompaction: { tokens: Math.round(sizeAfterCompaction(shapes)), source: measured ? "logged" : "assumed" },
     options: candidates.map(({ option }) => option).sort((a, b) => a.costUsd - b.costUsd),
     confirmation,
-    ownSettings: agents.settingsFor(sizes.triggerTokens ?? null, null, formats),
+    ownSettings: triggerAlone ? agents.settingsFor(sizes.triggerTokens ?? null, null, formats) : [],
   };
   if (!chosen) return { perLog, tradeOffs, advice: null };
   const { policy, triggerTokens, lifetime, savedUsd, folds, extraWaitSeconds } = chosen;
