@@ -73,6 +73,7 @@ test("the exports of foldcheck", () => {
     [
       "AgentOptions",
       "AnthropicConversation",
+      "Attachment",
       "BuiltInName",
       "BuiltInOptions",
       "ChatMessage",

@@ -92,7 +92,12 @@ async function runGuarded(
 }
 
 function copyMessage(message: Message): Message {
-  return message.role === "assistant" ? structuredClone(message) : { ...message };
+  return message.role === "assistant"
+    ? { ...message, ...structuredClone({ content: message.content, ...(message.usage && { usage: message.usage }) }) }
+    : {
+        ...message,
+        ...("attachments" in message && { attachments: message.attachments?.map((each) => ({ ...each })) }),
+      };
 }
 
 /**

@@ -1,6 +1,8 @@
+import { attachmentsOf, withoutAttachments } from "../conversation/attachments.js";
 import type { Message, ToolResult } from "../conversation/message.js";
 import { countTokens } from "../conversation/tokens.js";
 import { toolNames } from "../conversation/tool-pairs.js";
+import { sum } from "../stats/sum.js";
 import { type Compactor, named } from "./compactor.js";
 import { dropInvalidatedReasoning } from "./reasoning.js";
 import { DEFAULT_RECENT_KEEP, splitTail, type TailOptions } from "./tail.js";
@@ -50,12 +52,16 @@ export async function pruneToolResults(
   let bytesSaved = 0;
   for (const message of splitTail(messages, { tailTokens, recentKeep }).head) {
     if (message.role !== "tool" || (keepFailed && message.isError)) continue;
-    const bytes = Buffer.byteLength(message.content);
-    if (bytes < minBytes || alreadyPruned.test(message.content)) continue;
+    const attachments = attachmentsOf(message);
+    const attachedBytes = sum(attachments.map(({ data = "" }) => Buffer.byteLength(data, "base64")));
+    const bytes = Buffer.byteLength(message.content) + attachedBytes;
+    // An image costs its tokens however few bytes it has.
+    const textOnly = attachments.length === 0;
+    if (textOnly && (bytes < minBytes || alreadyPruned.test(message.content))) continue;
     const tool = names.get(message.toolCallId) ?? "tool";
     const content = placeholder.replaceAll("{bytes}", String(bytes)).replaceAll("{tool}", () => tool);
-    if (Buffer.byteLength(content) >= bytes) continue;
-    replacements.set(message, { ...message, content });
+    if (textOnly && Buffer.byteLength(content) >= bytes) continue;
+    replacements.set(message, { ...withoutAttachments(message), content });
     bytesSaved += bytes - Buffer.byteLength(content);
   }
   if (replacements.size > 0) await options.archive?.([...replacements.keys()]);

@@ -1,3 +1,4 @@
+import { attachmentsOf } from "../conversation/attachments.js";
 import type { Message, Part } from "../conversation/message.js";
 import { countText } from "../conversation/tokens.js";
 import { pairGroups } from "../conversation/tool-pairs.js";
@@ -11,10 +12,11 @@ function renderPart(part: Part): string {
 function renderMessage(message: Message): string {
   if (message.role === "assistant") return message.content.map(renderPart).join("");
   const label = message.role === "tool" ? `tool ${message.isError ? "error" : "result"}` : message.role;
-  return `[${label}]\n${message.content}\n`;
+  const unnamed = attachmentsOf(message).filter(({ placeholder }) => !placeholder);
+  return `[${label}]\n${message.content}\n${unnamed.map(({ name, mediaType }) => `[${name ?? mediaType}]\n`).join("")}`;
 }
 
-/** The messages as text for a summariser, with nothing left out. */
+/** The messages as text for a summariser, with no text left out. An attachment is only named. */
 export function render(messages: readonly Message[]): string {
   return messages.map(renderMessage).join("");
 }

@@ -1,15 +1,9 @@
 import { z } from "zod";
 import { parseInput } from "../errors.js";
-import { contentTextSchema } from "./chat-format.js";
-import {
-  type Json,
-  type JsonObject,
-  jsonObjectSchema,
-  type Message,
-  type Part,
-  systemPromptLength,
-  textOf,
-} from "./message.js";
+import { wireParts } from "./attachment-parts.js";
+import { attachmentIn, attachmentsOf } from "./attachments.js";
+import { contentSchema, contentTextSchema } from "./chat-format.js";
+import { type JsonObject, jsonObjectSchema, type Message, type Part, systemPromptLength, textOf } from "./message.js";
 
 /** The `system` and `messages` fields of an Anthropic Messages request. */
 export interface AnthropicConversation {
@@ -24,7 +18,7 @@ function textBlocks(text: string): JsonObject[] {
   return text.trim() === "" ? [] : [{ type: "text", text }];
 }
 
-function toolInput(text: string): Json {
+export function toolInput(text: string): JsonObject {
   try {
     return jsonObjectSchema.parse(JSON.parse(text || "{}"));
   } catch {
@@ -43,8 +37,9 @@ function partBlocks(part: Part): JsonObject[] {
 
 function messageBlocks(message: Message): JsonObject[] {
   if (message.role === "assistant") return message.content.flatMap(partBlocks);
-  if (message.role !== "tool") return textBlocks(message.content);
-  const content = message.content || (message.isError ? "(no output)" : "");
+  const parts = attachmentsOf(message).length > 0 ? wireParts("messages", message) : undefined;
+  if (message.role !== "tool") return parts ?? textBlocks(message.content);
+  const content = parts ?? (message.content || (message.isError ? "(no output)" : ""));
   return [
     { type: "tool_result", tool_use_id: message.toolCallId, content, ...(message.isError && { is_error: true }) },
   ];
@@ -84,7 +79,7 @@ const textSchema = z.object({ text: z.string() });
 const toolUseSchema = z.object({ id: z.string(), name: z.string(), input: z.json() });
 const toolResultSchema = z.object({
   tool_use_id: z.string(),
-  content: contentTextSchema,
+  content: contentSchema,
   is_error: z.boolean().nullish(),
 });
 
@@ -115,10 +110,13 @@ export function fromAnthropic(conversation: unknown): Message[] {
     return content.map((block): Message => {
       if (block.type !== "tool_result") {
         const text = textOf({ role: "assistant", content: [fromAnthropicBlock(block, place)] });
-        return { role, content: block.type === "text" ? text : `[${block.type}]` };
+        if (block.type === "text") return { role, content: text };
+        const placeholder = `[${block.type}]`;
+        const attachment = role === "user" && attachmentIn(block);
+        return { role, content: placeholder, ...(attachment && { attachments: [{ ...attachment, placeholder }] }) };
       }
       const { tool_use_id, content, is_error } = parseInput(toolResultSchema, block, place);
-      return { role: "tool", toolCallId: tool_use_id, content, ...(is_error && { isError: true }) };
+      return { role: "tool", toolCallId: tool_use_id, ...content, ...(is_error && { isError: true }) };
     });
   });
   return system ? [{ role: "system", content: system }, ...converted] : converted;

@@ -1,12 +1,24 @@
 import { z } from "zod";
 import { parseInput } from "../errors.js";
-import { type Json, type Message, type Part, partsOf, textOf, toolCallsOf } from "./message.js";
+import { wireParts } from "./attachment-parts.js";
+import { type Content, contentOfParts } from "./attachments.js";
+import {
+  type Attachment,
+  attachmentsSchema,
+  type Json,
+  type JsonObject,
+  type Message,
+  type Part,
+  partsOf,
+  textOf,
+  toolCallsOf,
+} from "./message.js";
 
 /** A message of OpenAI's Chat Completions API, with `is_error` on failed results and DeepSeek's `reasoning_content`. */
-export type ChatMessage =
+export type ChatMessage<Text = string> =
   | { role: "system"; content: string }
-  | { role: "user"; content: string }
-  | { role: "tool"; tool_call_id: string; content: string; is_error?: boolean }
+  | { role: "user"; content: Text; attachments?: Attachment[] }
+  | { role: "tool"; tool_call_id: string; content: Text; attachments?: Attachment[]; is_error?: boolean }
   | {
       role: "assistant";
       content: string | null;
@@ -20,18 +32,17 @@ export type ChatMessage =
       }[];
     };
 
-/** Text given as a string, as parts or not at all. A part that is not text is named in its place. */
-export const contentTextSchema = z
+/** Content given as a string, as parts or not at all. */
+export const contentSchema = z
   .union([
     z.string(),
-    z.array(z.object({ type: z.string(), text: z.string().optional(), refusal: z.string().optional() })),
+    z.array(z.looseObject({ type: z.string(), text: z.string().optional(), refusal: z.string().optional() })),
   ])
   .nullish()
-  .transform((content) =>
-    typeof content === "string"
-      ? content
-      : (content ?? []).map((part) => part.text ?? part.refusal ?? `[${part.type}]`).join("\n"),
-  );
+  .transform((content): Content => (typeof content === "string" ? { content } : contentOfParts(content ?? [])));
+export const contentTextSchema = contentSchema.transform(({ content }) => content);
+/** Other programs have a field of this name with a shape of their own. */
+const ownAttachments = attachmentsSchema.catch(undefined);
 
 const callSchema = z.object({
   id: z.string(),
@@ -41,11 +52,12 @@ const callSchema = z.object({
 
 const chatSchema = z.array(
   z.discriminatedUnion("role", [
-    z.object({ role: z.enum(["system", "developer", "user"]), content: contentTextSchema }),
+    z.object({ role: z.enum(["system", "developer", "user"]), content: contentSchema, attachments: ownAttachments }),
     z.object({
       role: z.literal("tool"),
       tool_call_id: z.string(),
-      content: contentTextSchema,
+      content: contentSchema,
+      attachments: ownAttachments,
       is_error: z.boolean().nullish(),
     }),
     z.object({
@@ -59,12 +71,26 @@ const chatSchema = z.array(
   ]),
 );
 
-function toChatMessage(message: Message): ChatMessage {
+type ChatContent = string | JsonObject[];
+
+function chatContent(message: Content, parts: boolean): { content: ChatContent; attachments?: Attachment[] } {
+  const { content, attachments } = message;
+  if (!attachments?.length) return { content };
+  return parts ? { content: wireParts("chat", message) } : { content, attachments };
+}
+
+function toChatMessage(message: Message, parts: boolean): ChatMessage<ChatContent> {
   if (message.role === "tool") {
-    const { toolCallId, content, isError } = message;
-    return { role: "tool", tool_call_id: toolCallId, content, ...(isError && { is_error: true }) };
+    const { toolCallId, isError } = message;
+    return {
+      role: "tool",
+      tool_call_id: toolCallId,
+      ...chatContent(message, parts),
+      ...(isError && { is_error: true }),
+    };
   }
-  if (message.role !== "assistant") return { role: message.role, content: message.content };
+  if (message.role === "user") return { role: "user", ...chatContent(message, parts) };
+  if (message.role === "system") return { role: "system", content: message.content };
   const reasoning = partsOf(message).filter((part) => part.type === "reasoning");
   const details = reasoning.find((part) => part.provider?.api === "chat")?.provider?.block;
   const calls = toolCallsOf(message).map((call) => ({
@@ -84,19 +110,22 @@ function toChatMessage(message: Message): ChatMessage {
 }
 
 /** Converts to OpenAI Chat messages, one for one. Other APIs' opaque blocks have no place there and are left out. */
-export function toOpenAIChat(messages: readonly Message[]): ChatMessage[] {
-  return messages.map(toChatMessage);
+export function toOpenAIChat(messages: readonly Message[]): ChatMessage[];
+/** With `parts`, a message with attachments has a list of parts as its `content`, and no `attachments`. */
+export function toOpenAIChat(messages: readonly Message[], options: { parts: true }): ChatMessage<ChatContent>[];
+export function toOpenAIChat(messages: readonly Message[], options?: { parts: true }): ChatMessage<ChatContent>[] {
+  return messages.map((message) => toChatMessage(message, options?.parts === true));
 }
 
 /** Converts OpenAI Chat messages, one for one. Throws an error that names the first malformed field. */
 export function fromOpenAIChat(messages: unknown): Message[] {
   return parseInput(chatSchema, messages, "Not a list of OpenAI Chat messages").map((message): Message => {
-    if (message.role === "tool") {
-      const { tool_call_id, content, is_error } = message;
-      return { role: "tool", toolCallId: tool_call_id, content, ...(is_error && { isError: true }) };
+    if (message.role !== "assistant") {
+      const said = { ...message.content, ...(message.attachments?.length && { attachments: message.attachments }) };
+      if (message.role === "user") return { role: "user", ...said };
+      if (message.role !== "tool") return { role: "system", content: said.content };
+      return { role: "tool", toolCallId: message.tool_call_id, ...said, ...(message.is_error && { isError: true }) };
     }
-    if (message.role !== "assistant")
-      return { role: message.role === "user" ? "user" : "system", content: message.content };
     const content: Part[] = [];
     const thought = message.reasoning_content || message.reasoning || "";
     const { reasoning_details } = message;

@@ -45,27 +45,50 @@ export interface OpaquePart {
 
 export type Part = TextPart | ReasoningPart | ToolCall | OpaquePart;
 
-export interface SystemMessage {
+/** An image or a file. It has one of `data`, `url` and `fileId`. */
+export interface Attachment {
+  /** Such as `image/png` or `application/pdf`. */
+  mediaType: string;
+  /** The bytes, in base64. */
+  data?: string;
+  url?: string;
+  /** The id of a file that was uploaded to the provider. */
+  fileId?: string;
+  name?: string;
+  /** OpenAI's level of detail for an image. */
+  detail?: string;
+  /** The line of `content`, such as `[image]`, in whose place it is sent. Without one, it follows the text. */
+  placeholder?: string;
+}
+
+interface Converted {
+  /** The framework's messages from here on, if they hold more than ours can. They are never sent. */
+  original?: { format: string; messages: unknown[] };
+}
+
+export interface SystemMessage extends Converted {
   role: "system";
   content: string;
 }
 
-export interface UserMessage {
+export interface UserMessage extends Converted {
   role: "user";
   content: string;
+  attachments?: Attachment[];
 }
 
-export interface AssistantMessage {
+export interface AssistantMessage extends Converted {
   role: "assistant";
   content: Part[];
   /** What the provider reported for the request that this message answers, where that is known. It is never sent. */
   usage?: { uncachedInput: number; cacheRead: number; cacheWrite: number; output: number };
 }
 
-export interface ToolResult {
+export interface ToolResult extends Converted {
   role: "tool";
   toolCallId: string;
   content: string;
+  attachments?: Attachment[];
   isError?: boolean;
 }
 
@@ -84,7 +107,7 @@ export function isObject(value: unknown): value is JsonObject {
 }
 
 export const jsonObjectSchema: z.ZodType<JsonObject> = z.record(z.string(), z.json());
-const providerSchema = z.object({ api: z.enum(APIS), block: jsonObjectSchema });
+export const providerSchema = z.object({ api: z.enum(APIS), block: jsonObjectSchema });
 const provider = providerSchema.optional();
 
 const partSchema = z.discriminatedUnion("type", [
@@ -94,11 +117,34 @@ const partSchema = z.discriminatedUnion("type", [
   z.object({ type: z.literal("opaque"), text: z.string().optional(), provider: providerSchema }),
 ]);
 
+const optionalText = z.string().optional();
+export const attachmentsSchema = z
+  .array(
+    z
+      .object({
+        mediaType: z.string(),
+        data: optionalText,
+        url: optionalText,
+        fileId: optionalText,
+        name: optionalText,
+        detail: optionalText,
+        placeholder: optionalText,
+      })
+      .refine(({ data, url, fileId }) => (data ?? url ?? fileId) !== undefined, "needs data, a url or a fileId"),
+  )
+  .optional();
+
 export const messageSchema: z.ZodType<Message> = z.discriminatedUnion("role", [
   z.object({ role: z.literal("system"), content: z.string() }),
-  z.object({ role: z.literal("user"), content: z.string() }),
+  z.object({ role: z.literal("user"), content: z.string(), attachments: attachmentsSchema }),
   z.object({ role: z.literal("assistant"), content: z.array(partSchema) }),
-  z.object({ role: z.literal("tool"), toolCallId: z.string(), content: z.string(), isError: z.boolean().optional() }),
+  z.object({
+    role: z.literal("tool"),
+    toolCallId: z.string(),
+    content: z.string(),
+    attachments: attachmentsSchema,
+    isError: z.boolean().optional(),
+  }),
 ]);
 
 export function system(content: string): SystemMessage {

@@ -1,6 +1,8 @@
 import { z } from "zod";
 import { parseInput } from "../errors.js";
-import { contentTextSchema } from "./chat-format.js";
+import { wireParts } from "./attachment-parts.js";
+import { attachmentsOf } from "./attachments.js";
+import { contentSchema, contentTextSchema } from "./chat-format.js";
 import { type AssistantMessage, type JsonObject, jsonObjectSchema, type Message, type Part } from "./message.js";
 
 export const BREAKPOINT = { prompt_cache_breakpoint: { mode: "explicit" } };
@@ -28,20 +30,24 @@ function assistantItems({ content }: AssistantMessage): JsonObject[] {
 export function toResponsesInput(messages: readonly Message[], marked: ReadonlySet<number> = new Set()): JsonObject[] {
   return messages.flatMap((message, index): JsonObject[] => {
     if (message.role === "assistant") return assistantItems(message);
-    const content = [{ type: "input_text", text: message.content, ...(marked.has(index) && BREAKPOINT) }];
+    const attached = attachmentsOf(message).length > 0;
+    const parts: JsonObject[] = attached
+      ? wireParts("responses", message)
+      : [{ type: "input_text", text: message.content }];
+    const content = marked.has(index) ? parts.with(-1, { ...parts.at(-1), ...BREAKPOINT }) : parts;
     if (message.role !== "tool")
       return [{ type: "message", role: message.role === "system" ? "developer" : "user", content }];
-    const output = marked.has(index) ? content : message.content;
+    const output = marked.has(index) || attached ? content : message.content;
     return [{ type: "function_call_output", call_id: message.toolCallId, output }];
   });
 }
 
 const messageItemSchema = z.object({
   role: z.enum(["system", "developer", "user", "assistant"]),
-  content: contentTextSchema,
+  content: contentSchema,
 });
 const callSchema = z.object({ call_id: z.string(), name: z.string(), arguments: z.string() });
-const outputSchema = z.object({ call_id: z.string(), output: contentTextSchema });
+const outputSchema = z.object({ call_id: z.string(), output: contentSchema });
 const reasoningSchema = z.object({ summary: contentTextSchema, content: contentTextSchema });
 
 function fromItem(item: JsonObject, place: string): Message | Part {
@@ -51,8 +57,8 @@ function fromItem(item: JsonObject, place: string): Message | Part {
   switch (item.type ?? "message") {
     case "message": {
       const { role, content } = parseInput(messageItemSchema, item, place);
-      if (role === "assistant") return { type: "text", text: content, ...kept };
-      return { role: role === "user" ? "user" : "system", content };
+      if (role === "assistant") return { type: "text", text: content.content, ...kept };
+      return role === "user" ? { role, ...content } : { role: "system", content: content.content };
     }
     case "function_call": {
       const call = parseInput(callSchema, item, place);
@@ -60,7 +66,7 @@ function fromItem(item: JsonObject, place: string): Message | Part {
     }
     case "function_call_output": {
       const { call_id, output } = parseInput(outputSchema, item, place);
-      return { role: "tool", toolCallId: call_id, content: output };
+      return { role: "tool", toolCallId: call_id, ...output };
     }
     case "reasoning": {
       const { summary, content } = parseInput(reasoningSchema, item, place);

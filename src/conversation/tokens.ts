@@ -1,6 +1,8 @@
 import { createRequire } from "node:module";
 import { LRUCache } from "lru-cache";
-import { fullTextOf, type Message, partsOf, type ToolSpec } from "./message.js";
+import { attachmentsOf, imageHeader, isImage } from "./attachments.js";
+import { DEFAULT_IMAGE_RULE, type ImageRule } from "./image-rules.js";
+import { type Attachment, fullTextOf, type Message, partsOf, type ToolSpec } from "./message.js";
 
 type Tokeniser = typeof import("gpt-tokenizer/encoding/o200k_base");
 
@@ -58,10 +60,40 @@ export function countText(text: string): number {
   return countOnce(text, countLines);
 }
 
+/** Stands in for an image that is given by its address or cannot be read. */
+const UNKNOWN_IMAGE = { width: 1024, height: 1024 };
+/** A PDF's page is sent as its text and as an image. Anthropic gives 1,500 to 3,000 tokens for the text. */
+const PDF_PAGE = { textTokens: 1500, size: { width: 850, height: 1100 } };
+const PDF_PAGE_OBJECT = /\/Type\s*\/Page\b/g;
+const OTHER_FILE_TOKENS = 1000;
+
+/** An image's tokens by a provider's rule. A text file counts as its text, and any other file is a rough estimate. */
+export function countAttachment(attachment: Attachment, rule: ImageRule = DEFAULT_IMAGE_RULE): number {
+  const { mediaType, data = "", detail } = attachment;
+  if (isImage(attachment)) {
+    const header = imageHeader(data);
+    return rule(header?.width && header.height ? header : UNKNOWN_IMAGE, detail);
+  }
+  const text = (): string => Buffer.from(data, "base64").toString();
+  if (data && /^text\/|json|xml$/.test(mediaType)) return countText(text());
+  if (mediaType !== "application/pdf") return OTHER_FILE_TOKENS;
+  return (text().match(PDF_PAGE_OBJECT)?.length ?? 1) * (PDF_PAGE.textTokens + rule(PDF_PAGE.size));
+}
+
+const attachmentCounts = new WeakMap<Attachment, Attachment & { tokens: number }>();
+
+function countAttachmentOnce(attachment: Attachment): number {
+  const known = attachmentCounts.get(attachment);
+  if (known && known.data === attachment.data) return known.tokens;
+  const tokens = countAttachment(attachment);
+  attachmentCounts.set(attachment, { ...attachment, tokens });
+  return tokens;
+}
+
 // The text is kept beside its count because a user's code may edit a message in place.
 const messageCounts = new WeakMap<Message, { text: string; tokens: number }>();
 
-export function countMessage(message: Message): number {
+function countWritten(message: Message): number {
   const text = fullTextOf(message);
   const known = messageCounts.get(message);
   if (known?.text === text) return known.tokens;
@@ -75,7 +107,13 @@ export function countMessage(message: Message): number {
   return tokens;
 }
 
-/** The size of a prompt by the o200k tokeniser: its messages and, if given, its tool definitions. */
+export function countMessage(message: Message): number {
+  let tokens = countWritten(message);
+  for (const attachment of attachmentsOf(message)) tokens += countAttachmentOnce(attachment);
+  return tokens;
+}
+
+/** The size of a prompt: its messages and, if given, its tool definitions. Text counts by o200k, images by Claude's rule. */
 export function countTokens(messages: readonly Message[], tools: readonly ToolSpec[] = []): number {
   let tokens = 0;
   for (const message of messages) tokens += countMessage(message);

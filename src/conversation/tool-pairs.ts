@@ -44,7 +44,9 @@ export function whyInvalid(messages: readonly Message[]): string | undefined {
   if (messages.every((message) => message.role === "system")) return "there is no message beside the system prompt";
   const [problem] = findPairProblems(messages);
   if (problem) return `message ${problem.index} ${PROBLEM_TEXT[problem.kind]} (${problem.toolCallId})`;
-  const empty = messages.findIndex((message) => message.role === "user" && message.content.trim() === "");
+  const empty = messages.findIndex(
+    (message) => message.role === "user" && message.content.trim() === "" && !message.attachments?.length,
+  );
   return empty === -1 ? undefined : `message ${empty} is an empty user message`;
 }
 

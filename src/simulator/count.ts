@@ -1,11 +1,10 @@
 import { LRUCache } from "lru-cache";
-import { countText, OPAQUE_CHARS_PER_TOKEN } from "../conversation/tokens.js";
+import { imageRuleOf } from "../conversation/image-rules.js";
+import { countAttachment, countText, OPAQUE_CHARS_PER_TOKEN } from "../conversation/tokens.js";
+import { sum } from "../stats/sum.js";
 import type { WireBlock } from "../wire/blocks.js";
 import { digest } from "../wire/digest.js";
 
-/** An image or a file, whose real cost depends on what it shows. */
-const MEDIA_TOKENS = 1000;
-const MEDIA_TYPE = /image|file|document|audio/;
 const MEMO_ENTRIES = 20_000;
 /** About 128 tokens, cut where no token crosses: at a line start or else before a space. */
 const PIECE = /.{512}(?:.{0,1024}?\n(?=[ \t]*[^\s/])|.*?\S(?= ))|.+/gs;
@@ -27,9 +26,8 @@ function remember<Value extends {}>(memo: LRUCache<string, Value>, key: string, 
   return value;
 }
 
-function hiddenTokens({ type, hidden = "", text }: WireBlock): number {
-  if (type === undefined) return 0;
-  if (MEDIA_TYPE.test(type)) return MEDIA_TOKENS;
+function hiddenTokens({ type, hidden = "", text, attachments }: WireBlock): number {
+  if (type === undefined || attachments) return 0;
   return text === "" ? Math.ceil(hidden.length / OPAQUE_CHARS_PER_TOKEN) : 0;
 }
 
@@ -38,6 +36,14 @@ export function countBlock(block: WireBlock): Counted {
   const key = digest(kind, callId, hidden, text);
   const tokens = kind === "setting" ? 0 : remember(lengths, key, () => countText(text) + hiddenTokens(block));
   return { ...block, key, tokens };
+}
+
+/** Adds the tokens of a block's images and files, which depend on the model that reads them. */
+export function withAttachmentTokens(block: Counted, modelName: string): Counted {
+  const { key, tokens, attachments } = block;
+  if (!attachments) return block;
+  const count = (): number => sum(attachments.map((each) => countAttachment(each, imageRuleOf(modelName))));
+  return { ...block, tokens: tokens + remember(lengths, `${key} ${modelName}`, count) };
 }
 
 /** A block in pieces, for caches that can match part of one. The pieces' lengths leave out what is hidden. */

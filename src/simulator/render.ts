@@ -3,10 +3,10 @@ import type { Json, JsonObject } from "../conversation/message.js";
 import { MESSAGE_OVERHEAD } from "../conversation/tokens.js";
 import { requestBody } from "../models/client.js";
 import type { ModelRequest } from "../models/model.js";
-import type { Profile } from "../models/profile.js";
+import { makersName, type Profile } from "../models/profile.js";
 import { blocksOf, isModelOutput } from "../wire/blocks.js";
 import { type Body, effortOf, fieldsOf, toolChoiceOf } from "../wire/body.js";
-import { type Counted, countBlock, piecesOf } from "./count.js";
+import { type Counted, countBlock, piecesOf, withAttachmentTokens } from "./count.js";
 import { clearTools } from "./tool-clearing.js";
 
 /** A request as the provider's model reads it. */
@@ -113,7 +113,8 @@ export function outputSegments(blocks: readonly Counted[], profile: Profile): Se
 
 /** What a provider makes of a request's blocks: it drops some, clears some and keys the rest by its settings. */
 export function render(sent: Counted[], body: Body, profile: Profile): Prompt {
-  const cleared = profile.dialect === "anthropic" ? clearTools(sent, body) : { blocks: sent };
+  const read = sent.map((block) => withAttachmentTokens(block, makersName(profile)));
+  const cleared = profile.dialect === "anthropic" ? clearTools(read, body) : { blocks: read };
   const blocks = framed(withSettings(withoutUnreadReasoning(cleared.blocks, body, profile), body, profile));
 
   const options = fieldsOf(body.prompt_cache_options);

@@ -39,7 +39,8 @@ export function clearTools(blocks: Counted[], body: Body): { blocks: Counted[]; 
   const cleared = blocks.map((block) => {
     const name = old.get(block.callId);
     if (name === undefined) return block;
-    if (block.kind === "tool-result") return countBlock({ ...block, text: PLACEHOLDER, hidden: "", type: undefined });
+    if (block.kind === "tool-result")
+      return countBlock({ ...block, text: PLACEHOLDER, hidden: "", type: undefined, attachments: undefined });
     return (Array.isArray(inputs) ? inputs.includes(name) : inputs)
       ? countBlock({ ...block, text: `${name} {}` })
       : block;

@@ -1,5 +1,13 @@
 import type { Lifetime, SegmentKind } from "../cache/prompt.js";
-import { type Api, isObject, type Json, type JsonObject, type ToolSpec } from "../conversation/message.js";
+import { attachmentIn } from "../conversation/attachments.js";
+import {
+  type Api,
+  type Attachment,
+  isObject,
+  type Json,
+  type JsonObject,
+  type ToolSpec,
+} from "../conversation/message.js";
 import { type Body, fieldsOf } from "./body.js";
 
 /** One block of a request as it was sent. The converters merge these, and lose their places and markers. */
@@ -17,6 +25,7 @@ export interface WireBlock {
   hidden?: string;
   /** The wire type of a block that is not plain text, reasoning, a call or a result. */
   type?: string;
+  attachments?: Attachment[];
   marker?: Lifetime;
   /** The first block of one of our messages. */
   opens?: boolean;
@@ -50,17 +59,21 @@ function plain(part: JsonObject, kind: SegmentKind): UnplacedBlock {
   if (typeof part.text === "string") return { kind, text: part.text, marker };
   const { cache_control: _claude, prompt_cache_breakpoint: _openai, ...rest } = part;
   const hidden = string(part.signature ?? part.encrypted_content) || JSON.stringify(rest);
-  return { kind, text: string(part.content), hidden, type: string(part.type), marker };
+  const attachment = attachmentIn(part);
+  const attached = attachment && { attachments: [attachment] };
+  return { kind, text: string(part.content), hidden, type: string(part.type), ...attached, marker };
 }
 
 function result(callId: Json | undefined, content: Json | undefined, marker?: Lifetime): UnplacedBlock {
   const parts = partsIn(content).map((part) => plain(part, "tool-result"));
   const media = parts.filter((part) => part.hidden);
+  const attachments = media.flatMap((part) => part.attachments ?? []);
   return {
     kind: "tool-result",
     callId: string(callId),
     text: parts.map((part) => part.text).join("\n"),
     ...(media.length > 0 && { hidden: media.map((part) => part.hidden).join(), type: media[0]?.type }),
+    ...(attachments.length > 0 && { attachments }),
     marker: marker ?? parts.findLast((part) => part.marker)?.marker,
   };
 }

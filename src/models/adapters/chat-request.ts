@@ -1,5 +1,7 @@
+import { ATTACHMENT_PART, wireParts } from "../../conversation/attachment-parts.js";
+import { attachmentsOf } from "../../conversation/attachments.js";
 import { type ChatMessage, toOpenAIChat } from "../../conversation/chat-format.js";
-import type { JsonObject } from "../../conversation/message.js";
+import type { JsonObject, Message } from "../../conversation/message.js";
 import { BREAKPOINT } from "../../conversation/responses-format.js";
 import type { ModelRequest } from "../model.js";
 import { type Profile, thinkingBudget } from "../profile.js";
@@ -13,7 +15,7 @@ const UNSIGNED = { extra_content: { google: { thought_signature: "skip_thought_s
 /** Drops the fields that are ours or another provider's. */
 function inDialect(message: ChatMessage, { dialect, reasoningField }: Profile): JsonObject {
   if (message.role === "tool") return { role: "tool", tool_call_id: message.tool_call_id, content: message.content };
-  if (message.role !== "assistant") return message;
+  if (message.role !== "assistant") return { role: message.role, content: message.content };
   const { reasoning_content, ...plain } = message;
   if (reasoningField)
     return { ...plain, ...(reasoning_content && { [reasoningField]: reasoning_content }) } as JsonObject;
@@ -37,16 +39,34 @@ function reasoningFields(request: ModelRequest, profile: Profile): JsonObject {
     : { thinking: { type: "enabled" }, reasoning_effort: level };
 }
 
+/** Only a user message can hold an image here, so those of a turn's tool results follow the last result in one. */
+function chatMessages(
+  messages: readonly Message[],
+  profile: Profile,
+  markerAt: (index: number) => JsonObject | undefined,
+): JsonObject[] {
+  const fromResults: JsonObject[] = [];
+  return toOpenAIChat(messages).flatMap((chat, index): JsonObject[] => {
+    const message = messages[index] as Message;
+    const marker = markerAt(index);
+    const marked = (parts: JsonObject[]): JsonObject[] => parts.with(-1, { ...parts.at(-1), ...marker });
+    const plain = inDialect(chat, profile);
+    if (message.role === "user" && message.attachments?.length)
+      return [{ ...plain, content: marked(wireParts("chat", message)) }];
+    fromResults.push(...attachmentsOf(message).map(ATTACHMENT_PART.chat));
+    if (fromResults.length > 0 && messages[index + 1]?.role !== "tool")
+      return [plain, { role: "user", content: marked(fromResults.splice(0)) }];
+    return [marker && chat.content ? { ...plain, content: marked([{ type: "text", text: chat.content }]) } : plain];
+  });
+}
+
 export function buildChatRequest(request: ModelRequest, profile: Profile): BuiltRequest {
   const { tools = [], responseFormat } = request;
   const cache = openAICache(request, profile);
   const claudeMarkers = profile.cacheRules === "anthropic";
   const marked = claudeMarkers ? new Set(request.cacheAfter) : cache.marked;
   const marker = claudeMarkers ? { cache_control: { type: "ephemeral" } } : BREAKPOINT;
-  const messages = toOpenAIChat(request.messages).map((message, index) => ({
-    ...inDialect(message, profile),
-    ...(marked.has(index) && message.content && { content: [{ type: "text", text: message.content, ...marker }] }),
-  }));
+  const messages = chatMessages(request.messages, profile, (index) => (marked.has(index) ? marker : undefined));
   const thinking = profile.thinkingOnTop ? thinkingBudget(levelOf(request, profile)) : 0;
   const maxOutputTokens = Math.min(request.maxOutputTokens + thinking, profile.maxOutput);
   const body = {
