@@ -69,7 +69,7 @@ export async function askProbe(
   run: ScenarioRun,
   trial: Trial,
   context: readonly Message[],
-  probe: Omit<Probe, "plants" | "relational">,
+  probe: Omit<Probe, "plants" | "relational" | "fromEnd">,
 ): Promise<Answer> {
   const turn = { messages: context, tools: toolsFor(context, run.generator), options: { reasoning: run.reasoning } };
   const answers = await askOn(run, trial, turn, [{ ...probe, id: "" }]);

@@ -116,6 +116,7 @@ export class Questioning {
           accept,
           age: effective.filter(({ length }) => length >= probe.settledAt).length,
           place: accept.length === 0 ? "nowhere" : stands,
+          ...(probe.fromEnd !== undefined && { late: true }),
           compacted,
           control,
           noHistory,
