@@ -3,10 +3,19 @@ import { posix } from "node:path";
 import { expect, test } from "vitest";
 
 const LAYERS =
-  "errors files strings group verdict text stats conversation cache models wire compaction agent transcripts probes generators simulator trials subjects serve thread checks presentation experiment scenarios audit results compare report run vitest cli index".split(
+  "errors files strings group verdict text stats conversation cache models wire compaction agent transcripts probes generators simulator trials subjects frameworks serve thread checks presentation experiment scenarios audit results compare report run vitest cli index".split(
     " ",
   );
-const OWNERS = { openai: "models", "@anthropic-ai/sdk": "models", nock: "trials", vitest: "vitest", dotenv: "run" };
+const OWNERS = {
+  openai: "models",
+  "@anthropic-ai/sdk": "models",
+  nock: "trials",
+  vitest: "vitest",
+  dotenv: "run",
+  ai: "frameworks",
+  langchain: "frameworks",
+  "@langchain/core": "frameworks",
+};
 
 const read = (path) => readFileSync(new URL(path, import.meta.url), "utf8");
 const layerOf = (path) => path.split(/[/.]/)[0];
@@ -142,6 +151,7 @@ test("the exports of foldcheck", () => {
       "foldCost",
       "fromAnthropic",
       "fromOpenAIChat",
+      "fromOpenAIResponses",
       "hindsight",
       "inContextCache",
       "loadTranscript",
@@ -151,6 +161,7 @@ test("the exports of foldcheck", () => {
       "strategies",
       "toAnthropic",
       "toOpenAIChat",
+      "toOpenAIResponses",
       "whatIf",
       "withOwnClient",
     ]

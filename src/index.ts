@@ -19,6 +19,7 @@ export type { CompareOptions } from "./compare/compare.js";
 export { type AnthropicConversation, fromAnthropic, toAnthropic } from "./conversation/anthropic-format.js";
 export { type ChatMessage, fromOpenAIChat, toOpenAIChat } from "./conversation/chat-format.js";
 export type { Attachment, Json, Message, Part, ToolSpec } from "./conversation/message.js";
+export { fromOpenAIResponses, toOpenAIResponses } from "./conversation/responses-items.js";
 export { countTokens } from "./conversation/tokens.js";
 export type { ScenarioOptions } from "./experiment/options.js";
 export { askProbe, foldContext, loadTranscript } from "./experiment/parts.js";

@@ -3,7 +3,15 @@ import { parseInput } from "../errors.js";
 import { wireParts } from "./attachment-parts.js";
 import { attachmentIn, attachmentsOf } from "./attachments.js";
 import { contentSchema, contentTextSchema } from "./chat-format.js";
-import { type JsonObject, jsonObjectSchema, type Message, type Part, systemPromptLength, textOf } from "./message.js";
+import {
+  type JsonObject,
+  jsonObjectSchema,
+  type Message,
+  type Part,
+  systemPromptLength,
+  textOf,
+  toolInput,
+} from "./message.js";
 
 /** The `system` and `messages` fields of an Anthropic Messages request. */
 export interface AnthropicConversation {
@@ -16,15 +24,6 @@ const CACHE_MARKER = { cache_control: { type: "ephemeral" } };
 /** Anthropic refuses text blocks that are empty or blank. */
 function textBlocks(text: string): JsonObject[] {
   return text.trim() === "" ? [] : [{ type: "text", text }];
-}
-
-export function toolInput(text: string): JsonObject {
-  try {
-    return jsonObjectSchema.parse(JSON.parse(text || "{}"));
-  } catch {
-    // Other APIs carry free text or cut-off JSON here, and this one takes only an object.
-    return { input: text };
-  }
 }
 
 function partBlocks(part: Part): JsonObject[] {

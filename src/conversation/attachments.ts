@@ -1,7 +1,6 @@
 import { imageMeta } from "image-meta";
 import type { Attachment, Message } from "./message.js";
-
-type Fields = Record<string, unknown>;
+import { type Fields, withNotes } from "./notes.js";
 
 /** A stretch of a message's text, or one of its attachments. */
 export type Piece = string | Attachment;
@@ -125,7 +124,7 @@ export function contentOfParts(parts: readonly Fields[]): Content {
       if (typeof text === "string") return text;
       const placeholder = `[${part.type}]`;
       const attachment = attachmentIn(part);
-      return attachment ? { ...attachment, placeholder } : placeholder;
+      return attachment ? withNotes({ ...attachment, placeholder }, part.foldcheck) : placeholder;
     }),
   );
 }

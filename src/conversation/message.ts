@@ -107,7 +107,7 @@ export function isObject(value: unknown): value is JsonObject {
 }
 
 export const jsonObjectSchema: z.ZodType<JsonObject> = z.record(z.string(), z.json());
-export const providerSchema = z.object({ api: z.enum(APIS), block: jsonObjectSchema });
+const providerSchema = z.object({ api: z.enum(APIS), block: jsonObjectSchema });
 const provider = providerSchema.optional();
 
 const partSchema = z.discriminatedUnion("type", [
@@ -169,6 +169,16 @@ export function toolRound(
     { role: "assistant", content: [{ type: "tool-call", id, name, arguments: JSON.stringify(input) }] },
     { role: "tool", toolCallId: id, ...result },
   ];
+}
+
+/** A call's arguments as an object. */
+export function toolInput(text: string): JsonObject {
+  try {
+    return jsonObjectSchema.parse(JSON.parse(text || "{}"));
+  } catch {
+    // OpenAI's APIs carry free text or cut-off JSON here, and the other formats take only an object.
+    return { input: text };
+  }
 }
 
 export function partsOf(message: Message): readonly Part[] {

@@ -4,6 +4,7 @@ import { wireParts } from "./attachment-parts.js";
 import { attachmentsOf } from "./attachments.js";
 import { contentSchema, contentTextSchema } from "./chat-format.js";
 import { type AssistantMessage, type JsonObject, jsonObjectSchema, type Message, type Part } from "./message.js";
+import { type Fields, fieldsIn, withNotes } from "./notes.js";
 
 export const BREAKPOINT = { prompt_cache_breakpoint: { mode: "explicit" } };
 
@@ -50,7 +51,7 @@ const callSchema = z.object({ call_id: z.string(), name: z.string(), arguments: 
 const outputSchema = z.object({ call_id: z.string(), output: contentSchema });
 const reasoningSchema = z.object({ summary: contentTextSchema, content: contentTextSchema });
 
-function fromItem(item: JsonObject, place: string): Message | Part {
+export function fromResponsesItem(item: JsonObject, place: string): Message | Part {
   const { id, phase } = item;
   const fields = { ...(id ? { id } : {}), ...(phase ? { phase } : {}) };
   const kept = Object.keys(fields).length > 0 ? { provider: { api: "responses" as const, block: fields } } : {};
@@ -77,15 +78,21 @@ function fromItem(item: JsonObject, place: string): Message | Part {
   }
 }
 
-/** Converts Responses items. A run of the model's items becomes one assistant message. */
-export function fromResponsesItems(items: unknown): Message[] {
+/**
+ * Converts Responses items. A run of the model's items becomes one assistant message. `first` is the position of the
+ * first item, for errors.
+ */
+export function fromResponsesItems(items: unknown, first = 0): Message[] {
   const messages: Message[] = [];
-  parseInput(z.array(jsonObjectSchema), items, "Not a list of Responses items").forEach((item, index) => {
-    const converted = fromItem(item, `Not a Responses item, at position ${index}`);
-    const last = messages.at(-1);
-    if ("role" in converted) messages.push(converted);
-    else if (last?.role === "assistant") last.content.push(converted);
-    else messages.push({ role: "assistant", content: [converted] });
-  });
+  parseInput(z.array(jsonObjectSchema), items, "Not a list of Responses items").forEach(
+    ({ foldcheck, ...item }, index) => {
+      const { usage, empty, ...notes } = fieldsIn(foldcheck) as Fields & Pick<AssistantMessage, "usage">;
+      const converted = withNotes(fromResponsesItem(item, `Not a Responses item, at position ${first + index}`), notes);
+      const last = messages.at(-1);
+      if ("role" in converted) messages.push(converted);
+      else if (last?.role === "assistant") last.content.push(converted);
+      else messages.push({ role: "assistant", content: empty ? [] : [converted], ...(usage && { usage }) });
+    },
+  );
   return messages;
 }

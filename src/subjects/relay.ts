@@ -33,12 +33,15 @@ export function asWireError(api: Api, error: unknown): WireError {
   return { status: 400, code: "context_length_exceeded", message: `Your input exceeds the context window: ${message}` };
 }
 
-function defaultBudget({ messages, tools }: ModelRequest, { window, target }: CompactorInput): number {
+type OwnRequest = Omit<ModelRequest, "maxOutputTokens"> & { maxOutputTokens: number | undefined };
+
+function defaultBudget({ messages, tools }: OwnRequest, { window, target }: CompactorInput): number {
   const room = window - countTokens(messages, tools);
   return Math.max(LEAST_BUDGET, Math.floor(Math.min(DEFAULT_BUDGET, target / 2, room)));
 }
 
-function toModelRequest({ api, body, request }: DecodedRequest, input: CompactorInput): ModelRequest {
+/** What the fold's model is sent for a request that a compactor made through a client of its own. */
+export function summaryRequest(api: Api, request: OwnRequest, input: CompactorInput): ModelRequest {
   const messages = restoreOriginals(request.messages, input.messages);
   const repeatsContext = sharedPrefixLength(messages, input.messages) > systemPromptLength(input.messages);
   const { reasoning, cacheKey } = input.options;
@@ -50,7 +53,7 @@ function toModelRequest({ api, body, request }: DecodedRequest, input: Compactor
     ...(repeatsContext && api !== "messages" && { cacheAfter: [messages.length - 1] }),
     ...request,
     messages,
-    maxOutputTokens: outputBudgetOf(body) ?? defaultBudget(request, input),
+    maxOutputTokens: request.maxOutputTokens ?? defaultBudget(request, input),
     purpose: "summary",
     relayed: true,
     signal: input.signal,
@@ -76,7 +79,8 @@ export async function relay(api: Api, text: string, input: CompactorInput, compa
   }
   if (compactPath && input.firstGateway)
     return refuse(api, { status: 404, message: "This fixture is older than /v1/responses/compact. Record it again." });
-  const request = { ...toModelRequest(decoded, input), ...constraintsOf(decoded, input) };
+  const own = { ...decoded.request, maxOutputTokens: outputBudgetOf(decoded.body) };
+  const request = { ...summaryRequest(api, own, input), ...constraintsOf(decoded, input) };
   try {
     if (compactPath || (api === "messages" && decoded.body.compaction && !input.firstGateway))
       return await relayCompaction(decoded, input.model, request);
