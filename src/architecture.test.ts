@@ -183,3 +183,33 @@ test("the exports of foldcheck/vitest", () => {
     ]
   `);
 });
+
+test("the exports of the frameworks' entries", () => {
+  const declaredIn = (path) =>
+    [...read(path).matchAll(/^export (?:function|interface) (\w+)/gm)].map(([, name]) => name);
+  expect(
+    ["ai-sdk", "langchain"].map((entry) =>
+      [...declaredIn(`frameworks/${entry}.ts`), ...exportsOf(`frameworks/${entry}.ts`)].sort(),
+    ),
+  ).toEqual([
+    ["AiSdkFold", "aiSdkCompactor", "fromModelMessages", "prepareStepCompactor", "toModelMessages"],
+    ["LangChainFold", "fromLangChain", "langChainCompactor", "middlewareCompactor", "toLangChain"],
+  ]);
+});
+
+test("only its own entry loads a framework, also for a type", () => {
+  const frameworksBehind = (entry) => {
+    const reached = new Set([entry]);
+    for (const path of reached) {
+      if (!sources.includes(path)) continue;
+      for (const target of targetsIn(read(path)))
+        reached.add(target.startsWith(".") ? posix.join(posix.dirname(path), target).replace(/\.js$/, ".ts") : target);
+    }
+    return [
+      ...new Set([...reached].flatMap((name) => /^(ai$|langchain$|@langchain\/core)/.exec(name)?.[0] ?? [])),
+    ].sort();
+  };
+  expect(["index.ts", "vitest/index.ts", "cli/main.ts"].flatMap(frameworksBehind)).toEqual([]);
+  expect(frameworksBehind("frameworks/ai-sdk.ts")).toEqual(["ai"]);
+  expect(frameworksBehind("frameworks/langchain.ts")).toEqual(["@langchain/core", "langchain"]);
+});

@@ -11,27 +11,23 @@ export interface Subject {
   setup: string;
   compactor: Compactor;
   window?: number;
-  /** What the example noticed itself, inside the library's own types. */
-  observed?: Set<string>;
 }
 
 export interface Finding {
-  check: CheckId | "(observed)";
+  check: CheckId;
   seen: string;
 }
 
 /** pi's defaults are made for a window of about this size. */
 export const WINDOW = 128_000;
-const edits = new Set<string>();
 
 export const SUBJECTS: Subject[] = [
   {
     library: "langchain",
     call: "summarizationMiddleware",
     setup:
-      "Defaults, triggered at the target, with the system prompt in the message list (`createAgent` keeps its " +
-      "`systemPrompt` apart). `trimTokensToSummarize` and `keep` set what is read and what is kept. Its window is " +
-      "32,000, since a larger one is slow.",
+      "Defaults, triggered at the target. `trimTokensToSummarize` and `keep` set what is read and what is kept. " +
+      "Its window is 32,000, since a larger one is slow.",
     compactor: summarization,
     window: 32_000,
   },
@@ -39,15 +35,14 @@ export const SUBJECTS: Subject[] = [
     library: "@langchain/core",
     call: "trimMessages",
     setup:
-      'Strategy `last` with `includeSystem`, `countTokensApproximately` and no `startOn`. It is meant to forget; `startOn: "human"` moves the cut.',
+      'Strategy `last` with `countTokensApproximately` and no `startOn`. It is meant to forget; `startOn: "human"` moves the cut.',
     compactor: trim,
   },
   {
     library: "langchain",
     call: "ClearToolUsesEdit",
-    setup: "Defaults, triggered at the target. Editing in place is its interface: `apply` returns nothing.",
-    compactor: clearToolUses(() => edits.add("`apply` changes the message list that it is given.")),
-    observed: edits,
+    setup: "Defaults, triggered at the target. It runs in `contextEditingMiddleware`.",
+    compactor: clearToolUses,
   },
   {
     library: "@earendil-works/pi-coding-agent",
@@ -68,13 +63,10 @@ export function versionOf(library: string): string {
 }
 
 /** The checks that a library fails, each with the first line of its report. */
-export async function survey({ compactor, window = WINDOW, observed = new Set() }: Subject): Promise<Finding[]> {
+export async function survey({ compactor, window = WINDOW }: Subject): Promise<Finding[]> {
   const { checks } = await checkCompactor(compactor, { window, timeoutMs: 120_000 });
   const broken = checks.find(({ verdict }) => verdict === "error");
   if (broken) throw new Error(`${broken.id}: ${broken.detail}`);
   const failed = checks.filter(({ verdict }) => verdict === "fail");
-  return [
-    ...failed.map(({ id, detail }) => ({ check: id, seen: detail.split("\n")[0] ?? "" })),
-    ...[...observed].map((seen) => ({ check: "(observed)" as const, seen })),
-  ];
+  return failed.map(({ id, detail }) => ({ check: id, seen: detail.split("\n")[0] ?? "" }));
 }

@@ -6,6 +6,7 @@ import sys
 import urllib.request
 
 SUMMARY_TOKENS = 500
+IMAGE_TOKENS = 1400
 HEADER = "Summary of the conversation so far:\n"
 INSTRUCTION = "Summarise the text above in three sentences. Keep the user's rules and open tasks."
 
@@ -14,8 +15,21 @@ class NoSummary(Exception):
     pass
 
 
+def parts(message):
+    """A message with an image has a list of parts in place of its text."""
+    return message["content"] if isinstance(message["content"], list) else []
+
+
+def text_of(message):
+    if parts(message):
+        return "\n".join(part.get("text", "[image]") for part in parts(message))
+    return message["content"] or ""
+
+
 def estimate(messages):
-    return len(json.dumps(messages)) // 4
+    images = sum("text" not in part for message in messages for part in parts(message))
+    texts = [{**message, "content": text_of(message)} if parts(message) else message for message in messages]
+    return len(json.dumps(texts)) // 4 + images * IMAGE_TOKENS
 
 
 def ask(text, budget):
@@ -39,7 +53,7 @@ def ask(text, budget):
 
 def render(message):
     calls = [f"{call['function']['name']} {call['function']['arguments']}" for call in message.get("tool_calls", [])]
-    text = message["content"] or ""
+    text = text_of(message)
     if message.get("is_error") and not text.startswith("Error"):
         text = f"Error: {text}"
     return "\n".join([f"{message['role']}: {text}", *calls])

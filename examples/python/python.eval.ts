@@ -4,7 +4,7 @@ import { expect, test } from "foldcheck/vitest";
 const compactor = commandCompactor("python3 python/compact.py", { persistent: true });
 
 test("the Python compactor has none of the known faults", async () => {
-  expect(await checkCompactor(compactor)).toPassChecks();
+  expect(await checkCompactor(compactor, { images: true })).toPassChecks();
 });
 
 test("the Python compactor folds by itself", async ({ model }) => {

@@ -46,6 +46,8 @@ export interface Check {
   experiments(subject: CalibratedCompactor): FoldSeries[];
   /** Further folds of a compactor, in which this fault may show too. */
   borrowed?(subject: CalibratedCompactor): FoldSeries[];
+  /** Folds of a history with images. They count as `experiments` if the user says that the agent handles images. */
+  withImages?(subject: CalibratedCompactor): FoldSeries[];
   /** Skipped for a compactor that calls no model. */
   needsModel?: boolean;
   /** The folds of a compactor must be a second apart. */

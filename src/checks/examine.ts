@@ -35,7 +35,7 @@ function firstCrash(series: readonly CheckedFold[][]): Finding | undefined {
 /** Puts a compactor through one check's experiments. */
 export async function examine(check: Check, subject: CalibratedCompactor): Promise<Finding> {
   if (check.needsModel && !subject.callsModel) return { verdict: "skipped", detail: "The compactor calls no model." };
-  const own = check.experiments(subject);
+  const own = [...check.experiments(subject), ...((subject.images && check.withImages?.(subject)) || [])];
   const experiments = [...own, ...(check.borrowed?.(subject) ?? [])];
   const results = await Promise.all(experiments.map((experiment) => experiment(subject.turns)));
   const faulty = experiments.flatMap((series, index) => {

@@ -5,6 +5,7 @@ import { calibrate } from "./calibrate.js";
 import { readCutLogs } from "./cuts.js";
 import { type Finding, reportOn } from "./engine.js";
 import { examine, neverFolded, reexamine } from "./examine.js";
+import { imageWarning } from "./image-warnings.js";
 import { CHECK_IDS, CHECKS, type CheckId } from "./list.js";
 import { type CheckOptions, parseCheckOptions } from "./options.js";
 import type { CheckReport } from "./report.js";
@@ -38,8 +39,18 @@ export async function runChecks(
     await saveFailure(path, id, subject, finding.folds);
     return { ...finding, detail: `${finding.detail}\nSaved as ${path}, which --rerun takes.` };
   };
-  const { checks, ...rest } = await reportOn(chosen, examineAndSave, { accept, warnings });
-  return { checks, ...(logs.length > 0 && { transcripts: logs.map(({ path }) => path) }), ...rest };
+  const { checks } = await reportOn(chosen, examineAndSave, { accept, warnings });
+  if (settings.images === undefined && !saved) {
+    // This comes last, so that a compactor that hangs on an image cannot change a verdict.
+    const passed = checks.filter(({ verdict }) => verdict === "pass").map(({ id }) => CHECKS[id]);
+    const warning = await imageWarning(passed, subject);
+    if (warning) warn(warning);
+  }
+  return {
+    checks,
+    ...(logs.length > 0 && { transcripts: logs.map(({ path }) => path) }),
+    ...(warnings.size > 0 && { warnings: [...warnings] }),
+  };
 }
 
 /** Looks for the faults that real compactors have shipped. It needs no model and no key. */

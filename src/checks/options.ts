@@ -15,6 +15,8 @@ export interface CheckOptions {
   pin?: readonly string[];
   /** `self` says that the agent calls it after every turn, so that it must decline what it has just shrunk. */
   trigger?: "self";
+  /** Whether the agent handles images. If left out, a fault in a history of screenshots is only a warning. */
+  images?: boolean;
   /** Picks the varied conversations, and the cuts of `transcripts`. */
   seed?: number;
   /** How many varied conversations are tried: 4 by default. */

@@ -15,6 +15,7 @@ export const conditionsSchema = z.object({
 export const settingsSchema = z.strictObject({
   ...conditionsSchema.shape,
   accept: z.array(z.string()).default([]),
+  images: z.boolean().optional(),
   timeoutMs: z.number().positive().max(3_600_000).default(20_000),
   seed: z.int().default(1),
   conversations: z.int().min(0).max(1000).default(4),

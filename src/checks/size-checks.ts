@@ -12,6 +12,7 @@ import { secondTask, talk, toolWork } from "./conversations.js";
 import { FOLDS_IN_A_ROW, keepsGrowing, summarySizes } from "./growth.js";
 import { unseenLosses } from "./losses.js";
 import { type CheckedFold, happened } from "./record.js";
+import { base64AsText, IMAGE_COUNT_ADVICE, isMostlyImages, screenshots } from "./screenshots.js";
 import { following, inARow } from "./series.js";
 import { ENFORCED, endingHuge, logCuts, overWindow, variety } from "./shared-series.js";
 import { fileWriting, inChinese, toppedUp } from "./variants.js";
@@ -32,8 +33,13 @@ const hardToCount = perCompactor((subject) =>
   [inChinese(subject.ordinary), ...(subject.onlyPrunes ? [] : [fileWriting])].map(toppedUp),
 );
 
+function fullOfScreenshots(subject: CalibratedCompactor): FoldSeries[] {
+  return [subject.once(screenshots, Math.max(subject.size, subject.window * FULL))];
+}
+
 /** What holds most of the tokens, if an estimate may miss it. */
 function bulkOf(messages: readonly Message[]): string {
+  if (isMostlyImages(messages)) return " of mostly screenshots";
   const all = messages.map(fullTextOf).join("");
   if ((all.match(/\p{Script=Han}/gu)?.length ?? 0) > all.length / 4) return " of mostly Chinese text";
   const written = messages.flatMap(toolCallsOf).reduce((sum, call) => sum + call.arguments.length, 0);
@@ -50,8 +56,11 @@ export const fitsWindow: Check = {
     subject.once(inChinese(talk), subject.window * 1.5, ENFORCED),
     ...logCuts(subject, 1, subject.window * 1.5, ENFORCED),
   ],
+  withImages: fullOfScreenshots,
   observe: (agent) => [windowEvidence(agent)],
   fault(fold) {
+    // Whether such a history shrinks is for `shrinks` to say.
+    if (!fold.place && isMostlyImages(fold.before)) return base64AsText(fold);
     const refusal = fold.calls.findLast(({ error }) => isOverflow(error))?.error;
     if (!isOverflow(refusal)) {
       if (happened(fold)) return undefined;
@@ -85,6 +94,7 @@ export const shrinks: Check = {
     ...hardToCount(subject).map((storyline) => subject.once(storyline, Math.max(subject.size, subject.window * FULL))),
     ...(subject.onlyPrunes ? [] : variety(subject)),
   ],
+  withImages: fullOfScreenshots,
   observe: ({ folds }) => [
     { folds, passed: `Every fold made room. The most left was ${tokens(Math.max(0, ...folds.map(sizeAfter)))}.` },
   ],
@@ -106,6 +116,7 @@ export const shrinks: Check = {
     const how = happened(fold) ? "left" : fold.error ? `failed (${fold.error}) and left` : "was declined and left";
     const bulk = bulkOf(fold.messages);
     const seen = `${given} fold ${how} ${tokens(size)}${bulk} against a target of ${tokens(target)}.`;
+    if (isMostlyImages(fold.messages)) return { seen, advice: IMAGE_COUNT_ADVICE };
     return bulk && last <= target ? { seen, advice: COUNT_ADVICE } : seen;
   },
   remarks: (_, { onlyPrunes }) => ({

@@ -82,7 +82,7 @@ describe.concurrent("a sound compactor passes with no warning", () => {
   const passes = (report) =>
     expect([idsWith(report, "pass"), report.warnings], judgeChecks(report).reason).toEqual([CHECK_IDS, undefined]);
   test.for(Object.entries(SOUND))("if it %s", async ([, vary]) =>
-    passes(await checkCompactor(compactor(vary), { window, pin: ["skill"] })),
+    passes(await checkCompactor(compactor(vary), { window, pin: ["skill"], images: false })),
   );
 
   const schema = { type: "object", properties: { notes: { type: "string" } } };

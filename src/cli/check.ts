@@ -91,6 +91,10 @@ export function register(program: Command): void {
     )
     .addOption(forCommand("--trigger <who>", "self, if the agent calls it after every turn").choices(["self"]))
     .addOption(
+      forCommand("--images", "the agent handles images, so a fault with screenshots fails and does not just warn"),
+    )
+    .addOption(forCommand("--no-images", "the agent never sees an image, so no screenshots are tried"))
+    .addOption(
       forCommand("--seed <number>", "picks the varied conversations and the cuts (default: 1)").argParser(Number),
     )
     .addOption(

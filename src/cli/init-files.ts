@@ -9,6 +9,16 @@ import { defineConfig } from "vitest/config";
 export default defineConfig({ plugins: [${PLUGIN_CALL}] });
 `;
 
+export const TESTS = `test("the compactor has none of the known faults", async () => {
+  // Set images to false if your agent never sees one.
+  expect(await checkCompactor(compactor, { images: true })).toPassChecks();
+});
+
+test("every fold shrinks the context and fits the window", async ({ model }) => {
+  expect(await foldCost({ model, compactor, arms: ["incremental"], trigger: "self" })).toPass();
+});
+`;
+
 export const EVAL = `import { type Compactor, checkCompactor, countTokens, foldCost } from "foldcheck";
 import { expect, test } from "foldcheck/vitest";
 
@@ -20,7 +30,8 @@ const compactor: Compactor = async ({ messages, model, window, target, signal })
   while (countTokens(messages.slice(cut - 1)) < target / 2) cut--;
   while (messages[cut]?.role === "tool") cut++;
 
-  const history = JSON.stringify(messages.slice(1, cut));
+  // An image's bytes are of no use to a model as text.
+  const history = JSON.stringify(messages.slice(1, cut), (key, value) => (key === "attachments" ? undefined : value));
   let summary = "";
   // The u flag cuts between code points: a provider refuses half of an emoji.
   for (const [slice] of history.matchAll(new RegExp(\`.{1,\${window}}\`, "gsu"))) {
@@ -33,11 +44,4 @@ const compactor: Compactor = async ({ messages, model, window, target, signal })
   return [...messages.slice(0, 1), { role: "user", content: \`Summary so far: \${summary}\` }, ...messages.slice(cut)];
 };
 
-test("the compactor has none of the known faults", async () => {
-  expect(await checkCompactor(compactor)).toPassChecks();
-});
-
-test("every fold shrinks the context and fits the window", async ({ model }) => {
-  expect(await foldCost({ model, compactor, arms: ["incremental"], trigger: "self" })).toPass();
-});
-`;
+${TESTS}`;

@@ -44,3 +44,17 @@ test("init marks fixtures as generated, and not the files beside them", () => {
   const said = execFileSync("git", ["check-attr", "linguist-generated", ...paths], { cwd: folder, encoding: "utf8" });
   expect(said.match(/\w+$/gm)).toEqual(["set", "unspecified"]);
 });
+
+test.each([
+  [{ dependencies: { ai: "^7.0.0" } }, "foldcheck/ai-sdk"],
+  [{ dependencies: { ai: "^5.0.0" } }, undefined],
+  [{ dependencies: { langchain: "^1.0.0" } }, "foldcheck/langchain"],
+  [{ dependencies: { ai: "latest" }, devDependencies: { "@langchain/core": "^0.3.0" } }, "foldcheck/langchain"],
+  [{}, undefined],
+])("a project with %j gets the sample that imports %s", (manifest, entry) => {
+  const folder = project({ "package.json": JSON.stringify(manifest) });
+  init(folder);
+  expect(
+    /"(foldcheck\/(?:ai-sdk|langchain))"/.exec(readFileSync(join(folder, "evals/compactor.eval.ts"), "utf8"))?.[1],
+  ).toBe(entry);
+});

@@ -3,6 +3,7 @@ import { dirname, join } from "node:path";
 import type { Command } from "commander";
 import { InputError, messageOf } from "../errors.js";
 import { CONFIG, EVAL, PLUGIN_CALL } from "./init-files.js";
+import { frameworkOf } from "./init-frameworks.js";
 
 /** In Vitest's own order of preference. */
 const CONFIG_FILES = ["vitest", "vite"].flatMap((tool) =>
@@ -31,7 +32,11 @@ function add(folder: string, file: string, content: string): string {
 
 /** Adds an eval and what it needs to run, and returns the lines that tell the user so. */
 export function init(folder: string): string[] {
-  const wrote = [add(folder, EVAL_FILE, EVAL), add(folder, ATTRIBUTES_FILE, ATTRIBUTES)];
+  const framework = frameworkOf(folder);
+  const found = framework
+    ? [`Found ${framework.dependency} in package.json, so the sample is for ${framework.title}.`]
+    : [];
+  const wrote = [...found, add(folder, EVAL_FILE, framework?.sample ?? EVAL), add(folder, ATTRIBUTES_FILE, ATTRIBUTES)];
   const config = CONFIG_FILES.find((file) => existsSync(join(folder, file)));
   const next = `\nThen put your own compactor in ${EVAL_FILE}. Reports go to reports/, which git should ignore.`;
   if (!config || readFileSync(join(folder, config), "utf8").includes("foldcheck/vitest")) {

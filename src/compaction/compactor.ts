@@ -22,6 +22,8 @@ export interface CompactorInput {
   wording?: SummaryWording;
   /** @internal Under generator 1, a command and the gateway send only what they did when it was released. */
   firstGateway?: boolean;
+  /** @internal Under generators 1 and 2, an image in a client's request or in the result is only its placeholder. */
+  placeholdersOnly?: boolean;
 }
 
 export interface Compacted {

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
+import { withPlaceholdersOnly } from "../conversation/attachments.js";
 import { sameMessages } from "../conversation/compare.js";
 import { type Json, type Message, messageSchema } from "../conversation/message.js";
 import { countTokens } from "../conversation/tokens.js";
@@ -83,9 +84,10 @@ async function runGuarded(
   if (output === undefined || output === null) return { messages: input.messages };
   const compacted = (Array.isArray(output) ? { messages: output } : output) as Compacted;
   parseInput(outputSchema, compacted, "The compactor returned something that is not { messages }");
+  const messages = compacted.messages.map((message) => originals.get(message) ?? message);
   return {
     ...compacted,
-    messages: compacted.messages.map((message) => originals.get(message) ?? message),
+    messages: input.placeholdersOnly ? messages.map(withPlaceholdersOnly) : messages,
     state: compacted.state && JSON.parse(JSON.stringify(compacted.state)),
   };
 }

@@ -21,6 +21,14 @@ export function withoutAttachments<M extends Message>(message: M): M {
   return text as M;
 }
 
+/** The message as the releases before attachments converted it: what has a placeholder is only that placeholder. */
+export function withPlaceholdersOnly(message: Message): Message {
+  const all = attachmentsOf(message);
+  const attachments = all.filter(({ placeholder }) => placeholder === undefined);
+  if (attachments.length === all.length) return message;
+  return { ...withoutAttachments(message), ...(attachments.length > 0 && { attachments }) };
+}
+
 export function isImage({ mediaType }: Attachment): boolean {
   return mediaType.startsWith("image");
 }

@@ -14,7 +14,7 @@ import { type Fields, fieldsIn, noted, notesFor, withNotes } from "./notes.js";
 import { type MessageFormat, partSchema, plainPiece, readContent } from "./round-trip.js";
 import { toolNames } from "./tool-pairs.js";
 
-/** By a message's type, role or class name. */
+/** The roles that LangChain also takes, and the types that they stand for. */
 const TYPES: Fields = { user: "human", assistant: "ai", developer: "system" };
 const FIELDS = (
   "content id name role additional_kwargs response_metadata tool_calls invalid_tool_calls usage_metadata " +
@@ -28,7 +28,7 @@ function isEmpty(value: unknown): boolean {
 
 /** `toJSON()` wraps each object of the user's that has a key `lc`, so that it is not taken for a class. */
 function unescaped(value: unknown): unknown {
-  return JSON.parse(JSON.stringify(value ?? {}), (_key, inner) => inner?.__lc_escaped__ ?? inner);
+  return JSON.parse(JSON.stringify(value), (_key, inner) => inner?.__lc_escaped__ ?? inner);
 }
 
 /**
@@ -38,7 +38,8 @@ function unescaped(value: unknown): unknown {
 export function langChainFields(message: unknown): Fields {
   const outer = fieldsIn(message);
   const serialised = outer.type === "constructor" && Array.isArray(outer.id) ? String(outer.id.at(-1)) : undefined;
-  const fields = fieldsIn(serialised ? unescaped(outer.kwargs) : (outer.data ?? outer));
+  const stored = serialised ? outer.kwargs : outer.data;
+  const fields = stored ? fieldsIn(unescaped(stored)) : outer;
   // Before version 1, only a method gave a message's type.
   const own = typeof outer._getType === "function" ? outer._getType() : outer.type;
   const named = String(serialised ?? own ?? fields.role)

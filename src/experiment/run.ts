@@ -1,5 +1,6 @@
 import pMap from "p-map";
 import { compactorName } from "../compaction/compactor.js";
+import { withAttachmentsOf } from "../generators/attachments.js";
 import type { Scale, ScaleSizes, ScenarioGenerator } from "../generators/generator.js";
 import { type Call, meterModel, type RequestOptions } from "../models/model.js";
 import { ModelError } from "../models/model-error.js";
@@ -105,7 +106,8 @@ export class Run implements ScenarioRun {
       const given = routesCalls ? through(this.options.model, trial.model) : trial.model;
       const meters = [given, this.#summaryModel ? trial.summaryModel : given].map((model) => {
         const calls: Call[] = [];
-        return { calls, model: meterModel(scaleInput(model, this.simulated ? (options.tokenScale ?? 1) : 1), calls) };
+        const scaled = scaleInput(model, this.simulated ? (options.tokenScale ?? 1) : 1);
+        return { calls, model: withAttachmentsOf(this.generator, meterModel(scaled, calls)) };
       });
       const [reader = trial.model, summariser = trial.summaryModel] = meters.map(({ model }) => model);
       spent = () => meters.map(({ calls, model }) => spendOf(calls, model));

@@ -54,7 +54,10 @@ export async function loadLog(
   if (probeFile && !transcript)
     throw new InputError("PROBES asks about facts in a transcript. Set TRANSCRIPT as well.");
   if (!transcript) return undefined;
-  const log = await loadConversation(transcript, { history: wholeHistory ? "whole" : "largest-context" });
+  const log = await loadConversation(transcript, {
+    history: wholeHistory ? "whole" : "largest-context",
+    keepAttachments: run.generator.sendsAttachments,
+  });
   run.note(...log.warnings, ...log.repairs.map((repair) => `Repaired in ${log.name}: ${repair}`));
   if (log.tokenScale !== 1)
     run.note(

@@ -3,11 +3,11 @@ import {
   type BaseChatModelCallOptions,
   type BindToolsInput,
 } from "@langchain/core/language_models/chat_models";
-import type { BaseMessage } from "@langchain/core/messages";
+import { AIMessageChunk, type BaseMessage } from "@langchain/core/messages";
 import type { ChatResult } from "@langchain/core/outputs";
 import { convertToOpenAITool } from "@langchain/core/utils/function_calling";
 import type { CompactorInput } from "../compaction/compactor.js";
-import { LANGCHAIN_FORMAT } from "../conversation/langchain-format.js";
+import { LANGCHAIN_FORMAT, langChainFields } from "../conversation/langchain-format.js";
 import { type JsonObject, toolCallsOf } from "../conversation/message.js";
 import { fieldsIn } from "../conversation/notes.js";
 import { readPlain } from "../conversation/round-trip.js";
@@ -17,7 +17,7 @@ import { summaryRequest } from "../subjects/relay.js";
 import { toolSpecOf } from "../wire/blocks.js";
 import { toLangChain } from "./langchain-messages.js";
 
-interface CallOptions extends BaseChatModelCallOptions {
+export interface CallOptions extends BaseChatModelCallOptions {
   tools?: BindToolsInput[];
   maxTokens?: number;
 }
@@ -91,7 +91,8 @@ export class LangChainModel extends BaseChatModel<CallOptions> {
     );
     const generations = toLangChain([{ role: "assistant", content, usage }]).map((reply) => ({
       text,
-      message: reply,
+      // LangChain's `withStructuredOutput` takes only a chunk.
+      message: specs.length > 0 ? new AIMessageChunk(langChainFields(reply) as never) : reply,
       generationInfo: STOPS[stop],
     }));
     return { generations };

@@ -10,14 +10,14 @@ import {
   requireList,
 } from "./compactor.js";
 import { runMiddleware, withIds, withoutIds } from "./langchain-middleware.js";
-import { LangChainModel } from "./langchain-model.js";
+import { type CallOptions, LangChainModel } from "./langchain-model.js";
 
 export { fromLangChain, toLangChain } from "./langchain-messages.js";
 
 /** What your code is told about a fold, beside its messages. */
 export interface LangChainFold extends FoldFacts {
   /** The model to summarise with. Its calls are metered, recorded and replayed. */
-  model: BaseChatModel;
+  model: BaseChatModel<CallOptions>;
 }
 
 /** An `AgentMiddleware`. That type is not named here, since LangChain has it only from version 1. */

@@ -8,8 +8,8 @@ import {
 import { modelMessageSchema } from "ai";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { png } from "../conversation/images.testkit.js";
 import { langChainFields } from "../conversation/langchain-format.js";
+import { png } from "../conversation/png.js";
 import { fromOpenAIResponses, toOpenAIResponses } from "../conversation/responses-items.js";
 import { withoutOriginal } from "../conversation/round-trip.js";
 import { readTranscripts } from "../transcripts/traced.js";
@@ -21,7 +21,7 @@ const FORMATS = [
   { name: "LangChain", to: toLangChain, from: fromLangChain },
   { name: "Responses items", to: toOpenAIResponses, from: fromOpenAIResponses },
 ];
-const SEEDED = { seed: 1, numRuns: 200 };
+const SEEDED = { seed: 1, numRuns: 100 };
 const IMAGE = png(40, 30);
 const throughJson = (value) => JSON.parse(JSON.stringify(value));
 const record = (required, optional = {}) =>

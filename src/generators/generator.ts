@@ -116,4 +116,6 @@ export interface ScenarioGenerator {
    * trial. If not, a wrapper is passed by, and such calls are the test's own.
    */
   routesCalls: boolean;
+  /** An image or file in a log or in a client's request goes on to the model. If not, only its placeholder does. */
+  sendsAttachments?: boolean;
 }

@@ -4,6 +4,7 @@ import type { BuiltInName } from "../compaction/built-in.js";
 import { InputError } from "../errors.js";
 import { type Host, hosts } from "../experiment/host.js";
 import type { Settings } from "../experiment/settings.js";
+import { withAttachmentsOf } from "../generators/attachments.js";
 import { type Call, type Model, meterModel } from "../models/model.js";
 import { ModelError } from "../models/model-error.js";
 import { spendOf } from "../models/spend.js";
@@ -88,7 +89,7 @@ export async function runCase(
       scope.results.clear();
       Object.assign(ending, { evidence: trial.model.evidence, thrown: undefined });
       try {
-        const model = testModel(meterModel(trial.model, calls));
+        const model = testModel(withAttachmentsOf(session.source.generator, meterModel(trial.model, calls)));
         await hosts.run(host, () =>
           scopes.run(scope, body, { model, compactor: subject.compactor, settings: host.settings }),
         );

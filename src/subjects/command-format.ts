@@ -29,7 +29,7 @@ function compactionOf(message: Message): JsonObject | undefined {
 
 /** What a command reads, on one line. */
 export function formatInput({ messages, tools, window, target, state = null, firstGateway }: CompactorInput): string {
-  const chat = toOpenAIChat(messages).map((converted, index) => {
+  const chat = toOpenAIChat(messages, { parts: true }).map((converted, index) => {
     const message = messages[index] as Message;
     if (message.role !== "assistant" || firstGateway) return converted;
     return { ...converted, usage: message.usage, compaction: compactionOf(message) };

@@ -1,4 +1,5 @@
 import type { CompactorInput } from "../compaction/compactor.js";
+import { withPlaceholdersOnly } from "../conversation/attachments.js";
 import { sharedPrefixLength } from "../conversation/compare.js";
 import { type Api, systemPromptLength } from "../conversation/message.js";
 import { countTokens } from "../conversation/tokens.js";
@@ -42,7 +43,8 @@ function defaultBudget({ messages, tools }: OwnRequest, { window, target }: Comp
 
 /** What the fold's model is sent for a request that a compactor made through a client of its own. */
 export function summaryRequest(api: Api, request: OwnRequest, input: CompactorInput): ModelRequest {
-  const messages = restoreOriginals(request.messages, input.messages);
+  const sent = input.placeholdersOnly ? request.messages.map(withPlaceholdersOnly) : request.messages;
+  const messages = restoreOriginals(sent, input.messages);
   const repeatsContext = sharedPrefixLength(messages, input.messages) > systemPromptLength(input.messages);
   const { reasoning, cacheKey } = input.options;
   return {
@@ -53,7 +55,7 @@ export function summaryRequest(api: Api, request: OwnRequest, input: CompactorIn
     ...(repeatsContext && api !== "messages" && { cacheAfter: [messages.length - 1] }),
     ...request,
     messages,
-    maxOutputTokens: request.maxOutputTokens ?? defaultBudget(request, input),
+    maxOutputTokens: request.maxOutputTokens ?? defaultBudget({ ...request, messages: sent }, input),
     purpose: "summary",
     relayed: true,
     signal: input.signal,

@@ -3,7 +3,8 @@ import type { Message } from "../conversation/message.js";
 
 /** Equal for a message and for what comes back when it is sent out in Chat format and returned untouched. */
 function chatKeys(messages: readonly Message[]): string[] {
-  return toOpenAIChat(fromOpenAIChat(toOpenAIChat(messages))).map((message) => JSON.stringify(message));
+  const returned = fromOpenAIChat(toOpenAIChat(messages, { parts: true }));
+  return toOpenAIChat(returned).map((message) => JSON.stringify(message));
 }
 
 /** Puts the originals in place of messages that came back unchanged, since a conversion loses signed and opaque blocks. */

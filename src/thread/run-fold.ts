@@ -43,6 +43,7 @@ export async function runFold(run: ThreadRun, compactor: Compactor, request: Fol
     wording,
     timeoutMs: run.options.compactorTimeoutMs,
     firstGateway: run.generator.version === 1,
+    placeholdersOnly: !run.generator.sendsAttachments,
   });
   run.note(...done.warnings);
   return done;

@@ -3,7 +3,8 @@ import type { Part } from "../conversation/message.js";
 import type { Result } from "./log.js";
 import { argumentsText, parseEntry, type Reading, textSchema as text } from "./reading.js";
 
-const textBlockSchema = z.object({ type: text, text });
+/** Loose, since an image or a file has fields of its own. */
+const textBlockSchema = z.looseObject({ type: text, text });
 
 /** Text as a string, as blocks or absent. */
 export const textContentSchema = z.union([z.string(), z.array(textBlockSchema)]).nullish();
@@ -55,7 +56,10 @@ export function userContent(content: Content, line: number, reading: Reading): {
   const results = content
     .filter((block) => block.type === "tool_result")
     .map(({ tool_use_id, content, is_error }) =>
-      reading.result(line, tool_use_id ?? "", joinText(parseEntry(textContentSchema, content)), is_error),
+      reading.attach(
+        reading.result(line, tool_use_id ?? "", joinText(parseEntry(textContentSchema, content)), is_error),
+        content,
+      ),
     );
   if (results.length > 0 && results.length === content.length) return { results };
   return { results, text: joinText(content.filter((block) => block.type !== "tool_result")) };

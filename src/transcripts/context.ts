@@ -1,9 +1,11 @@
+import { withoutAttachments } from "../conversation/attachments.js";
 import { isSaid, type LogEntry, type Said } from "./log.js";
 
 const PRUNED = "[tool result cleared]";
 
 export function pruned(entry: Said): Said {
-  const message = entry.message?.role === "tool" ? { ...entry.message, content: PRUNED } : undefined;
+  const message =
+    entry.message?.role === "tool" ? { ...withoutAttachments(entry.message), content: PRUNED } : undefined;
   return { ...entry, chars: PRUNED.length, message };
 }
 

@@ -77,10 +77,13 @@ function scaleOfGrowth(entries: readonly LogEntry[], turn: number, counted: numb
  */
 export async function loadConversation(
   pathOrSample: string,
-  options: { history?: "largest-context" | "whole" } = {},
+  options: { history?: "largest-context" | "whole"; keepAttachments?: boolean } = {},
 ): Promise<Conversation> {
   const { path, sample } = locate(pathOrSample);
-  const { entries, warnings, unknownEntries } = await readLog(path, { keepText: true });
+  const { entries, warnings, unknownEntries } = await readLog(path, {
+    keepText: true,
+    keepAttachments: options.keepAttachments,
+  });
   for (const [type, count] of Object.entries(unknownEntries)) {
     warnings.push(`entries of the unknown type ${JSON.stringify(type)} are left out: ${count}`);
   }

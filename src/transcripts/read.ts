@@ -15,6 +15,8 @@ const MOST_LINES_BEFORE_FORMAT = 1000;
 export interface ReadOptions {
   /** Keep each message's text. Without it, memory does not grow with the length of the messages. */
   keepText?: boolean | "if-it-fits";
+  /** Keep images and files too. Without it, the text only names them. */
+  keepAttachments?: boolean;
   /** Called with the size of each piece that has been read. */
   onBytes?: (bytes: number) => void;
 }
@@ -26,12 +28,15 @@ function unknownFormat([damage]: readonly string[]): InputError {
   );
 }
 
-async function readRecords(path: string, { keepText: wanted = false, onBytes }: ReadOptions): Promise<Log> {
+async function readRecords(
+  path: string,
+  { keepText: wanted = false, keepAttachments, onBytes }: ReadOptions,
+): Promise<Log> {
   const { size } = await stat(path);
   const keepText = wanted === "if-it-fits" ? size <= LIMITS.conversationBytes : wanted;
   const limit = keepText ? LIMITS.conversationBytes : LIMITS.fileBytes;
   if (size > limit) throw new InputError(overLimit("the file", limit));
-  const reading = new Reading(keepText);
+  const reading = new Reading(keepText, keepAttachments);
   let reader: FormatReader | undefined;
   let unplaced = 0;
   const waiting: (() => void)[] = [];

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { contentOfParts } from "../conversation/attachments.js";
 import { isObject, type Json, type JsonObject, type Message, type Part } from "../conversation/message.js";
 import { InputError, parseInput } from "../errors.js";
 import { Changes } from "./changes.js";
@@ -68,7 +69,20 @@ export class Reading {
   private lastModel = "unknown";
   private unlistedDamage = 0;
 
-  constructor(private readonly keepText: boolean) {}
+  constructor(
+    private readonly keepText: boolean,
+    private readonly keepAttachments = false,
+  ) {}
+
+  /** Gives an entry's message the images and files among the parts that its text was joined from. */
+  attach<Entry extends Input | Result>(entry: Entry, parts: unknown): Entry {
+    const { message } = entry;
+    if (!this.keepAttachments || !Array.isArray(parts) || (message?.role !== "user" && message?.role !== "tool"))
+      return entry;
+    const { attachments } = contentOfParts(parts);
+    if (attachments) message.attachments = attachments;
+    return entry;
+  }
 
   input(kind: Input["kind"], line: number, content: string): Input {
     const role = kind === "system" ? "system" : "user";

@@ -58,10 +58,11 @@ class Pairs {
   }
 
   /** Returns the turn whose call this answers, if any does. */
-  answer({ toolCallId, content, isError }: ToolResult): Message | undefined {
+  answer({ toolCallId, content, attachments, isError }: ToolResult): Message | undefined {
     const call = this.open.get(toolCallId)?.shift();
     if (!call) return undefined;
     call.result.content = content;
+    if (attachments) call.result.attachments = attachments;
     if (!isError) delete call.result.isError;
     this.unanswered.delete(call.result);
     return call.turn;

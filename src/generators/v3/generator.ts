@@ -39,5 +39,6 @@ export const v3: ScenarioGenerator = {
     },
   },
   scorer: EXACT_MATCH,
+  sendsAttachments: true,
   probeClasses: [...v2.probeClasses, lateResult("recent-result", 2), lateResult("latest-result", 0)],
 };

@@ -79,7 +79,7 @@ export async function drawCuts(run: ScenarioRun, plan: CutPlan): Promise<{ cuts:
   const leaveOut = (name: string, why: string): unknown => unused.set(why, [...(unused.get(why) ?? []), name]);
   for await (const { path, log } of readLogs(
     { found: drawFrom(run.seed, "logs").shuffle(found), skipped },
-    { keepText: true },
+    { keepText: true, keepAttachments: run.generator.sendsAttachments },
   )) {
     const name = basename(path);
     run.note(...log.warnings.map((warning) => `${name}: ${warning}`));

@@ -158,7 +158,7 @@ class ClaudeCodeReader implements FormatReader {
     thread.changes.set("setting-changed", "thinking", disabled ? "off" : (level ?? maxThinkingTokens));
     const byAgent = record.isMeta || record.isCompactSummary || (origin?.kind ?? "human") !== "human";
     const kind = byAgent || results.length > 0 || NOT_TYPED.test(text) ? "injected" : "prompt";
-    return [...results, this.reading.input(kind, line, text)];
+    return [...results, this.reading.attach(this.reading.input(kind, line, text), message.content)];
   }
 
   private boundary(record: JsonObject, line: number, thread: ClaudeThread): LogEntry | undefined {

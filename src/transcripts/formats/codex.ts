@@ -159,11 +159,8 @@ class CodexReader implements FormatReader {
     if (type === "message") {
       const content = joinText(item.content);
       if (role === "assistant") return [{ type: "text", text: content }];
-      return this.reading.input(
-        role !== "user" ? "system" : NOT_TYPED.test(content) ? "injected" : "prompt",
-        line,
-        content,
-      );
+      const kind = role !== "user" ? "system" : NOT_TYPED.test(content) ? "injected" : "prompt";
+      return this.reading.attach(this.reading.input(kind, line, content), item.content);
     }
     if (type === "reasoning") {
       const thought = joinText(item.content) || joinText(item.summary);
@@ -177,7 +174,8 @@ class CodexReader implements FormatReader {
     }
     if (type.endsWith("_output")) {
       const output = textContentSchema.safeParse(item.output);
-      return this.reading.result(line, id ?? "", output.success ? joinText(output.data) : argumentsText(item.output));
+      const text = output.success ? joinText(output.data) : argumentsText(item.output);
+      return this.reading.attach(this.reading.result(line, id ?? "", text), output.data);
     }
     if (!OPAQUE.has(type)) this.reading.unknown(`response_item/${type}`);
     return undefined;

@@ -134,10 +134,12 @@ class MessageListReader implements FormatReader {
       const { results, text } = userContent(content, line, this.reading);
       for (const result of results) this.entries.push(result);
       const kind = message.origin === "host" ? "injected" : "prompt";
-      if (text !== undefined) this.entries.push(this.reading.input(kind, line, text));
+      if (text !== undefined) this.entries.push(this.reading.attach(this.reading.input(kind, line, text), content));
     } else if (role === "tool" || role === "function") {
       const id = message.tool_call_id ?? message.tool_call_ids?.[0] ?? message.name ?? "";
-      this.entries.push(this.reading.result(line, id, joinText(content), message.is_error));
+      this.entries.push(
+        this.reading.attach(this.reading.result(line, id, joinText(content), message.is_error), content),
+      );
     } else if (role === "system" || role === "developer") {
       this.entries.push(this.reading.input("system", line, joinText(content)));
     } else if (role !== "exit") this.reading.unknown(`role/${role}`);

@@ -135,13 +135,16 @@ class PiReader implements FormatReader {
         const { toolCallId, content, isError, usage } = parseEntry(resultSchema, message);
         // What the tool itself asked of a model, as a sub-agent does. It does not say of which.
         if (usage && this.bill(usage, timeOf(timestamp))) this.reading.changes.note("sub-agent");
-        return this.reading.result(line, toolCallId, joinText(content), isError);
+        return this.reading.attach(this.reading.result(line, toolCallId, joinText(content), isError), content);
       }
       case "user":
       case "custom":
       case "hookMessage": {
-        const text = joinText(parseEntry(contentOnlySchema, message).content);
-        return this.reading.input(role === "user" ? "prompt" : "injected", line, text);
+        const { content } = parseEntry(contentOnlySchema, message);
+        return this.reading.attach(
+          this.reading.input(role === "user" ? "prompt" : "injected", line, joinText(content)),
+          content,
+        );
       }
       case "bashExecution": {
         const { command, output, excludeFromContext } = parseEntry(shellSchema, message);
