@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { attachmentsOf } from "./attachments.js";
-import { type Attachment, type Message, partsOf, textOf, toolCallsOf } from "./message.js";
+import { type Attachment, type Message, partsOf, reasoningOf, textOf, toolCallsOf } from "./message.js";
 
 // The source is kept beside its digest because a user's code may edit an attachment in place.
 const digests = new WeakMap<Attachment, { source: string; digest: string }>();
@@ -24,8 +24,8 @@ export function contentKey(message: Message): string {
 }
 
 function reasoningKey(message: Message): string {
-  return partsOf(message)
-    .flatMap((part) => (part.type === "reasoning" ? [`${part.text}\0`] : []))
+  return reasoningOf(message)
+    .map(({ text }) => `${text}\0`)
     .join("");
 }
 

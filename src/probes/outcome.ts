@@ -1,5 +1,6 @@
 import { z } from "zod";
-import { type Count, pooledRate, type Rate } from "../stats/rate.js";
+import { groupBy } from "../group.js";
+import { countOf, pooledRate, type Rate } from "../stats/rate.js";
 
 const answerSchema = z.object({
   /** What the model said. */
@@ -9,6 +10,18 @@ const answerSchema = z.object({
    * left after one retry.
    */
   grade: z.enum(["right", "wrong", "undecided", "tool-call", "unanswered"]),
+  /** The reader's calls before it answered, whether a result held the answer, and the cost of the requests after the first. */
+  fetched: z
+    .object({
+      steps: z.number(),
+      calls: z.array(z.string()),
+      found: z.boolean(),
+      costUsd: z.number().nullable(),
+      tokens: z.number(),
+    })
+    .optional(),
+  /** For an answer that is not right, where the compactor stores things: whether the right one could be fetched. */
+  stored: z.boolean().optional(),
 });
 export type Answer = z.infer<typeof answerSchema>;
 
@@ -34,11 +47,13 @@ export const probeOutcomeSchema = z.object({
   control: answerSchema.nullable(),
   noHistory: answerSchema,
   /**
-   * `retained`, `lost` and `wants-reread` are scored. `control-missed`, `guessed`, `unanswered` and `undecided` are
+   * `retained`, `recovered` (right after fetching), `lost` and `wants-reread` are scored.
+   * `control-missed`, `guessed`, `unanswered` and `undecided` are
    * excluded. `invented` and `not-invented` belong to `never-said`.
    */
   status: z.enum([
     "retained",
+    "recovered",
     "lost",
     "wants-reread",
     "control-missed",
@@ -50,15 +65,24 @@ export const probeOutcomeSchema = z.object({
   ]),
   /** Where a fact that was not retained died. `fold` is null when no single fold is to blame. */
   death: z
-    .object({ cause: z.enum(["never-shown", "dropped", "stale", "unused", "unknown"]), fold: z.number().nullable() })
+    .object({
+      cause: z.enum(["never-shown", "dropped", "stale", "unused", "not-fetched", "broken-pointer", "unknown"]),
+      fold: z.number().nullable(),
+    })
     .optional(),
 });
 
 /** One probe, asked after one fold of one trial. */
 export type ProbeOutcome = z.infer<typeof probeOutcomeSchema>;
 
-export function isScored({ status }: ProbeOutcome): boolean {
-  return status === "retained" || status === "lost" || status === "wants-reread";
+/** Whether the reader gave the fact, from its context or after fetching it. */
+export function isRetained({ status }: ProbeOutcome): boolean {
+  return status === "retained" || status === "recovered";
+}
+
+export function isScored(outcome: ProbeOutcome): boolean {
+  const { status } = outcome;
+  return isRetained(outcome) || status === "lost" || status === "wants-reread";
 }
 
 /** Whether retention is about this probe: it went through a fold, or was planted late. */
@@ -79,31 +103,39 @@ export function atLastFold(outcomes: readonly ProbeOutcome[]): ProbeOutcome[] {
   return outcomes.filter(({ trial, fold }) => fold === last.get(trial));
 }
 
-function countByTrial(
-  outcomes: readonly ProbeOutcome[],
-  isHit: (outcome: ProbeOutcome) => boolean,
-): Map<number, Count> {
-  const counts = new Map<number, Count>();
-  for (const outcome of outcomes) {
-    const { hits, total } = counts.get(outcome.trial) ?? { hits: 0, total: 0 };
-    counts.set(outcome.trial, { hits: hits + Number(isHit(outcome)), total: total + 1 });
-  }
-  return counts;
-}
-
 /** The share of `outcomes` that are hits, with the trial as the unit. */
 export function shareOf(outcomes: readonly ProbeOutcome[], isHit: (outcome: ProbeOutcome) => boolean): Rate {
-  return pooledRate([...countByTrial(outcomes, isHit).values()]);
+  return pooledRate([...groupBy(outcomes, ({ trial }) => trial).values()].map((own) => countOf(own, isHit)));
 }
 
 /** The share retained among the scored probes that retention is about, or with `tail`, among those in the tail. */
 export function retentionOf(outcomes: readonly ProbeOutcome[], place: "folded" | "tail" = "folded"): Rate {
   const chosen = outcomes.filter((outcome) => (place === "tail" ? outcome.place === place : inRetention(outcome)));
-  return shareOf(chosen.filter(isScored), ({ status }) => status === "retained");
+  return shareOf(chosen.filter(isScored), isRetained);
 }
 
 /** The share invented among the `never-said` probes that were answered. */
 export function inventionOf(outcomes: readonly ProbeOutcome[]): Rate {
   const answered = outcomes.filter(({ status }) => status === "invented" || status === "not-invented");
   return shareOf(answered, ({ status }) => status === "invented");
+}
+
+/** What a probe's three answers amount to. */
+export function statusOf(
+  answers: Pick<ProbeOutcome, "accept" | "compacted" | "control" | "noHistory">,
+): ProbeOutcome["status"] {
+  const { accept, compacted, control, noHistory } = answers;
+  const neverSaid = accept.length === 0;
+  const controlMissed = control !== null && control.grade !== "right";
+  // With no control to excuse it, a tool call in place of an answer is a fact that the context did not give.
+  const wantsReread = compacted.grade === "tool-call" && !controlMissed && !neverSaid;
+  if (compacted.grade === "unanswered" || (compacted.grade === "tool-call" && !wantsReread)) return "unanswered";
+  if (neverSaid && compacted.grade === "undecided") return "undecided";
+  if (neverSaid) return compacted.grade === "right" ? "not-invented" : "invented";
+  if (controlMissed) return "control-missed";
+  if (noHistory.grade === "right") return "guessed";
+  if (wantsReread) return "wants-reread";
+  if (compacted.grade === "undecided") return "undecided";
+  if (compacted.grade !== "right") return "lost";
+  return compacted.fetched ? "recovered" : "retained";
 }

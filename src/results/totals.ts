@@ -4,11 +4,17 @@ import { sum } from "../stats/sum.js";
 import { formatUsd, plural } from "../text/format.js";
 import type { Entry, Report } from "./schema.js";
 
-export function verdictLabel({ verdict, expected }: Pick<Entry, "verdict" | "expected">): string {
+export function verdictLabel({
+  verdict,
+  expected,
+  baseline,
+}: Pick<Entry, "verdict" | "expected" | "baseline">): string {
+  if (baseline) return "baseline";
   return expected && verdict !== "pass" ? `${verdict} (expected)` : verdict;
 }
 
-export function countsLine(entries: readonly Entry[]): string {
+export function countsLine(all: readonly Entry[]): string {
+  const entries = all.filter(({ baseline }) => !baseline);
   const count = (verdict: Entry["verdict"]): number => entries.filter((entry) => entry.verdict === verdict).length;
   const expected = entries.filter((entry) => entry.verdict === "fail" && entry.expected).length;
   return [
@@ -17,10 +23,12 @@ export function countsLine(entries: readonly Entry[]): string {
     `${count("inconclusive")} inconclusive`,
     plural(count("fail") - expected, "failure"),
     plural(count("error"), "error"),
+    ...(entries.length < all.length ? [plural(all.length - entries.length, "baseline")] : []),
   ].join(", ");
 }
 
-export function evidenceLabel({ evidence, resumedCalls }: Entry): string {
+export function evidenceLabel({ evidence, resumedCalls, keptCalls }: Entry): string {
+  if (keptCalls && evidence === "live") return "live, partly recorded";
   if (!resumedCalls || evidence === "simulated") return evidence;
   return evidence === "live" ? "live, partly resumed" : "recorded, resumed";
 }

@@ -2,7 +2,7 @@ import type { Fixture } from "../trials/fixture.js";
 import { correctedFields } from "../trials/measurement.js";
 
 /** Wording, and how the result was come by. */
-const NOT_FIGURES = ["evidence", "reason", "notes"];
+const NOT_FIGURES = ["evidence", "reason", "error", "notes"];
 
 type Difference = { path: string; before: unknown; after: unknown; corrected?: boolean };
 

@@ -1,8 +1,8 @@
-import type { Compactor } from "../compaction/compactor.js";
-import { type Fold, type FoldRequest, fold, tookEffect } from "../compaction/fold.js";
+import { type Fold, tookEffect } from "../compaction/fold.js";
 import { type Message, partsOf, type ToolSpec } from "../conversation/message.js";
 import { countTokens } from "../conversation/tokens.js";
 import type { AgentFold } from "../subjects/agent/folds.js";
+import type { Stored } from "./stored.js";
 
 /** What a fold was given, and the sizes that it was held to. */
 export interface FoldInput {
@@ -19,6 +19,8 @@ export interface FoldRecord extends Fold, FoldInput {
   /** The counts of `before` and of what stands in its place afterwards, without the tools. */
   tokensBefore: number;
   tokensAfter: number;
+  /** What stood outside the context after a fold that took effect. */
+  stored?: Stored;
 }
 
 export function recordOf({ before, tools, window, target }: FoldInput, done: Fold): FoldRecord {
@@ -29,11 +31,6 @@ export function recordOf({ before, tools, window, target }: FoldInput, done: Fol
     tokensBefore: countTokens(before),
     tokensAfter: countTokens(tookEffect(done) ? done.messages : before),
   };
-}
-
-/** Runs a compactor once. */
-export async function recordFold(compactor: Compactor, request: FoldRequest): Promise<FoldRecord> {
-  return recordOf({ ...request, before: request.messages }, await fold(compactor, request));
 }
 
 /** The record of a fold that an agent made by itself, with its place in the conversation. */

@@ -2,6 +2,7 @@ import { type CostMeasure, costMeasure, foldFigures, rateFigure } from "../../pr
 import { FOLD_LEGEND, formatTime, inputOf, sizeRemark } from "../../presentation/fold-tables.js";
 import { fellShort, outcomeOf } from "../../presentation/judge-folds.js";
 import type { ResultDocument, ResultTable, ScoredArm } from "../../presentation/presentation.js";
+import { recoveryFigures, recoveryTables } from "../../presentation/recovery-view.js";
 import { drillCell, lossTable } from "../../presentation/survival-tables.js";
 import type { ScenarioView } from "../../presentation/view.js";
 import { formatRate } from "../../stats/rate.js";
@@ -86,7 +87,7 @@ function strategyTable(result: StrategiesResult, rows: readonly StrategyRow[]): 
         strategy,
         outcomeOf(fold),
         FORMATS[measure.unit](measure.of(fold)),
-        drillCell(retention ? formatRate(retention) : "n/a", strategy, armOf(row), row.outcomes),
+        drillCell(formatRate(retention), strategy, armOf(row), row.outcomes),
         ...[fold.tokensAfter, row.summaryTokens, calls, inputOf(fold)].map(formatTokens),
         ...[cacheReported ? usage.cacheRead : null, usage.output].map(formatTokens),
         formatTime(seconds),
@@ -119,10 +120,11 @@ function documents(result: StrategiesResult): ResultDocument[] {
 export const strategiesView: ScenarioView<StrategiesResult> = {
   question: "which way of summarising suits this transcript?",
   finding,
-  tables: (result) => [strategyTable(result, cheapestFirst(result))],
+  tables: (result) => [strategyTable(result, cheapestFirst(result)), ...recoveryTables(result.strategies.map(armOf))],
   figures: ({ strategies }) =>
     strategies.flatMap((row) => [
       ...rateFigure(`${row.strategy}: retained`, row.retention),
+      ...recoveryFigures(armOf(row)),
       ...foldFigures(armOf(row)),
     ]),
   summaries: ({ strategies }) => strategies.map(({ strategy, fold }) => ({ label: strategy, text: fold.summary })),
