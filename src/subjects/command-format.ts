@@ -31,7 +31,7 @@ function compactionOf(message: Message): JsonObject | undefined {
 export function formatInput(input: CompactorInput): string {
   const { messages, tools, window, target, state = null, firstGateway } = input;
   const workspace = input.beforeWorkspaces ? undefined : input.workspace;
-  const chat = toOpenAIChat(messages).map((converted, index) => {
+  const chat = toOpenAIChat(messages, { parts: true }).map((converted, index) => {
     const message = messages[index] as Message;
     if (message.role !== "assistant" || firstGateway) return converted;
     return { ...converted, usage: message.usage, compaction: compactionOf(message) };

@@ -6,7 +6,7 @@ import { promptTokens } from "../models/usage.js";
 import { PACKED_NAME } from "./bytes.js";
 import { contextAfter } from "./context.js";
 import { isFold, isSaid, type LogEntry, type Said } from "./log.js";
-import { readLog } from "./read.js";
+import { type ReadOptions, readLog } from "./read.js";
 import { repair } from "./repair.js";
 import { locate } from "./samples.js";
 
@@ -77,10 +77,13 @@ function scaleOfGrowth(entries: readonly LogEntry[], turn: number, counted: numb
  */
 export async function loadConversation(
   pathOrSample: string,
-  { history, exactContext }: { history?: "largest-context" | "whole"; exactContext?: boolean } = {},
+  {
+    history,
+    ...options
+  }: { history?: "largest-context" | "whole" } & Pick<ReadOptions, "exactContext" | "keepAttachments"> = {},
 ): Promise<Conversation> {
   const { path, sample } = locate(pathOrSample);
-  const { entries, warnings, unknownEntries } = await readLog(path, { keepText: true, exactContext });
+  const { entries, warnings, unknownEntries } = await readLog(path, { keepText: true, ...options });
   for (const [type, count] of Object.entries(unknownEntries)) {
     warnings.push(`entries of the unknown type ${JSON.stringify(type)} are left out: ${count}`);
   }
