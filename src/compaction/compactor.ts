@@ -32,6 +32,8 @@ export interface CompactorInput {
   firstGateway?: boolean;
   /** @internal Before generator 3, the gateway counts no tokens, lists no models and keeps no responses. */
   plainGateway?: boolean;
+  /** @internal Under generators 1 and 2, an image in a client's request or in the result is only its placeholder. */
+  placeholdersOnly?: boolean;
 }
 
 export interface Compacted {

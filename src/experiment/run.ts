@@ -1,6 +1,7 @@
 import pMap from "p-map";
 import { createWorkspace, removeWorkspace } from "../agent/workspace.js";
 import { compactorName } from "../compaction/compactor.js";
+import { withAttachmentsOf } from "../generators/attachments.js";
 import type { Scale, ScaleSizes, ScenarioGenerator } from "../generators/generator.js";
 import { type Call, type Model, meterModel, type RequestOptions } from "../models/model.js";
 import { ModelError } from "../models/model-error.js";
@@ -112,7 +113,8 @@ export class Run implements ScenarioRun {
       const given = routesCalls ? through(this.options.model, roomy(trial.model)) : trial.model;
       const meters = [given, this.#summaryModel ? roomy(trial.summaryModel) : given].map((model) => {
         const calls: Call[] = [];
-        return { calls, model: meterModel(scaleInput(model, this.simulated ? (options.tokenScale ?? 1) : 1), calls) };
+        const scaled = scaleInput(model, this.simulated ? (options.tokenScale ?? 1) : 1);
+        return { calls, model: withAttachmentsOf(this.generator, meterModel(scaled, calls)) };
       });
       const [reader = trial.model, summariser = trial.summaryModel] = meters.map(({ model }) => model);
       spent = () => meters.map(({ calls, model }) => spendOf(calls, model));

@@ -41,5 +41,6 @@ export const v3: ScenarioGenerator = {
   summaries: { ...v2.summaries, omitsReasoning: true },
   addsThinkingRoom: true,
   scorer: EXACT_MATCH,
+  sendsAttachments: true,
   probeClasses: [...v2.probeClasses, lateResult("recent-result", 2), lateResult("latest-result", 0)],
 };
