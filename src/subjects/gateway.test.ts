@@ -6,7 +6,7 @@ import { textOf, user } from "../conversation/message.js";
 import { countTokens } from "../conversation/tokens.js";
 import { scriptedModel } from "../models/scripted.testkit.js";
 import { foldOnce } from "./fold.testkit.js";
-import { withOwnClient } from "./own-client.js";
+import { withOwnClient } from "./gateway.js";
 
 const openai = ({ openaiBaseUrl, apiKey }) => new OpenAI({ baseURL: openaiBaseUrl, apiKey });
 const using = (ask, changes) =>
