@@ -4,9 +4,8 @@ import { SUBJECTS, survey } from "./survey.js";
 // When a newer version mends one of these, its line here goes, and the table in the docs is printed again.
 const EXPECTED = {
   summarizationMiddleware: {
-    "keeps-system": /dropped/,
     "keeps-task": /neither kept nor shown/,
-    "shows-everything": /user message 1;.*read [34],\d{3} tokens/,
+    "shows-everything": /user messages? 1\b.*read [34],\d{3} tokens/,
     "carries-forward": /fact-001/,
     shrinks: /last tool result/,
     "survives-failure": /answered 500.*Error generating summary/,
@@ -22,7 +21,6 @@ const EXPECTED = {
   ClearToolUsesEdit: {
     shrinks: /last tool result/,
     "triggers-in-time": /Chinese/,
-    "(observed)": /changes the message list/,
   },
   compact: {
     "shows-everything": /tool results .*past about 2,000 characters/,

@@ -8,7 +8,7 @@ import { foldCost } from "../scenarios/fold-cost/scenario.js";
 import { onGenerator } from "../scenarios/simulated.testkit.js";
 import { simulatedModel } from "../simulator/model.js";
 import { bodyFor } from "../simulator/simulator.testkit.js";
-import { withOwnClient } from "../subjects/own-client.js";
+import { withOwnClient } from "../subjects/gateway.js";
 import { loadConversation } from "../transcripts/load.js";
 import { scratch } from "../transcripts/logs.testkit.js";
 import { createPacker, createUnpacker } from "../trials/pack.js";
