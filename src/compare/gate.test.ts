@@ -12,7 +12,7 @@ test.each([
   [{ verdict: "fail" }, { verdict: "error" }, "fail", "is now error"],
   [{ verdict: "fail" }, { verdict: "fail" }, "inconclusive", "is still fail"],
   [{}, known, "inconclusive", "is now fail (expected)"],
-  [{ verdict: "fail" }, {}, "pass", "The test's verdict is no worse."],
+  [{ verdict: "fail" }, {}, "pass", "The test's own verdict held."],
 ])("a test that goes from %j to %j is judged %s", (before, after, verdict, reason) => {
   expect(gate([bare(before)], [bare(after)]).results).toMatchObject([
     { verdict, reason: expect.stringContaining(reason) },
@@ -128,4 +128,14 @@ test("probes that share a masked name are paired in their order", () => {
     lost: { length: 6 },
     gained: [],
   });
+});
+
+test("the same answers with another cause of loss and another price are no worse, even without a verdict", () => {
+  const result = (cause, costUsd) =>
+    survival(
+      outcomesOf(["kl"]).map((one) => ({ ...one, death: { cause, fold: 1 } })),
+      { verdict: "inconclusive" },
+      { costUsd },
+    );
+  expect(gate([result("dropped", 1)], [result("unused", 2)])).toMatchObject({ verdict: "pass", costRise: 1 });
 });

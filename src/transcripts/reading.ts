@@ -72,6 +72,7 @@ export class Reading {
   constructor(
     private readonly keepText: boolean,
     private readonly keepAttachments = false,
+    readonly exactContext = false,
   ) {}
 
   /** Gives an entry's message the images and files among the parts that its text was joined from. */
