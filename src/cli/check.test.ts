@@ -19,7 +19,17 @@ async function check(...args) {
 }
 
 test("a sound command passes every check", async () => {
-  const { output, status } = await check("--command", SAMPLE, "--persistent", "--json", "--seed", "7", "--pin", "plan");
+  const { output, status } = await check(
+    "--command",
+    SAMPLE,
+    "--no-images",
+    "--persistent",
+    "--json",
+    "--seed",
+    "7",
+    "--pin",
+    "plan",
+  );
   const passed = { id: expect.any(String), verdict: "pass", detail: expect.any(String) };
   expect([status, JSON.parse(output)]).toEqual([0, { checks: Array(17).fill(passed) }]);
 });
