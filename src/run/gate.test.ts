@@ -57,6 +57,7 @@ test("a compactor that throws its summariser's reply away is worse, and one that
   expect(comment).toMatch(/\| ceiling +\| (\d+) of \1 \| +0 of \1 \|/);
   const [reformatted] = (await resultsOf(sample(summariser({ write: (text) => JSON.stringify({ text }) })))).results;
   expect(reformatted).toMatchObject({ verdict: "inconclusive", ceiling: { rate: 1 } });
+  expect(reformatted).not.toHaveProperty("fromLogs");
 });
 
 test("a ceiling never shows that a change is no worse", async () => {
