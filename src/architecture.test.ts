@@ -3,10 +3,19 @@ import { posix } from "node:path";
 import { expect, test } from "vitest";
 
 const LAYERS =
-  "errors files strings group verdict text secrets stats conversation cache models wire agent compaction transcripts probes generators simulator trials subjects serve thread checks presentation experiment scenarios audit results compare report run vitest cli index".split(
+  "errors files strings group verdict text secrets stats conversation cache models wire agent compaction transcripts probes generators simulator trials subjects frameworks serve thread checks presentation experiment scenarios audit results compare report run vitest cli index".split(
     " ",
   );
-const OWNERS = { openai: "models", "@anthropic-ai/sdk": "models", nock: "trials", vitest: "vitest", dotenv: "run" };
+const OWNERS = {
+  openai: "models",
+  "@anthropic-ai/sdk": "models",
+  nock: "trials",
+  vitest: "vitest",
+  dotenv: "run",
+  ai: "frameworks",
+  langchain: "frameworks",
+  "@langchain/core": "frameworks",
+};
 
 const read = (path) => readFileSync(new URL(path, import.meta.url), "utf8");
 const layerOf = (path) => path.split(/[/.]/)[0];
@@ -73,6 +82,7 @@ test("the exports of foldcheck", () => {
     [
       "AgentOptions",
       "AnthropicConversation",
+      "Attachment",
       "BuiltInName",
       "BuiltInOptions",
       "ChatMessage",
@@ -142,6 +152,7 @@ test("the exports of foldcheck", () => {
       "foldCost",
       "fromAnthropic",
       "fromOpenAIChat",
+      "fromOpenAIResponses",
       "hindsight",
       "inContextCache",
       "loadTranscript",
@@ -151,6 +162,7 @@ test("the exports of foldcheck", () => {
       "strategies",
       "toAnthropic",
       "toOpenAIChat",
+      "toOpenAIResponses",
       "whatIf",
       "withOwnClient",
     ]
@@ -171,4 +183,34 @@ test("the exports of foldcheck/vitest", () => {
       "test",
     ]
   `);
+});
+
+test("the exports of the frameworks' entries", () => {
+  const declaredIn = (path) =>
+    [...read(path).matchAll(/^export (?:function|interface) (\w+)/gm)].map(([, name]) => name);
+  expect(
+    ["ai-sdk", "langchain"].map((entry) =>
+      [...declaredIn(`frameworks/${entry}.ts`), ...exportsOf(`frameworks/${entry}.ts`)].sort(),
+    ),
+  ).toEqual([
+    ["AiSdkFold", "aiSdkCompactor", "fromModelMessages", "prepareStepCompactor", "toModelMessages"],
+    ["LangChainFold", "fromLangChain", "langChainCompactor", "middlewareCompactor", "toLangChain"],
+  ]);
+});
+
+test("only its own entry loads a framework, also for a type", () => {
+  const frameworksBehind = (entry) => {
+    const reached = new Set([entry]);
+    for (const path of reached) {
+      if (!sources.includes(path)) continue;
+      for (const target of targetsIn(read(path)))
+        reached.add(target.startsWith(".") ? posix.join(posix.dirname(path), target).replace(/\.js$/, ".ts") : target);
+    }
+    return [
+      ...new Set([...reached].flatMap((name) => /^(ai$|langchain$|@langchain\/core)/.exec(name)?.[0] ?? [])),
+    ].sort();
+  };
+  expect(["index.ts", "vitest/index.ts", "cli/main.ts"].flatMap(frameworksBehind)).toEqual([]);
+  expect(frameworksBehind("frameworks/ai-sdk.ts")).toEqual(["ai"]);
+  expect(frameworksBehind("frameworks/langchain.ts")).toEqual(["@langchain/core", "langchain"]);
 });

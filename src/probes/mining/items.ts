@@ -10,8 +10,8 @@ export interface Item {
   turn: number;
   calls: (MinedCall & { line: number })[];
   /** For a result, the call that it answers. */
-  answers: MinedCall | undefined;
-  /** For a result that the log pruned, the place among the items from which it was gone. */
+  answers: Item["calls"][number] | undefined;
+  /** For a message that the log pruned or replaced, the place among the items from which it was gone. */
   clearedAt?: number;
 }
 
@@ -30,7 +30,7 @@ export function layOut(entries: readonly LogEntry[]): { items: Item[]; stretches
   const items: Item[] = [];
   let stretch: Stretch = { opening: undefined, start: 0, resumed: 0, end: 0, turns: [] };
   const stretches = [stretch];
-  const callsById = new Map<string, MinedCall>();
+  const callsById = new Map<string, Item["calls"][number]>();
   const results = new Map<string, Item>();
   const firstTurn = entries.findIndex((entry) => entry.kind !== "system");
   let turn = 0;
@@ -60,6 +60,9 @@ export function layOut(entries: readonly LogEntry[]): { items: Item[]; stretches
       stretch.resumed = items.length;
     } else if (entry.kind === "prune") {
       for (const item of entry.callIds.flatMap((id) => results.get(id) ?? [])) item.clearedAt ??= items.length;
+    } else if (entry.kind === "edit") {
+      const edited = items.findLast((item) => item.entry === entry.target);
+      if (edited) edited.clearedAt ??= items.length;
     } else if (isSaid(entry)) {
       if (entry.kind === "turn" && !entry.unfinished) {
         turn++;
