@@ -79,8 +79,11 @@ function advise(
 ): Pick<AuditReport, "tradeOffs" | "advice"> {
   if (replayed.size === 0) return { tradeOffs: null, advice: null };
   const compactions = sum([...replayed.keys()].map((file) => file.compactions));
-  const billUsd = knownUsd(files) ?? 0;
-  const { perLog, tradeOffs, advice } = search([...replayed.values()], { ...findings, billUsd, compactions }, options);
+  const bills = {
+    billUsd: knownUsd(files) ?? 0,
+    billsUsd: Array.from(replayed.keys(), (file) => knownUsd([file]) ?? 0),
+  };
+  const { perLog, tradeOffs, advice } = search([...replayed.values()], { ...findings, ...bills, compactions }, options);
   for (const [index, file] of [...replayed.keys()].entries()) file.whatIf = perLog[index];
   return { tradeOffs, advice };
 }

@@ -200,7 +200,7 @@ describe.each(Object.entries(WRITERS))("%s", (_, { header, round }) => {
         try {
           const log = await readLog(path);
           const prepared = prepare(log);
-          const findings = { billUsd: 1, compactions: 0, losses: [], agents: new AgentsInUse() };
+          const findings = { billUsd: 1, billsUsd: [1], compactions: 0, losses: [], agents: new AgentsInUse() };
           JSON.stringify(
             [auditLog(path, log), typeof prepared === "string" || search([prepared], findings, {})],
             finite,

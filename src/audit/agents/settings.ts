@@ -59,7 +59,7 @@ export class AgentsInUse {
       return asSettings(
         format,
         onePerFile([
-          ...((setsTrigger && agent.trigger?.(triggerTokens, large)) || []),
+          ...((setsTrigger && large.length > 0 && agent.trigger?.(triggerTokens, large)) || []),
           ...((setsLifetime && agent.lifetime?.(lifetime)) || []),
         ]),
       );

@@ -69,7 +69,7 @@ test("advises a trigger with its dollars, compactions and waiting, measured from
   expect(tradeOffs?.options.find(({ policy }) => policy === "as recorded")?.costUsd).toBe(2 * (files[0]?.costUsd ?? 0));
   const text = auditText(report, true);
   expect(text).toMatch(
-    /Compact at 120,000 tokens\. That would save \$\d.*8 compactions in place of 4 and 4 min 0 s more waiting/,
+    /Compact at 120,000 tokens\. That would save \$\d.*8 compactions in place of 4, and 4 min 0 s more waiting/,
   );
   expect(text.split("\n").length).toBeLessThan(40);
 });
@@ -148,6 +148,7 @@ test("no tail and a summary of 100 tokens do not beat the agent's own sizes", as
 
 test("no setting is printed that the agent would ignore", async () => {
   expect((await whatIf(short, { triggerTokens: 60_000 })).tradeOffs.ownSettings).toEqual([]);
+  expect((await whatIf(short, { triggerTokens: 900_000 })).tradeOffs.ownSettings).toEqual([]);
   const codexOn = (provider: string) =>
     agentOf("codex").instruction?.("More.", [{ provider, model: "gpt-5.4", peakTokens: 0 }]);
   expect([codexOn("openai")?.length, codexOn("ollama")?.length]).toEqual([0, 1]);

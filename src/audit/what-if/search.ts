@@ -1,4 +1,4 @@
-import { distinct } from "../../group.js";
+import { distinct, groupBy } from "../../group.js";
 import { sum } from "../../stats/sum.js";
 import type { Setting } from "../agents/agents.js";
 import type { AgentsInUse } from "../agents/settings.js";
@@ -12,6 +12,7 @@ import type { FoldShape } from "./fold-shape.js";
 import { rereadCharge } from "./forgetting.js";
 import { builtInPlans, OWN_NAME, type OwnSizes, type Plan, planOf, RECORDED } from "./plans.js";
 import type { Policy } from "./policy.js";
+import type { ReplayScript } from "./steps.js";
 
 /** The median in the 20 public Claude Code sessions that docs/losses.md describes. */
 const REFERENCE_WAIT_SECONDS = 66;
@@ -46,14 +47,15 @@ export interface TradeOffs {
   options: TradeOff[];
   /** Null if no policy within the limit saved enough on the first half. */
   confirmation: Confirmation | null;
-  /** For the trigger that the user gave. There are none for a tail or a summary's size. */
+  /** For the trigger that the user gave. There are none for a tail, a summary's size or a trigger that leaves no room. */
   ownSettings: Setting[];
 }
 
 /** What the rest of the audit found. */
 export interface Findings {
   billUsd: number;
-  /** In the logs that are replayed. */
+  /** The whole bill of each log that is replayed, and the compactions in those logs. */
+  billsUsd: readonly number[];
   compactions: number;
   losses: readonly FileLosses[];
   agents: AgentsInUse;
@@ -63,17 +65,19 @@ function triggerRange(
   logs: readonly Prepared[],
   shapes: ReadonlyMap<Prepared, FoldShape>,
 ): { lowest: number; highest: number } {
-  const most = (figure: (log: Prepared) => number): number =>
-    logs.reduce((high, log) => Math.max(high, figure(log)), 0);
-  const usable = ({ script }: Prepared): number =>
-    USABLE_SHARE * Math.min(SURE_WINDOW, loggedProfile(script.steps.at(-1)?.request.model ?? "").window);
+  const most = (among: readonly Prepared[], figure: (script: ReplayScript) => number): number =>
+    among.reduce((high, { script }) => Math.max(high, figure(script)), 0);
+  const ceiling = ({ steps, peakTokens }: ReplayScript): number =>
+    Math.max(peakTokens, USABLE_SHARE * Math.min(SURE_WINDOW, loggedProfile(steps.at(-1)?.request.model ?? "").window));
+  // Compacting later than now can only matter to a log that compacts.
+  const useful = most(logs, (script) => (script.shapes.length > 0 ? ceiling(script) : script.peakTokens));
+  const eachAgent = Array.from(groupBy(logs, ({ format }) => format).values(), (same) => most(same, ceiling));
   return {
     lowest: Math.max(
       LEAST_ROOM * sizeAfterCompaction(shapes),
-      most(({ script }) => script.agent.lowestTrigger ?? 0),
+      most(logs, ({ agent }) => agent.lowestTrigger ?? 0),
     ),
-    // Compacting later than now can only matter to a log that compacts.
-    highest: most((log) => Math.max(log.script.peakTokens, log.script.shapes.length > 0 ? usable(log) : 0)),
+    highest: Math.min(useful, ...eachAgent),
   };
 }
 
@@ -90,7 +94,7 @@ function costOf(plan: Plan, builtIn: readonly Plan[], log: Prepared, { policies 
 /** Prices every log under every plan, and chooses the advice. `logs` must not be empty. */
 export function search(
   logs: readonly Prepared[],
-  { billUsd, compactions: foldsBefore, losses, agents }: Findings,
+  { billUsd, billsUsd, compactions: foldsBefore, losses, agents }: Findings,
   { policies: own, maxAddedCompactions: limit, ...sizes }: SearchOptions,
 ): { perLog: WhatIf[]; tradeOffs: TradeOffs; advice: Advice | null } {
   const shapes = shapesOf(logs);
@@ -147,12 +151,10 @@ export function search(
   const allowed = candidates.filter(
     ({ option }) => option.advisable && option.folds - foldsBefore <= maxAddedCompactions,
   );
-  const { chosen, confirmation } = choose(
-    allowed,
-    logs.map((log) => log.billedUsd),
-  );
+  const { chosen, confirmation } = choose(allowed, billsUsd);
   const formats = distinct(logs.map(({ format }) => format));
   const triggerAlone = sizes.tailTokens === undefined && sizes.summaryTokens === undefined;
+  const reachable = (sizes.triggerTokens ?? 0) >= LEAST_ROOM * sizeAfterCompaction(shapes);
   const measured = logs.some(({ script }) => script.shapes.length > 0);
   const tradeOffs: TradeOffs = {
     evidence: "simulated",
@@ -164,7 +166,7 @@ export function search(
     afterCompaction: { tokens: Math.round(sizeAfterCompaction(shapes)), source: measured ? "logged" : "assumed" },
     options: candidates.map(({ option }) => option).sort((a, b) => a.costUsd - b.costUsd),
     confirmation,
-    ownSettings: triggerAlone ? agents.settingsFor(sizes.triggerTokens ?? null, null, formats) : [],
+    ownSettings: triggerAlone && reachable ? agents.settingsFor(sizes.triggerTokens ?? null, null, formats) : [],
   };
   if (!chosen) return { perLog, tradeOffs, advice: null };
   const { policy, triggerTokens, lifetime, savedUsd, folds, extraWaitSeconds } = chosen;

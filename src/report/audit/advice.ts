@@ -31,7 +31,7 @@ function outcome(
   const money = savedUsd < 0 ? `cost ${dollars} more` : `save ${dollars}`;
   if (folds === foldsBefore) return `would ${money}, with no more compactions and no more waiting`;
   const waiting = `${formatSeconds(Math.abs(extraWaitSeconds))} ${folds > foldsBefore ? "more" : "less"} waiting`;
-  return `would ${money}, with ${plural(folds, "compaction")} in place of ${foldsBefore} and ${waiting}`;
+  return `would ${money}, with ${plural(folds, "compaction")} in place of ${foldsBefore}, and ${waiting}`;
 }
 
 function adviceSentences(advice: Advice, tradeOffs: TradeOffs): string[] {
