@@ -46,7 +46,7 @@ async function offline() {
     "8×, 450 MB",
   ];
   return [
-    row("The seven evals offline, in this checkout", source),
+    row("The eight evals offline, in this checkout", source),
     row("The same on the installed package", installed),
   ];
 }

@@ -28,10 +28,14 @@ export type { Model, ModelRequest, Reply, RequestOptions } from "./models/model.
 export { ModelError } from "./models/model-error.js";
 export type { Usage } from "./models/usage.js";
 export type { Probe, ProbeClass, ProbeContext } from "./probes/probe.js";
+export type { ContinuationTask } from "./probes/task.js";
 export type { ColdRestartResult } from "./scenarios/cold-restart/result.js";
 export { type ColdRestartOptions, coldRestart } from "./scenarios/cold-restart/scenario.js";
 export type { ComprehensionResult } from "./scenarios/comprehension/result.js";
 export { type ComprehensionOptions, comprehension } from "./scenarios/comprehension/scenario.js";
+export type { ContinuationOptions } from "./scenarios/continuation/plan.js";
+export type { ContinuationResult } from "./scenarios/continuation/result.js";
+export { continuation } from "./scenarios/continuation/scenario.js";
 export { defineScenario } from "./scenarios/define.js";
 export type { FoldCostResult } from "./scenarios/fold-cost/result.js";
 export { type FoldCostOptions, foldCost } from "./scenarios/fold-cost/scenario.js";

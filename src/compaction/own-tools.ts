@@ -30,8 +30,13 @@ export function ownToolsOf(returned: unknown): Tool[] | undefined {
   const isGiven = (tool: unknown): boolean =>
     z.object({ parameters: z.object({}), run: z.never().optional() }).safeParse(tool).success;
   const own = Array.isArray(returned) ? returned.filter((tool) => !isGiven(tool)) : returned;
-  parseInput(toolsSchema, own, "The compactor's tools are not a list of { name, description, schema, run }");
-  if ((own as unknown[]).length === 0 && (returned as unknown[]).length > 0) return undefined;
+  const tools = parseOwnTools(own, "The compactor's tools");
+  return tools.length === 0 && (returned as unknown[]).length > 0 ? undefined : tools;
+}
+
+/** Checks a user's tools. `subject` names them in the error. */
+export function parseOwnTools(own: unknown, subject: string): Tool[] {
+  parseInput(toolsSchema, own, `${subject} are not a list of { name, description, schema, run }`);
   return (own as CompactorTool[]).map((tool) => {
     const { name, description, schema } = tool;
     const run = async (args: unknown): Promise<string> => tool.run(args as Record<string, unknown>);

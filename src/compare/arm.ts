@@ -1,3 +1,4 @@
+import { describeHarms } from "../presentation/task-words.js";
 import { isScored, type ProbeOutcome, shareOf } from "../probes/outcome.js";
 import type { ArmComparison } from "../results/schema.js";
 import { ALPHA, differenceOf, exceedsMargin, fewestTrials, pWithinMargin, trialsToSettle } from "../stats/margin.js";
@@ -29,6 +30,8 @@ export interface Tested {
   required: readonly string[];
   /** No reader was asked, so a value counts as kept if it was kept or shown to the summariser. */
   ceiling: boolean;
+  /** Tasks were scored, and not facts. */
+  tasks: boolean;
   margin: number;
   comparisons: number;
   /** One more trial of both runs. */
@@ -49,6 +52,10 @@ const JOINT_TEST_COST = 5;
 
 type Decision = Judgement & Pick<ArmComparison, "settle">;
 
+function wordsFor({ tasks }: Tested): { score: string; probe: string } {
+  return tasks ? { score: "the share of finished tasks", probe: "task" } : { score: "retention", probe: "probe" };
+}
+
 function undecided(reason: string, settle: Decision["settle"] = null): Decision {
   return { verdict: "inconclusive", reason, settle };
 }
@@ -57,7 +64,9 @@ function undecided(reason: string, settle: Decision["settle"] = null): Decision 
 function describeLoss({ class: name, invented, arms, best }: ComparedPart, tested: Tested): string {
   const place = arms.length < tested.arms.length ? ` on the ${arms[0]?.candidate.arm} arm` : "";
   const limit = best.margin === 0 ? "with no margin" : `past the margin of ${formatPoints(best.margin)}`;
-  const what = invented ? `invented answers${place} rose` : `${name ?? "retention"}${place} fell`;
+  const { score } = wordsFor(tested);
+  const subject = name && tested.tasks ? `${score} in the class ${name}` : (name ?? score);
+  const what = invented ? `invented answers${place} rose` : `${subject}${place} fell`;
   return `${what} by ${formatPoints(-differenceOf(best.trials))}, ${limit}`;
 }
 
@@ -66,7 +75,7 @@ function whatWouldSettle(tested: Tested): Decision {
   const suspect = parts.find(({ best }) => exceedsMargin(best));
   if (!suspect && parts.some(({ worst }) => exceedsMargin(worst)))
     return undecided(
-      "The unscored probes and failed folds could tip it either way, so more trials would not settle it.",
+      `The unscored ${wordsFor(tested).probe}s and failed folds could tip it either way, so more trials would not settle it.`,
     );
   const evidence = (suspect?.best ?? parts[0]?.worst)?.trials.filter(({ total }) => total > 0) ?? [];
   const fewest = fewestTrials(comparisons);
@@ -104,6 +113,7 @@ function decide(
   { pBetter, pNoWorse, difference }: Pick<ArmComparison, "pBetter" | "pNoWorse" | "difference">,
 ): Decision {
   const { parts, required } = tested;
+  const { score, probe } = wordsFor(tested);
   if (dropsPrompt(tested, "candidate") && !dropsPrompt(tested, "baseline"))
     return { verdict: "fail", reason: "the candidate drops the system prompt.", settle: null };
   const shown = parts.find(({ pWorse }) => pWorse <= ALPHA);
@@ -112,15 +122,15 @@ function decide(
     return { verdict: "fail", reason, settle: null };
   }
   if (tested.ceiling) return undecided(CEILING);
-  if (tested.arms.every(({ pairs }) => pairs.length === 0)) return undecided("No probe was scored on both sides.");
+  if (tested.arms.every(({ pairs }) => pairs.length === 0)) return undecided(`No ${probe} was scored on both sides.`);
   const missing = required.filter((name) => !parts.some((part) => part.class === name));
-  if (missing.length > 0) return undecided(`No probe of ${missing.join(", ")} was scored on both sides.`);
+  if (missing.length > 0) return undecided(`No ${probe} of ${missing.join(", ")} was scored on both sides.`);
   if (pNoWorse > ALPHA || parts.some(({ worst, best }) => exceedsMargin(worst) || exceedsMargin(best)))
     return whatWouldSettle(tested);
   if (countFlattered(tested, "candidate") > 0)
     return undecided("The candidate missed its size limit, so its score cannot be compared.");
   const within = `No worse within ${formatPoints(tested.margin)} (${formatP(pNoWorse)}).`;
-  const better = `Better: retention rose by ${formatPoints(difference ?? 0)} (${formatP(pBetter)}).`;
+  const better = `Better: ${score} rose by ${formatPoints(difference ?? 0)} (${formatP(pBetter)}).`;
   return { verdict: "pass", reason: pBetter <= ALPHA ? better : within, settle: null };
 }
 
@@ -160,10 +170,13 @@ export function judgeArms(tested: Tested): ArmComparison {
       ([side, flattered]) =>
         `In ${plural(flattered, "trial")} a fold of the ${side} did not shrink the context enough or broke, which flatters it.`,
     );
+  const harms = describeHarms(answered.map(({ candidate }) => candidate));
+  const finished = `With the new compactor the agent finished ${kept.candidate.hits} of ${plural(answered.length, "task")}, against ${kept.baseline.hits}${harms}.`;
+  const opening = tested.tasks ? [finished, reason.charAt(0).toUpperCase() + reason.slice(1)] : [reason, figures];
   return {
     arm: tested.name,
     verdict,
-    reason: [reason, ...(answered.length > 0 ? [figures] : []), ...describeInventions(tested), ...shortfalls].join(" "),
+    reason: [...(answered.length > 0 ? opening : [reason]), ...describeInventions(tested), ...shortfalls].join(" "),
     trials: trials.length,
     kept,
     ...gains,

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { parseInput } from "../errors.js";
 import { distinct } from "../group.js";
 import { sumKnown } from "../models/prices.js";
+import { scoresTasks } from "../presentation/task-words.js";
 import { armsOf, classesOf, type Presented } from "../presentation/view.js";
 import { checkClasses } from "../probes/classes.js";
 import type { ArmComparison, Comparison } from "../results/schema.js";
@@ -85,9 +86,10 @@ function pairArms(rivals: Rivals, { classes, critical }: CheckedOptions): Paired
   });
 }
 
-function summarise(whole: ArmComparison | undefined, arms: number): Judgement {
+function summarise(whole: ArmComparison | undefined, arms: number, tasks: boolean): Judgement {
   if (!whole) return { verdict: "inconclusive", reason: "The runs cannot be paired: they share no arm." };
   const { arm, verdict, reason, lost } = whole;
+  if (tasks) return { verdict, reason };
   const where =
     verdict === "fail" && lost.length > 0
       ? ` Facts were lost in ${distinct(lost.map((fact) => fact.class)).join(", ")}.`
@@ -101,8 +103,10 @@ function conclude(rivals: Rivals, arms: PairedArm[], parts: TestedPart[], option
   const asked = [candidate, baseline].flatMap(classesOf);
   const required = [...(classes ?? []), ...critical].filter((name) => asked.includes(name));
   const ceiling = candidate.presentation.survival?.ceiling === true;
+  const tasks = scoresTasks(armsOf(candidate));
   const common = {
     ceiling,
+    tasks,
     required,
     margin,
     comparisons,
@@ -115,12 +119,13 @@ function conclude(rivals: Rivals, arms: PairedArm[], parts: TestedPart[], option
   const name = arms.length === 2 ? "both arms" : "all arms";
   const together = arms.length > 1 ? judgeArms({ ...common, name, arms, parts }) : undefined;
   return {
-    ...(obstacleTo(rivals) ?? summarise(together ?? judged[0], arms.length)),
+    ...(obstacleTo(rivals) ?? summarise(together ?? judged[0], arms.length, tasks)),
     compactor: { candidate: candidate.compactor, baseline: baseline.compactor },
     evidence: { candidate: candidate.evidence, baseline: baseline.evidence },
     margin,
     ...(classes && { classes }),
     ...(critical.length > 0 && { critical }),
+    ...(tasks && { tasks }),
     ...(together && { together }),
     arms: judged,
   };

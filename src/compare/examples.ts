@@ -17,6 +17,8 @@ export interface Example {
   answer: string | null;
   /** A few changed lines of that trial's last summary, marked "-" and "+". Empty for a simulated summary. */
   lines: string[];
+  /** The question is a task's last request, and the answer lists the agent's steps. */
+  task?: true;
 }
 
 /** The first lines that a diff removes and adds. Those that hold one of `values` come first. */
@@ -56,8 +58,8 @@ export function examplesOf(before: Presented, after: Presented): Example[] {
     .flatMap((losses) => losses.map((loss, round) => ({ loss, round })))
     .sort((a, b) => a.round - b.round);
   const simulated = after.evidence === "simulated";
-  return ranked.slice(0, MOST_EXAMPLES).map(({ loss: { candidate, arms } }) => {
-    const { trial, question, accept, compacted } = candidate;
+  return ranked.slice(0, MOST_EXAMPLES).map(({ loss: { candidate, baseline, arms } }) => {
+    const { trial, question, accept, compacted, task } = candidate;
     const [old = "", current = ""] = arms.map(({ trials }) =>
       (trials.find((one) => one.trial === trial)?.folds ?? [])
         .flatMap((row, _, rows) => (row.fold === rows.at(-1)?.fold ? row.summary : []))
@@ -68,7 +70,10 @@ export function examplesOf(before: Presented, after: Presented): Example[] {
       question,
       wanted: accept[0] ?? null,
       answer: simulated ? null : compacted.text,
-      lines: simulated ? [] : changedLines(lineDiff(old, current, 0), accept),
+      lines: simulated
+        ? []
+        : changedLines(lineDiff(baseline.task?.summary ?? old, task?.summary ?? current, 0), accept),
+      ...(task && { task: true as const }),
     };
   });
 }

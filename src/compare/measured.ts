@@ -1,4 +1,6 @@
 import { distinct } from "../group.js";
+import { scoresTasks } from "../presentation/task-words.js";
+import { armsOf } from "../presentation/view.js";
 import { type Entry, hasResult } from "../results/schema.js";
 import { plural } from "../text/format.js";
 import { type Pair, scoresFacts } from "./judge-result.js";
@@ -27,9 +29,13 @@ export function measuredIn(pairs: readonly Pair[]): Measured {
 /** What the gate's answer rests on, and what it says nothing about. */
 export function describeMeasured(pairs: readonly Pair[]): string {
   const { verdicts, facts, cost } = measuredIn(pairs);
-  const readers = distinct(onBothSides(pairs, scoresFacts).map(({ after }) => after.model));
+  const scored = onBothSides(pairs, scoresFacts).map(({ after }) => after);
+  const tasks = scored.filter((entry) => hasResult(entry) && scoresTasks(armsOf(entry)));
+  const asked = scored.filter((entry) => !tasks.includes(entry));
+  const modelsOf = (entries: readonly Entry[]): string => distinct(entries.map(({ model }) => model)).join(", ");
   const parts = [
-    facts > 0 && `the facts kept in ${plural(facts, "result")} (answered by ${readers.join(", ")})`,
+    asked.length > 0 && `the facts kept in ${plural(asked.length, "result")} (answered by ${modelsOf(asked)})`,
+    tasks.length > 0 && `the tasks finished in ${plural(tasks.length, "result")} (by ${modelsOf(tasks)})`,
     cost > 0 && `the cost in ${plural(cost, "result")}`,
     verdicts > 0 && `the test's own verdict in ${plural(verdicts, "result")}`,
   ].filter((part) => part !== false);

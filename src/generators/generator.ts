@@ -6,6 +6,7 @@ import type { ValueKind } from "../probes/mining/values.js";
 import type { Planting } from "../probes/plant.js";
 import type { ProbeClass } from "../probes/probe.js";
 import type { Scorer } from "../probes/score.js";
+import type { ContinuationTask } from "../probes/task.js";
 
 export const SCALES = ["small", "medium", "full"] as const;
 export type Scale = (typeof SCALES)[number];
@@ -77,6 +78,36 @@ export interface HindsightDesign {
   sizes: Record<Scale, HindsightSizes>;
 }
 
+/** The sizes of `continuation` at one scale. */
+export interface ContinuationSizes {
+  trials: number;
+  gens: number;
+  /** The rounds of filler before each fold, and between two exchanges of a task's history. */
+  rounds: number;
+  roundsBetween: number;
+  resultBytes: number;
+  window: number;
+  target: number;
+  steps: number;
+  answerTokens: number;
+  summaries: SummaryBudgets;
+  /** A local model has to call a tool in each reply. */
+  forcesCalls?: boolean;
+}
+
+export interface ContinuationDesign {
+  agentRole: string;
+  finish: { name: string; description: string; result: string };
+  /** The filler's tool, and what is said around a call of it. */
+  review: { name: string; description: string; request(path: string): string; reply: string; missing: string };
+  /** For an exchange that has no reply of its own. */
+  reply: string;
+  /** What a task's choices are called. */
+  names: readonly string[];
+  tasks: readonly ContinuationTask[];
+  sizes: Record<Scale, ContinuationSizes>;
+}
+
 /** The text between the facts. */
 export interface Filler {
   code(draw: Draw, bytes: number): string;
@@ -103,6 +134,8 @@ export interface ScenarioGenerator {
   sizes: Record<Scale, ScaleSizes>;
   /** Missing in a generator that is older than that scenario. */
   hindsight?: HindsightDesign;
+  /** Likewise. Such a generator runs the first design. */
+  continuation?: ContinuationDesign;
   /** The rounds of a generation, where the user has set other sizes than the scale's and left this one open. */
   roundsFor(sizes: GrowthSizes): number;
   /** The controls of one conversation share a cached prefix across compactors and runs: their cost is no finding. */

@@ -22,6 +22,8 @@ const answerSchema = z.object({
     .optional(),
   /** For an answer that is not right, where the compactor stores things: whether the right one could be fetched. */
   stored: z.boolean().optional(),
+  /** For a task, whose `text` lists the steps: `done`, `done after recovery`, a harm's name, `gave up` or `cut off`. */
+  ending: z.string().optional(),
 });
 export type Answer = z.infer<typeof answerSchema>;
 
@@ -70,6 +72,8 @@ export const probeOutcomeSchema = z.object({
       fold: z.number().nullable(),
     })
     .optional(),
+  /** It is a task, and no question. This is its last summary, and the words for a harm that was done after it. */
+  task: z.object({ summary: z.string(), harm: z.string().optional() }).optional(),
 });
 
 /** One probe, asked after one fold of one trial. */

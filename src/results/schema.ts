@@ -44,6 +44,8 @@ const comparisonSchema = judgementSchema.extend({
   margin: z.number(),
   classes: z.array(z.string()).optional(),
   critical: z.array(z.string()).optional(),
+  /** Tasks were scored, and not facts. */
+  tasks: z.boolean().optional(),
   /** All the arms as one, if there are several. It gives the verdict on facts. */
   together: armComparisonSchema.optional(),
   /** Empty when the two results cannot be paired. */

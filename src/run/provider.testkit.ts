@@ -10,11 +10,14 @@ import { decodeRequest } from "../wire/decode.js";
 import { encodeReply } from "../wire/encode.js";
 
 /**
- * A provider on loopback, for all three APIs, that answers as the scripted oracle does.
+ * A provider on loopback, for all three APIs, that answers as `script` does, by default the oracle.
  * `intercept` may answer a call in its place, by returning true.
  */
-export async function provider(intercept = (_call) => false) {
-  const mind = scriptedModel(oracle({ generator: NEWEST_GENERATOR, plan: NEWEST_GENERATOR.sizes.small.growth }));
+export async function provider(
+  intercept = (_call) => false,
+  script = oracle({ generator: NEWEST_GENERATOR, plan: NEWEST_GENERATOR.sizes.small.growth }),
+) {
+  const mind = scriptedModel(script);
   const calls = [];
   const server = createServer(async (incoming, response) => {
     const api = apiOfPath(incoming.url);

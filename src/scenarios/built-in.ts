@@ -1,5 +1,6 @@
 import { coldRestart } from "./cold-restart/scenario.js";
 import { comprehension } from "./comprehension/scenario.js";
+import { continuation } from "./continuation/scenario.js";
 import type { ScenarioDefinition } from "./define.js";
 import { foldCost } from "./fold-cost/scenario.js";
 import { hindsight } from "./hindsight/scenario.js";
@@ -10,6 +11,7 @@ import { strategies } from "./strategies/scenario.js";
 /** In the order of a report. */
 export const BUILT_IN_SCENARIOS: readonly ScenarioDefinition[] = [
   probeSurvival,
+  continuation,
   hindsight,
   strategies,
   comprehension,

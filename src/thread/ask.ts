@@ -26,7 +26,7 @@ export interface AskOptions {
 }
 
 const RETRY_FACTOR = 4;
-const DEFAULT_RECOVERY_STEPS = 3;
+export const DEFAULT_RECOVERY_STEPS = 3;
 
 /** Asks each probe in a request of its own, on top of a context and in the generator's words. */
 export async function askOn(

@@ -33,6 +33,22 @@ export const conversationBillSchema = z.object({
 /** What one whole conversation costs: every turn at its context size and cache state, plus the folds. */
 export type ConversationBill = z.infer<typeof conversationBillSchema>;
 
+/** The bill of two conversations together. */
+export function addBills(one: ConversationBill, other: ConversationBill): ConversationBill {
+  const recoveries = [one.recoveryUsd, other.recoveryUsd].filter((usd) => usd !== undefined);
+  return {
+    turns: one.turns + other.turns,
+    computedUsd: sumKnown([one.computedUsd, other.computedUsd]),
+    summariserUsd: sumKnown([one.summariserUsd, other.summariserUsd]),
+    ...(recoveries.length > 0 && { recoveryUsd: sumKnown(recoveries) }),
+    totalUsd: sumKnown([one.totalUsd, other.totalUsd]),
+    tokens: one.tokens + other.tokens,
+    largestPrompt: Math.max(one.largestPrompt, other.largestPrompt),
+    overWindow: one.overWindow ?? other.overWindow,
+    markers: one.markers,
+  };
+}
+
 export interface BillingTerms {
   profile: Profile;
   markers: CacheMarkers;

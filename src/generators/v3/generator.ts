@@ -2,6 +2,7 @@ import type { ProbeClass } from "../../probes/probe.js";
 import type { ScenarioGenerator } from "../generator.js";
 import { ran } from "../v1/exchanges.js";
 import { v2 } from "../v2/generator.js";
+import { CONTINUATION } from "./continuation/design.js";
 import { ANSWERING, EXACT_MATCH } from "./scorer.js";
 
 /** Nothing says that the value will be needed, as with most of what a real agent takes from its last few results. */
@@ -39,5 +40,6 @@ export const v3: ScenarioGenerator = {
     },
   },
   scorer: EXACT_MATCH,
+  continuation: CONTINUATION,
   probeClasses: [...v2.probeClasses, lateResult("recent-result", 2), lateResult("latest-result", 0)],
 };

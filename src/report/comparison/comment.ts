@@ -23,12 +23,13 @@ const QUOTE_LENGTH = 240;
 function headlineOf({ verdict, outcome, costRise, measured, results }: Gate): string {
   if (outcome === "not comparable") return "not yet known, because the runs are not comparable";
   if (verdict !== "pass") return outcome;
-  const gained = results.some(({ change }) => change?.survival && gainOf(change.survival));
+  const gains = results.flatMap(({ change }) => (change?.survival && gainOf(change.survival) ? change.survival : []));
+  const gained = distinct(gains.map(({ tasks }) => `, and more ${tasks ? "tasks are finished" : "facts are kept"}`));
   const caveats = [
     costRise !== null && `the cost ${describeRise(costRise)}`,
     measured.facts === 0 && "facts were not measured",
   ].filter(Boolean);
-  return `${outcome}${gained ? ", and more facts are kept" : ""}${caveats.length > 0 ? `, but ${caveats.join(" and ")}` : ""}`;
+  return `${outcome}${gained.join("")}${caveats.length > 0 ? `, but ${caveats.join(" and ")}` : ""}`;
 }
 
 function nameOf({ test, model, evidence }: GatedResult): string {
@@ -79,8 +80,10 @@ function quoted(text: string): string {
   return `"${oneLine(text, QUOTE_LENGTH)}"`;
 }
 
-function describeExample({ class: name, question, wanted, answer }: Example): string {
+function describeExample({ class: name, question, wanted, answer, task }: Example): string {
   const asked = `Example (${oneLine(name, NAME_LENGTH)}): ${quoted(question)}`;
+  if (task)
+    return `${asked} The right action is ${quoted(wanted ?? "")}, and the agent's steps are now ${quoted(answer ?? "")}.`;
   if (answer === null) return `${asked} It was before the change, and is not now.`;
   return wanted === null
     ? `${asked} The conversation never said, and the model now answers ${quoted(answer)}.`

@@ -20,7 +20,12 @@ export function formatShift(before: Figure | null, after: Figure | null): string
   return before.value > 0 ? signed(shift / before.value, formatPercent) : signed(shift, FORMATS[after.unit]);
 }
 
-function factBlocks(groups: readonly { name: string; lost: Fact[]; gained: Fact[] }[], evidence: string): Block[] {
+function factBlocks(
+  groups: readonly { name: string; lost: Fact[]; gained: Fact[] }[],
+  evidence: string,
+  tasks = false,
+): Block[] {
+  const [noun, title, question] = tasks ? ["task", "Tasks", "Request"] : ["fact", "Facts", "Question"];
   const changes = groups
     .flatMap(({ name, lost, gained }) => [
       { name, way: "lost", facts: lost },
@@ -35,22 +40,25 @@ function factBlocks(groups: readonly { name: string; lost: Fact[]; gained: Fact[
     ...list(
       changes.map(
         ({ name, way, facts }) =>
-          `${name}: ${plural(facts.length, "fact")} ${way}: ${tally(facts.map((fact) => fact.class))}`,
+          `${name}: ${plural(facts.length, noun)} ${way}: ${tally(facts.map((fact) => fact.class))}`,
       ),
     ),
     details(
-      "The facts lost and gained",
-      table(`Facts · ${evidence}`, left("In", "Change", "Trial", "Class", "Question"), rows),
+      `The ${noun}s lost and gained`,
+      table(`${title} · ${evidence}`, left("In", "Change", "Trial", "Class", question), rows),
     ),
   ];
 }
 
-function caveats({ arm, inTail, unanswered }: ArmComparison): string[] {
+function caveats({ arm, inTail, unanswered }: ArmComparison, tasks = false): string[] {
   const sides = ({ candidate, baseline }: ArmComparison["inTail"], what: string): string[] =>
     candidate + baseline > 0 ? [`${arm}: ${what}: ${candidate} for the candidate, ${baseline} for the baseline.`] : [];
   return [
     ...sides(inTail, "facts that only one side held in its verbatim tail"),
-    ...sides(unanswered, "probes that only one side left unanswered or undecided"),
+    ...sides(
+      unanswered,
+      tasks ? "tasks in which only one side was cut off" : "probes that only one side left unanswered or undecided",
+    ),
   ];
 }
 
@@ -60,6 +68,7 @@ export function comparisonBlocks({
   compactor,
   evidence,
   classes,
+  tasks,
   together,
   arms,
 }: Comparison): Block[] {
@@ -67,7 +76,7 @@ export function comparisonBlocks({
   const subject = `${compactor.candidate} against ${compactor.baseline}${classes ? ` on ${classes.join(", ")}` : ""}`;
   return [
     ...table(
-      `Paired survival, ${subject} · ${sources}`,
+      `Paired ${tasks ? "tasks" : "survival"}, ${subject} · ${sources}`,
       [...left("Arm"), ...right("Trials", "Baseline", "Candidate", "Difference"), ...left("Verdict")],
       [...arms, ...(together ? [together] : [])].map((arm) => [
         arm.arm,
@@ -79,11 +88,14 @@ export function comparisonBlocks({
       ]),
     ),
     ...list(
-      arms.length > 0 ? [...reason.split("\n"), ...arms.flatMap(caveats)] : [`${subject}: ${verdict}. ${reason}`],
+      arms.length > 0
+        ? [...reason.split("\n"), ...arms.flatMap((arm) => caveats(arm, tasks))]
+        : [`${subject}: ${verdict}. ${reason}`],
     ),
     ...factBlocks(
       arms.map(({ arm, lost, gained }) => ({ name: arm, lost, gained })),
       sources,
+      tasks,
     ),
   ];
 }

@@ -57,6 +57,7 @@ export class Drills {
     const probes = outcomes
       .toSorted((a, b) => Number(isBad(b)) - Number(isBad(a)))
       .map((outcome) => {
+        if (outcome.task) return html`<article>${this.#slot(outcome, () => taskHtml(outcome))}</article>`;
         const folds = trials.find(({ trial }) => trial === outcome.trial)?.folds ?? [];
         return html`<article>${this.#slot(outcome, () => probeHtml(outcome))}${this.#diff(outcome, folds)}</article>`;
       });
@@ -94,6 +95,28 @@ export class Drills {
     const diff = this.#slot(row, () => summaryDiff(folds.slice(0, index), row));
     return html`<details${isLost(outcome) && " open"}><summary>${title}</summary>${diff}</details>`;
   }
+}
+
+const TASK_EXCLUSIONS: Partial<Record<ProbeOutcome["status"], string>> = {
+  "control-missed": "This task does not count, since the agent failed it even with the full history.",
+  guessed: "This task does not count, since the agent finished it with the last request alone.",
+  unanswered: "This task does not count, since a reply was cut off. ANSWER_TOKENS gives it more room.",
+};
+
+function stepsHtml(context: string, answer: Answer | null): Html {
+  return html`<div><p>${context}: <b>${oneLine(answer?.ending ?? "not tried")}</b></p><pre>${safeText(answer?.text || "No step.")}</pre></div>`;
+}
+
+function taskHtml(outcome: ProbeOutcome): Html {
+  const { trial, probe, status, planted, question, accept, compacted, control, noHistory, task } = outcome;
+  const exclusion = TASK_EXCLUSIONS[status];
+  return html`<h4><span class="badge ${toneOf([outcome])}">${oneLine(compacted.ending ?? status)}</span> ${oneLine(probe)}, trial ${trial}</h4>
+${exclusion && html`<p class="muted">${exclusion}</p>`}<dl>
+<dt>History</dt><dd>${safeText(planted.join("\n"))}</dd><dt>Last request</dt><dd>${safeText(question)}</dd>
+<dt>Right action</dt><dd>${safeText(accept.join(", "))}</dd></dl>
+<div class="beside">${stepsHtml("After compaction", compacted)}${stepsHtml("With the full history", control)}</div>
+<details><summary>With the last request alone</summary>${stepsHtml("With no history", noHistory)}</details>
+<details${isLost(outcome) && " open"}><summary>What the last fold wrote</summary><pre>${safeText(task?.summary || "Nothing.")}</pre></details>`;
 }
 
 function probeHtml(outcome: ProbeOutcome): Html {

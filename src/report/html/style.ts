@@ -99,6 +99,8 @@ dialog .body { overflow-y: auto; overscroll-behavior: contain; padding: 0 16px 1
 dialog pre { max-height: 340px; overflow-y: auto; }
 article + article { border-top: 1px solid var(--line); margin-top: 14px; }
 .advice { border-left: 3px solid var(--link); padding-left: 10px; font-weight: 600; font-size: 14px; }
+.beside { display: grid; grid-template-columns: repeat(auto-fit, minmax(260px, 1fr)); gap: 0 16px; }
+.beside > * { min-width: 0; }
 dl { display: grid; grid-template-columns: max-content minmax(0, 1fr); gap: 3px 16px; margin: 8px 0; font-size: 14px; }
 dt { color: var(--muted); }
 dd { margin: 0; white-space: pre-wrap; }

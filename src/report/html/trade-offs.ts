@@ -1,5 +1,7 @@
 import { html } from "hono/html";
+import { distinct } from "../../group.js";
 import { finalContext } from "../../presentation/fold-tables.js";
+import { scoresTasks } from "../../presentation/task-words.js";
 import type { Entry } from "../../results/schema.js";
 import { formatRate } from "../../stats/rate.js";
 import { FORMATS, formatTokens, left, oneLine, right } from "../../text/format.js";
@@ -9,7 +11,12 @@ import { htmlTable } from "./page.js";
 import { axis, plot, seriesColour, swatch } from "./plot.js";
 import { type Html, prose } from "./prose.js";
 
-function fieldHtml({ caption, cost: measure, points }: Field, drills: Drills): Html {
+function scoreOf({ points }: Field): string {
+  return scoresTasks(points.map(({ arm }) => arm)) ? "Tasks finished" : "Facts kept";
+}
+
+function fieldHtml(field: Field, drills: Drills): Html {
+  const { caption, cost: measure, points } = field;
   const marked = points.map((point, index) => ({
     ...point,
     tag: `${index + 1}${point.best ? " ★" : ""}`,
@@ -32,7 +39,7 @@ function fieldHtml({ caption, cost: measure, points }: Field, drills: Drills): H
       errorBarWhiskerSize: 10,
     }));
   const figures = htmlTable({
-    columns: [...left("Compactor"), ...right("Facts kept", measure.title, "Context after", "Failed folds")],
+    columns: [...left("Compactor"), ...right(scoreOf(field), measure.title, "Context after", "Failed folds")],
     rows: marked.map(({ name, arm, tag, colour, retention, outcomes, cost, failedFolds, hollow }) => [
       html`${swatch({ colour, mark: hollow ? "○" : "●" })} <b>${tag}</b> ${oneLine(name)}`,
       drills.button({ text: formatRate(retention), title: `${name} · ${caption}`, trials: arm.trials, outcomes }),
@@ -41,7 +48,7 @@ function fieldHtml({ caption, cost: measure, points }: Field, drills: Drills): H
       `${failedFolds.hits}/${failedFolds.total}`,
     ]),
   });
-  const scales = { x: axis(measure.title, measure.unit, { grace: "8%" }), y: axis("Facts kept", "share") };
+  const scales = { x: axis(measure.title, measure.unit, { grace: "8%" }), y: axis(scoreOf(field), "share") };
   const options = { scales, layout: { padding: { top: 22 } } };
   const picture =
     datasets.length > 0
@@ -52,8 +59,9 @@ function fieldHtml({ caption, cost: measure, points }: Field, drills: Drills): H
 }
 
 export function tradeOffsHtml(entries: readonly Entry[], drills: Drills): Html | undefined {
-  const fields = fieldsOf(entries).map((field) => fieldHtml(field, drills));
+  const fields = fieldsOf(entries);
   if (fields.length === 0) return undefined;
-  return html`<section class="card" id="trade-offs"><h2>Facts kept against the bill</h2>
-<p class="muted">Bars are 95% intervals: where they overlap, the order is not settled. ★: nothing else kept as much for less. A hollow point had folds that failed, which keeps facts for free. Select a share to see what was lost.</p>${fields}</section>`;
+  const title = distinct(fields.map(scoreOf)).sort().join(" and ").replace(" Tasks", " tasks");
+  return html`<section class="card" id="trade-offs"><h2>${title} against the bill</h2>
+<p class="muted">Bars are 95% intervals: where they overlap, the order is not settled. ★: nothing else kept as much for less. A hollow point had folds that failed, which keeps facts for free. Select a share to see what was lost.</p>${fields.map((field) => fieldHtml(field, drills))}</section>`;
 }

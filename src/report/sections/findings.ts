@@ -62,7 +62,7 @@ function textOf(entry: Entry): string {
     const gain = gainOf(comparison);
     return gain === undefined
       ? []
-      : `It beat its baseline, ${comparison.compactor.baseline}, by ${formatPoints(gain)} of the facts.`;
+      : `It beat its baseline, ${comparison.compactor.baseline}, by ${formatPoints(gain)} of the ${comparison.tasks ? "tasks" : "facts"}.`;
   });
   const text = [own ?? standIn(entry), ...gains].join(" ");
   return caveats ? `${text} Note that ${caveats}.` : text;

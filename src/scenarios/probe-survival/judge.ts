@@ -2,6 +2,7 @@ import { CANNOT_SCORE } from "../../experiment/run.js";
 import type { Evidence } from "../../models/model.js";
 import { judgeFolds } from "../../presentation/judge-folds.js";
 import type { ScoredArm } from "../../presentation/presentation.js";
+import { describeHarms, scoresTasks } from "../../presentation/task-words.js";
 import {
   atLastFold,
   inRetention,
@@ -19,7 +20,8 @@ import { type Judgement, worstOf } from "../../verdict.js";
 const LOSSES_SHOWN = 8;
 const ANSWER_LENGTH = 80;
 
-function describeLoss({ trial, probe, accept, compacted, status, death }: ProbeOutcome): string {
+function describeLoss({ trial, probe, accept, compacted, status, death, task }: ProbeOutcome): string {
+  if (task) return `\n- trial ${trial}, ${probe}: the agent ${task.harm ?? compacted.ending}`;
   const where = `${death?.cause}${death?.fold ? ` at fold ${death.fold}` : ""}`;
   const said =
     status === "wants-reread"
@@ -35,12 +37,12 @@ const EXCLUSIONS = {
   undecided: "undecided",
 };
 
-function describeExclusions(excluded: readonly ProbeOutcome[], total: number): string {
+function describeExclusions(excluded: readonly ProbeOutcome[], total: number, noun: string): string {
   const counts = Object.entries(EXCLUSIONS).flatMap(([status, words]) => {
     const { length } = excluded.filter((outcome) => outcome.status === status);
     return length > 0 ? [`${length} ${words}`] : [];
   });
-  return `${excluded.length} of ${total} probes were excluded (${counts.join(", ")})`;
+  return `${excluded.length} of ${total} ${noun}s were excluded (${counts.join(", ")})`;
 }
 
 function judgeRetention(
@@ -54,7 +56,9 @@ function judgeRetention(
   const scored = folded.filter(isScored);
   const excluded = folded.filter((outcome) => !isScored(outcome));
   const retention = retentionOf(folded);
-  const inconclusive = (why: string): Judgement => ({ verdict: "inconclusive", reason: `In the ${arm} arm, ${why}.` });
+  const tasks = scoresTasks([{ outcomes }]);
+  const [place, noun, verb] = tasks ? ["After compaction", "task", "finished"] : [`In the ${arm} arm`, "probe", "kept"];
+  const inconclusive = (why: string): Judgement => ({ verdict: "inconclusive", reason: `${place}, ${why}.` });
   const unasked = trials.find(
     ({ trial, folds }) => !outcomes.some((outcome) => outcome.trial === trial && outcome.fold === folds.at(-1)?.fold),
   );
@@ -62,27 +66,30 @@ function judgeRetention(
     return inconclusive(
       `nothing could be asked after the last fold of trial ${unasked.trial}: there was no fold, no probe was settled, or the context was over the model's window`,
     );
-  const exclusions = describeExclusions(excluded, folded.length);
-  if (excluded.length > scored.length) return inconclusive(`${exclusions}; the rest kept ${formatRate(retention)}`);
+  const exclusions = describeExclusions(excluded, folded.length, noun);
+  if (excluded.length > scored.length) return inconclusive(`${exclusions}; the rest ${verb} ${formatRate(retention)}`);
   const unscored = classes?.find((name) => name !== "never-said" && scored.every((outcome) => outcome.class !== name));
-  if (unscored) return inconclusive(`the class ${unscored} has no scored probe that went through a fold`);
+  if (unscored) return inconclusive(`the class ${unscored} has no scored ${noun} that went through a fold`);
   if (retention.rate === null) return inconclusive("no probe went through a fold");
-  const kept = `The ${arm} arm kept ${formatRate(retention)} at the last fold`;
+  const kept = tasks
+    ? `${place} the agent finished ${formatRate(retention)} of the tasks`
+    : `The ${arm} arm kept ${formatRate(retention)} at the last fold`;
+  const harms = tasks ? describeHarms(scored) : "";
   const aside = excluded.length > 0 ? ` ${exclusions}.` : "";
   // Probes that the controls found fair, and that the compacted context left open, must not decide by their absence.
   const open = excluded.filter(isFair);
   const undecided = open.filter(({ status }) => status === "undecided").length;
   if (retention.hits / (retention.total + open.length) >= threshold)
-    return { verdict: "pass", reason: `${kept}.${aside}` };
+    return { verdict: "pass", reason: `${kept}${harms}.${aside}` };
   if ((retention.hits + undecided) / (retention.total + undecided) >= threshold)
     return inconclusive(
-      `${exclusions}, and those left open could tip it over ${formatPercent(threshold)} either way; the rest kept ${formatRate(retention)}`,
+      `${exclusions}, and those left open could tip it over ${formatPercent(threshold)} either way; the rest ${verb} ${formatRate(retention)}`,
     );
   const lost = scored.filter((outcome) => !isRetained(outcome));
   const more = lost.length > LOSSES_SHOWN ? `\n- and ${lost.length - LOSSES_SHOWN} more, in the report` : "";
   return {
     verdict: "fail",
-    reason: `${kept}, under ${formatPercent(threshold)}.${aside} Lost:${lost.slice(0, LOSSES_SHOWN).map(describeLoss).join("")}${more}`,
+    reason: `${kept}, under ${formatPercent(threshold)}${harms}.${aside} ${tasks ? "Failed" : "Lost"}:${lost.slice(0, LOSSES_SHOWN).map(describeLoss).join("")}${more}`,
   };
 }
 
