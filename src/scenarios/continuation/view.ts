@@ -111,7 +111,7 @@ export const continuationView: ScenarioView<ContinuationResult> = {
     const folds = foldTable(result.window, [{ ...arm, trials: result.conversations }]);
     return [
       taskTable(arm),
-      { ...bills, title: "The bill of a trial, with one conversation for each task" },
+      { ...bills, title: "The bill of a trial, with one conversation for each task", layout: "own" },
       { ...folds, title: `Cost per fold, mean of ${plural(result.conversations.length, "conversation")}` },
     ];
   },
