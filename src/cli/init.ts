@@ -3,6 +3,7 @@ import { dirname, join } from "node:path";
 import type { Command } from "commander";
 import { InputError, messageOf } from "../errors.js";
 import { CONFIG, EVAL, PLUGIN_CALL } from "./init-files.js";
+import { frameworkOf } from "./init-frameworks.js";
 import { GITHUB_NEXT, workflowFiles } from "./init-github.js";
 
 /** In Vitest's own order of preference. */
@@ -32,7 +33,11 @@ function add(folder: string, file: string, content: string): string {
 
 /** Adds an eval and what it needs to run, and returns the lines that tell the user so. */
 function addEval(folder: string): string[] {
-  const wrote = [add(folder, EVAL_FILE, EVAL), add(folder, ATTRIBUTES_FILE, ATTRIBUTES)];
+  const framework = frameworkOf(folder);
+  const found = framework
+    ? [`Found ${framework.dependency} in package.json, so the sample is for ${framework.title}.`]
+    : [];
+  const wrote = [...found, add(folder, EVAL_FILE, framework?.sample ?? EVAL), add(folder, ATTRIBUTES_FILE, ATTRIBUTES)];
   const config = CONFIG_FILES.find((file) => existsSync(join(folder, file)));
   const next = `\nThen put your own compactor in ${EVAL_FILE}. Reports go to reports/, which git should ignore.`;
   if (!config || readFileSync(join(folder, config), "utf8").includes("foldcheck/vitest")) {

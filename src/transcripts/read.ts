@@ -21,6 +21,8 @@ export interface ReadOptions {
    * option because fixtures of generators 1 and 2 hold requests that were built without these.
    */
   exactContext?: boolean;
+  /** Keep images and files too. Without it, the text only names them. */
+  keepAttachments?: boolean;
   /** Called with the size of each piece that has been read. */
   onBytes?: (bytes: number) => void;
 }
@@ -33,12 +35,12 @@ function unknownFormat([damage]: readonly string[]): InputError {
 }
 
 async function readRecords(path: string, options: ReadOptions): Promise<Log> {
-  const { keepText: wanted = false, exactContext, onBytes } = options;
+  const { keepText: wanted = false, exactContext, keepAttachments, onBytes } = options;
   const { size } = await stat(path);
   const keepText = wanted === "if-it-fits" ? size <= LIMITS.conversationBytes : wanted;
   const limit = keepText ? LIMITS.conversationBytes : LIMITS.fileBytes;
   if (size > limit) throw new InputError(overLimit("the file", limit));
-  const reading = new Reading(keepText, exactContext);
+  const reading = new Reading(keepText, keepAttachments, exactContext);
   let reader: FormatReader | undefined;
   let unplaced = 0;
   const waiting: (() => void)[] = [];
