@@ -5,6 +5,7 @@ import { withoutSecrets } from "../secrets/mask.js";
 import { launchCommand } from "../subjects/agent/launch.js";
 import { commandCompactor } from "../subjects/command.js";
 import { safeText } from "../text/format.js";
+import { watchAgent } from "./watch-agent.js";
 
 interface CheckFlags extends Omit<CheckOptions, "timeoutMs" | "transcripts"> {
   command?: string;
@@ -25,11 +26,9 @@ async function checkWholeAgent(
   { passEnv, ...options }: CheckOptions & Pick<CheckFlags, "tool" | "passEnv">,
 ): Promise<[CheckReport, ...string[]]> {
   const { checkAgent, describeAgent } = await import("../checks/agent/index.js");
-  // An exit removes the scratch folders, which a signal would leave.
-  const exit = (): never => process.exit(130);
-  process.once("SIGINT", exit);
-  const launch = launchCommand(command, { passEnv });
-  const report = await checkAgent(command, options, { launch }).finally(() => process.off("SIGINT", exit));
+  const report = await watchAgent(launchCommand(command, { passEnv }), (launch) =>
+    checkAgent(command, options, { launch }),
+  );
   return [report, ...describeAgent(report)];
 }
 

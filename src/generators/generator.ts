@@ -147,6 +147,8 @@ export interface ScenarioGenerator {
    * trial. If not, a wrapper is passed by, and such calls are the test's own.
    */
   routesCalls: boolean;
+  /** Thinking gets output tokens on top of a call's budget. If not, the two share it. */
+  addsThinkingRoom?: boolean;
   /** An image or file in a log or in a client's request goes on to the model. If not, only its placeholder does. */
   sendsAttachments?: boolean;
 }

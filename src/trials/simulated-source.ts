@@ -17,9 +17,14 @@ export function simulatedSource(setup: {
   config: ModelConfig;
   generator: ScenarioGenerator;
   defaults: TrialDefaults;
+  /** Makes the model think this long on every call. */
+  thinkingTokens?: number;
 }): Trials {
-  const { id, config, generator, defaults } = setup;
+  const { id, config, generator, defaults, thinkingTokens: tokens } = setup;
   const estimating = !isSimulated(id);
+  // An estimate prices the run in which nothing goes wrong, and an older generator leaves no room for long thinking.
+  const thinks = tokens !== undefined || (estimating && generator.addsThinkingRoom);
+  const thinking = thinks ? { tokens, refusesQuotes: !estimating } : undefined;
   return {
     generator,
     defaults,
@@ -30,13 +35,14 @@ export function simulatedSource(setup: {
         throw new InputError(
           `SUMMARY_MODEL=${summaryModel} would blur simulated summaries into ${id}'s scores. Name a real model.`,
         );
-
       const billed = (model: Model): Model => (estimating ? scaleInput(model, model.profile.tokenFactor) : model);
-      const { model, clock } = simulatedModel(id, { config, window });
+      const { model, clock } = simulatedModel(id, { config, window, thinking });
       const unique = uniqueLabels();
       return body({
         model: billed(model),
-        summaryModel: billed(summaryModel === id ? model : simulatedModel(summaryModel, { config, window }).model),
+        summaryModel: billed(
+          summaryModel === id ? model : simulatedModel(summaryModel, { config, window, thinking }).model,
+        ),
         clock,
         nonce: async () => nonceOf(unique(name)),
         remember: async (_label, produce) => produce(),
