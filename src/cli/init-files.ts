@@ -30,8 +30,10 @@ const compactor: Compactor = async ({ messages, model, window, target, signal })
   while (countTokens(messages.slice(cut - 1)) < target / 2) cut--;
   while (messages[cut]?.role === "tool") cut++;
 
-  // An image's bytes are of no use to a model as text.
-  const history = JSON.stringify(messages.slice(1, cut), (key, value) => (key === "attachments" ? undefined : value));
+  // An image's bytes are of no use to a model as text, and Claude refuses a prompt that quotes reasoning.
+  const history = JSON.stringify(messages.slice(1, cut), (key, value) =>
+    key === "attachments" || value?.type === "reasoning" ? undefined : value,
+  );
   let summary = "";
   // The u flag cuts between code points: a provider refuses half of an emoji.
   for (const [slice] of history.matchAll(new RegExp(\`.{1,\${window}}\`, "gsu"))) {

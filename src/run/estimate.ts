@@ -1,6 +1,11 @@
+import { generatorOf } from "../generators/generators.js";
 import { distinct, groupBy } from "../group.js";
-import { isSimulated } from "../models/resolve.js";
+import type { ModelConfig } from "../models/config.js";
+import { ratesFor } from "../models/prices.js";
+import { type ReasoningLevel, supportedLevel } from "../models/profile.js";
+import { isSimulated, resolveProfile } from "../models/resolve.js";
 import { addSpend } from "../models/spend.js";
+import { thinkingRoomAt } from "../models/thinking.js";
 import { promptTokens } from "../models/usage.js";
 import { type Entry, hasResult } from "../results/schema.js";
 import { sum } from "../stats/sum.js";
@@ -8,6 +13,8 @@ import { byCodeUnit } from "../strings.js";
 import { formatTokens, formatUsd, terminalTable } from "../text/format.js";
 
 export const ESTIMATE_FILE = "estimate.json";
+/** Opens a dry run's lines of progress. */
+export const ESTIMATING = "Estimating: ";
 
 interface EstimateRow {
   model: string;
@@ -23,10 +30,27 @@ export interface Estimate {
   rows: EstimateRow[];
   /** Settings that can never give a verdict, and logs that would be sent. */
   warnings: string[];
+  /** What the budget holds back for the thinking of one call. The last call needs that much to spare. */
+  thinkingReserveUsd?: number;
+}
+
+interface EstimateSettings {
+  config?: ModelConfig;
+  reasoning?: ReasoningLevel;
+}
+
+function thinkingReserveOf(entry: Entry, { config, reasoning = "low" }: EstimateSettings): number {
+  if (!hasResult(entry) || !generatorOf(entry.generator)?.addsThinkingRoom) return 0;
+  const reserves = [entry.model, entry.summaryModel ?? entry.model].map((id) => {
+    const profile = resolveProfile(id, config);
+    const tokens = Math.min(thinkingRoomAt(supportedLevel(profile, reasoning), profile), profile.maxOutput);
+    return profile.prices ? tokens * ratesFor(profile.prices, 0).output : 0;
+  });
+  return Math.max(...reserves);
 }
 
 /** What a dry run's tests would have sent to real models. */
-export function estimateOf(entries: readonly Entry[]): Estimate {
+export function estimateOf(entries: readonly Entry[], settings: EstimateSettings = {}): Estimate {
   const spending = entries.filter(({ model, spend }) => spend && !isSimulated(model));
   const groups = [...groupBy(spending, ({ model, scenario }) => `${model} ${scenario}`)].sort(([a], [b]) =>
     byCodeUnit(a, b),
@@ -45,14 +69,20 @@ export function estimateOf(entries: readonly Entry[]): Estimate {
   const warnings = spending
     .filter(hasResult)
     .flatMap(({ scenario, warnings = [] }) => warnings.map((warning) => `Warning: ${scenario}: ${warning}`));
+  const thinkingReserveUsd = Math.max(0, ...spending.map((entry) => thinkingReserveOf(entry, settings)));
   const logs = spending.flatMap(({ fromLogs, scenario, model }) =>
     fromLogs ? `Warning: ${scenario}: A live run sends the text of your logs to ${model}, with any secrets in it.` : [],
   );
-  return { version: 1, rows, warnings: distinct([...warnings, ...logs]).sort(byCodeUnit) };
+  return { version: 1, rows, thinkingReserveUsd, warnings: distinct([...warnings, ...logs]).sort(byCodeUnit) };
 }
 
 export function totalUsd({ rows }: Estimate): number {
   return sum(rows.map((row) => row.costUsd ?? 0));
+}
+
+/** The least `BUDGET_USD` with which the run gets to its end. */
+export function neededUsd(estimate: Estimate): number {
+  return totalUsd(estimate) + (estimate.thinkingReserveUsd ?? 0);
 }
 
 export function renderEstimate(estimate: Estimate): string {
@@ -78,6 +108,7 @@ export function renderEstimate(estimate: Estimate): string {
     table,
     ...estimate.warnings,
     `Estimate: ${formatTokens(sum(rows.map((row) => row.calls)))} calls, ${tokens} tokens, ${cost}.`,
-    "It assumes that every cache hit comes, that summaries fill half their budget, that reasoning is brief and that no question is asked twice.\n",
+    "It assumes that every cache hit comes, that summaries fill half their budget and that no question is asked twice.",
+    "From generator 3 on, it counts 200 tokens of thinking for each call at REASONING=low, 1,000 at medium and 4,000 above that. SIM_THINKING sets another figure.\n",
   ].join("\n");
 }

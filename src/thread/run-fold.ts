@@ -44,6 +44,7 @@ export async function runFold(run: ThreadRun, compactor: Compactor, request: Fol
     beforeWorkspaces: run.beforeWorkspaces,
     timeoutMs: run.options.compactorTimeoutMs,
     firstGateway: run.generator.version === 1,
+    plainGateway: run.generator.version < 3,
     placeholdersOnly: !run.generator.sendsAttachments,
   });
   run.note(...done.warnings);

@@ -2,6 +2,7 @@ import type { ProbeClass } from "../../probes/probe.js";
 import type { ScenarioGenerator } from "../generator.js";
 import { ran } from "../v1/exchanges.js";
 import { v2 } from "../v2/generator.js";
+import { CONTINUATION } from "./continuation/design.js";
 import { ANSWERING, EXACT_MATCH } from "./scorer.js";
 
 /** Nothing says that the value will be needed, as with most of what a real agent takes from its last few results. */
@@ -26,7 +27,7 @@ function lateResult(name: string, nearest: number): ProbeClass {
   };
 }
 
-/** Only its differences from generator 2 stand here. It matches answers exactly, and plants two facts late. */
+/** Only its differences from generator 2 stand here. It matches answers exactly, plants two facts late and allows for thinking. */
 export const v3: ScenarioGenerator = {
   ...v2,
   version: 3,
@@ -38,7 +39,10 @@ export const v3: ScenarioGenerator = {
       question: "What is the value of RETRY_BUDGET in config.ts? Reply with the number and no other words.",
     },
   },
+  summaries: { ...v2.summaries, omitsReasoning: true },
+  addsThinkingRoom: true,
   scorer: EXACT_MATCH,
+  continuation: CONTINUATION,
   sendsAttachments: true,
   probeClasses: [...v2.probeClasses, lateResult("recent-result", 2), lateResult("latest-result", 0)],
 };
