@@ -96,3 +96,16 @@ test("the tail ends at the last message that changed, or at the oldest result th
     tailStart(conversation, { messages: conversation, options: { clearToolResults: { keep } } });
   expect([1, 2, 3].map(clearing)).toEqual([4, 2, 0]);
 });
+
+test("other lines of the context, and a right value given wrongly, do not change the blame", () => {
+  const among = (summary, more) => deathOf(correction, corrected, [user("Some rules."), user(summary)], more).cause;
+  expect(among("Push to newly instead of olden.", { said: "olden" })).toBe("unused");
+  expect(among("Push to olden.\nSeen: newly")).toBe("unknown");
+  expect(among(`${said[0]}\nSeen: newly`, { said: "olden" })).toBe("unknown");
+  expect(among("olden pointed to the bug in newly", { said: "olden" })).toBe("unknown");
+  expect(deathOf(rule, handed, [user("Some rules."), user("Backup module: never edit tavorik.ts.")]).cause).toBe(
+    "unused",
+  );
+  const polar = { planted: ["user: No, do not ship it."], question: "Ship it?", accept: ["no", "not"] };
+  expect(deathOf(polar, [user("No, do not ship it.")], [user("Nothing.")]).cause).toBe("unknown");
+});
