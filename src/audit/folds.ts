@@ -2,7 +2,7 @@ import { costAt, totalOf } from "../models/prices.js";
 import { NO_USAGE, promptTokens, type Usage } from "../models/usage.js";
 import { CHARS_PER_TOKEN } from "../probes/mining/cuts.js";
 import type { Compaction, Prune, Said } from "../transcripts/log.js";
-import type { Agent } from "./agents/agents.js";
+import type { Agent } from "./agents/agent.js";
 import { type BilledTurn, followsIdle } from "./billed-turns.js";
 import type { Pricing } from "./pricing.js";
 

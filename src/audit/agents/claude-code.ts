@@ -1,4 +1,4 @@
-import type { Agent } from "./agents.js";
+import type { Agent } from "./agent.js";
 import { spacedJson } from "./json.js";
 
 const FILE = "~/.claude/settings.json";

@@ -1,4 +1,4 @@
-import type { Agent } from "./agents.js";
+import type { Agent } from "./agent.js";
 
 const FILE = "~/.codex/config.toml";
 /** `compact_prompt` replaces Codex's own prompt, so it has to ask for the summary too. */

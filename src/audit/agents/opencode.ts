@@ -1,6 +1,6 @@
 import { groupBy } from "../../group.js";
 import { knownWindow, loggedProfile } from "../logged-model.js";
-import type { Agent } from "./agents.js";
+import type { Agent } from "./agent.js";
 import { spacedJson } from "./json.js";
 
 /** opencode compacts this far below a model's input limit. For a model without that limit, it ignores the reserve. */

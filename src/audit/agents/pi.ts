@@ -1,5 +1,5 @@
 import { groupBy } from "../../group.js";
-import type { Agent } from "./agents.js";
+import type { Agent } from "./agent.js";
 import { spacedJson } from "./json.js";
 
 /**

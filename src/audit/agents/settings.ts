@@ -4,7 +4,8 @@ import { promptTokens } from "../../models/usage.js";
 import type { Log } from "../../transcripts/log.js";
 import { knownWindow } from "../logged-model.js";
 import type { PlaceKind } from "../losses/places.js";
-import { agentOf, asSettings, canSetLifetime, type FileText, type Setting, type UsedModel } from "./agents.js";
+import type { FileText, Setting, UsedModel } from "./agent.js";
+import { agentOf, asSettings, canSetLifetime } from "./agents.js";
 import { spacedJson } from "./json.js";
 
 /** These go inside a shell's single quotes, so they hold no apostrophe. */

@@ -1,6 +1,6 @@
 import type { Lifetime } from "../../cache/prompt.js";
 import { sum } from "../../stats/sum.js";
-import type { Setting } from "../agents/agents.js";
+import type { Setting } from "../agents/agent.js";
 
 /** A smaller share of the bill is within the error of the simulation. */
 export const LEAST_SAVING = 0.03;

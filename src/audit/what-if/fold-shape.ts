@@ -1,5 +1,5 @@
 import { median } from "../../stats/median.js";
-import type { Agent } from "../agents/agents.js";
+import type { Agent } from "../agents/agent.js";
 import { ASSUMED_SUMMARY_TOKENS } from "../folds.js";
 
 /** What one of an agent's compactions sends and leaves. */

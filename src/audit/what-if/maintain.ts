@@ -2,7 +2,7 @@ import { z } from "zod";
 import { parseInput } from "../../errors.js";
 import type { Usage } from "../../models/usage.js";
 import { sum } from "../../stats/sum.js";
-import type { Agent } from "../agents/agents.js";
+import type { Agent } from "../agents/agent.js";
 import { block, isResult, pruned, type ReplayBlock } from "./blocks.js";
 import type { ReplayContext } from "./context.js";
 import type { FoldShape } from "./fold-shape.js";

@@ -1,6 +1,6 @@
 import { distinct, groupBy } from "../../group.js";
 import { sum } from "../../stats/sum.js";
-import type { Setting } from "../agents/agents.js";
+import type { Setting } from "../agents/agent.js";
 import type { AgentsInUse } from "../agents/settings.js";
 import { lifetimeSeconds } from "../billed-turns.js";
 import { loggedProfile } from "../logged-model.js";

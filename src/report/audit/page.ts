@@ -1,5 +1,5 @@
 import { html } from "hono/html";
-import type { Setting } from "../../audit/agents/agents.js";
+import type { Setting } from "../../audit/agents/agent.js";
 import type { AuditReport, Timeline } from "../../audit/report.js";
 import { formatUsd, oneLine, plural, safeText } from "../../text/format.js";
 import { folded, htmlTable, renderPage } from "../html/page.js";

@@ -1,5 +1,6 @@
 import { resolve, sep } from "node:path";
-import { agentOf, type Setting } from "../../audit/agents/agents.js";
+import type { Setting } from "../../audit/agents/agent.js";
+import { agentOf } from "../../audit/agents/agents.js";
 import type { AuditedFile } from "../../audit/report.js";
 import type { Column, Table } from "../../text/format.js";
 

@@ -1,4 +1,4 @@
-import type { Setting } from "../../audit/agents/agents.js";
+import type { Setting } from "../../audit/agents/agent.js";
 import type { AuditReport } from "../../audit/report.js";
 import { groupBy } from "../../group.js";
 import { oneLine, plural, safeText, terminalTable } from "../../text/format.js";
