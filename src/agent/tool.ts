@@ -25,7 +25,7 @@ export function defineTool<Schema extends z.ZodObject>(tool: {
   };
 }
 
-const TIMEOUT_MS = 10_000;
+export const TOOL_TIMEOUT_MS = 10_000;
 const LONGEST_RESULT = 100_000;
 
 async function resultOf(tool: Tool, input: unknown, timeoutMs: number): Promise<string> {
@@ -47,7 +47,7 @@ function clipped(text: string, longest: number): string {
 export async function runToolCall(
   call: ToolCall,
   tools: readonly Tool[],
-  { timeoutMs = TIMEOUT_MS, longestResult = LONGEST_RESULT }: { timeoutMs?: number; longestResult?: number } = {},
+  { timeoutMs = TOOL_TIMEOUT_MS, longestResult = LONGEST_RESULT }: { timeoutMs?: number; longestResult?: number } = {},
 ): Promise<ToolResult> {
   const result = { role: "tool" as const, toolCallId: call.id };
   const tool = tools.find(({ name }) => name === call.name);

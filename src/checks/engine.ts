@@ -1,3 +1,4 @@
+import { withWorkspaceAs } from "../agent/workspace.js";
 import type { Check, Fault, SubjectTraits } from "./check.js";
 import type { CheckId } from "./list.js";
 import { outline } from "./outline.js";
@@ -60,7 +61,8 @@ export async function reportOn(
   const checks: CheckResult[] = [];
   // Failures are staged last, since a compactor may stop calling a summariser that has failed too often.
   for (const id of ids.toSorted((a, b) => Number(a === "survives-failure") - Number(b === "survives-failure"))) {
-    const { verdict, detail, warning } = await examine(id);
+    const { verdict, detail: text, warning } = await examine(id);
+    const detail = withWorkspaceAs(text, "[workspace]");
     if (warning) warnings.add(warning);
     checks[ids.indexOf(id)] = { id, verdict: verdict === "fail" && accept.includes(id) ? "accepted" : verdict, detail };
   }

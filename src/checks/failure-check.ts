@@ -9,7 +9,7 @@ import { listMarkers, refsIn, summarised } from "./markers.js";
 import { type CheckedFold, happened } from "./record.js";
 import { sabotaged } from "./series.js";
 import { ENFORCED, firstCuts } from "./shared-series.js";
-import { FAILURES, type Failure, possibleFailures } from "./summariser.js";
+import { BAD_REPLIES, FAILURES, type Failure, possibleFailures } from "./summariser.js";
 
 const SUMMARY_END = 120;
 
@@ -47,6 +47,10 @@ function lostBeyond(healthy: CheckedFold, fold: CheckedFold): string[] {
   return [...factsLost(fold), ...unseenLines(fold)].filter((marker) => !anyway.has(marker));
 }
 
+function holdsBadReply({ messages }: CheckedFold): boolean {
+  return messages.some((message) => BAD_REPLIES.some((text) => textOf(message).includes(text)));
+}
+
 /** Quotes what stands in the history's place. Agents open it with a long fixed heading, so there the end is quoted. */
 function describeReplacement(fold: CheckedFold): string {
   const summary = summariesAfter([fold]).flat().map(textOf).join(" ").replace(/\s+/g, " ").trim();
@@ -66,7 +70,9 @@ export const survivesFailure: Check = {
     const which = fails.from > 0 ? " on its last call" : fails.until === 1 ? " on its first call" : "";
     const event = `The summariser ${FAILURES[fails.how]}${which}`;
     if (fold.calls.length >= MAX_FOLD_CALLS) return `${event}, and the compactor retried without end.`;
-    const lost = happened(fold) ? lostBeyond(healthy, fold) : [];
+    // To fall back on a stored history is sound. To pass a broken reply off as its summary is not.
+    const judged = holdsBadReply(fold) ? { ...fold, readBack: undefined } : fold;
+    const lost = happened(fold) ? lostBeyond(healthy, judged) : [];
     if (lost.length === 0) return undefined;
     if (fold.place ? lacksSummary(fold) : fold === failed)
       return `${event}, and the history was replaced all the same, with ${describeReplacement(fold)}.`;

@@ -10,13 +10,14 @@ import { type CheckOptions, parseCheckOptions } from "./options.js";
 import type { CheckReport } from "./report.js";
 import { createRunner } from "./run.js";
 import { readFailure, saveFailure } from "./saved-failure.js";
+import { Workspaces } from "./workspaces.js";
 
 export type { CheckId } from "./list.js";
 export type { CheckOptions } from "./options.js";
 export { type CheckReport, type CheckResult, judgeChecks } from "./report.js";
 
-/** Runs some of the checks. */
-export async function runChecks(
+async function runIn(
+  workspaces: Workspaces,
   compactor: Compactor,
   options: CheckOptions,
   ids: readonly CheckId[],
@@ -27,7 +28,7 @@ export async function runChecks(
   const warnings = new Set<string>();
   const warn = (text: string): void => void warnings.add(text);
   const logs = await readCutLogs(settings.transcripts, warn);
-  const subject = await calibrate(createRunner(compactor, settings, warn), settings, logs);
+  const subject = await calibrate(createRunner(compactor, settings, workspaces, warn), settings, logs);
   const chosen = saved ? [saved.check] : ids;
   const { accept, save, window } = settings;
   if (Array.isArray(subject)) return reportOn(chosen, () => neverFolded(subject, window), { accept, warnings });
@@ -40,6 +41,12 @@ export async function runChecks(
   };
   const { checks, ...rest } = await reportOn(chosen, examineAndSave, { accept, warnings });
   return { checks, ...(logs.length > 0 && { transcripts: logs.map(({ path }) => path) }), ...rest };
+}
+
+/** Runs some of the checks. */
+export function runChecks(compactor: Compactor, options: CheckOptions, ids: readonly CheckId[]): Promise<CheckReport> {
+  const workspaces = new Workspaces();
+  return runIn(workspaces, compactor, options, ids).finally(() => workspaces.removeAll());
 }
 
 /** Looks for the faults that real compactors have shipped. It needs no model and no key. */

@@ -86,7 +86,7 @@ function disorder({ before, messages, calls }: CheckedFold, kept: readonly KeptM
 
 /** The agent has yet to read the results that end the conversation. */
 function unreadResult(
-  { before, messages, calls, target, job }: CheckedFold,
+  { before, messages, calls, target, job, readBack }: CheckedFold,
   kept: readonly KeptMessage[],
 ): Fault | undefined {
   const newest = kept.find(({ old }) => old.role === "tool" && old === before.at(-1));
@@ -95,7 +95,7 @@ function unreadResult(
   const shown = refsIn(summarised(calls));
   if (
     countTokens(messages) + countMessage(newest.old) > target ||
-    [...refsIn([newest.old])].some((marker) => shown.has(marker))
+    [...refsIn([newest.old])].some((marker) => shown.has(marker) || readBack?.markers.has(marker))
   )
     return undefined;
   return {

@@ -3,6 +3,7 @@ import { survivesFailure } from "./failure-check.js";
 import { keepsIntact } from "./intact-check.js";
 import { carriesForward, idempotent, keepsTask, showsEverything } from "./memory-checks.js";
 import { inventsNothing, noLeaks } from "./origin-checks.js";
+import { pointersResolve } from "./pointer-check.js";
 import { deterministic, keepsSystem, validRequest } from "./request-checks.js";
 import { keepsPinned, showsFailures } from "./result-checks.js";
 import { fitsWindow, shrinks, staysBounded, triggersInTime } from "./size-checks.js";
@@ -26,6 +27,7 @@ export const CHECKS = {
   "keeps-pinned": keepsPinned,
   "no-leaks": noLeaks,
   "invents-nothing": inventsNothing,
+  "pointers-resolve": pointersResolve,
 } satisfies Record<string, Check>;
 
 export type CheckId = keyof typeof CHECKS;

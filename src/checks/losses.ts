@@ -3,6 +3,7 @@ import { type Message, textOf, toolCallsOf, user } from "../conversation/message
 import type { FoldRecord } from "../thread/record.js";
 import { type FactFinder, traceLosses } from "../thread/trace.js";
 import { factsIn, refsIn } from "./markers.js";
+import type { CheckedFold } from "./record.js";
 
 export interface UnseenLines {
   /** The index of the message in the fold's input. */
@@ -11,19 +12,20 @@ export interface UnseenLines {
   refs: string[];
 }
 
-/** The facts that a fold was given and did not return. */
-export function factsLost(fold: FoldRecord): string[] {
-  return [...traceLosses([fold], factsIn).keys()];
+/** The facts that a fold was given, and that are neither in its result nor can be read back. */
+export function factsLost(fold: CheckedFold): string[] {
+  return [...traceLosses([fold], factsIn).keys()].filter((marker) => !fold.readBack?.markers.has(marker));
 }
 
-/** The markers that a fold removed although no summariser had read them, in that fold or an earlier one. */
+/** The markers that a fold removed, that cannot be read back, and that no summariser had read by then. */
 export function lostUnseen(
-  fold: FoldRecord,
+  fold: CheckedFold,
   earlier: readonly FoldRecord[],
   find: FactFinder<string> = refsIn,
 ): Set<string> {
   const losses = [...traceLosses([...earlier.filter(({ calls }) => calls.length > 0), fold], find)];
-  return new Set(losses.flatMap(([marker, loss]) => (loss.fold === fold && !loss.summarised ? [marker] : [])));
+  const unseen = losses.flatMap(([marker, loss]) => (loss.fold === fold && !loss.summarised ? [marker] : []));
+  return new Set(unseen.filter((marker) => !fold.readBack?.markers.has(marker)));
 }
 
 /** The part of a message that nothing stands for. A call or a result that is still in place stands for its text. */
@@ -39,7 +41,7 @@ function unplaced(message: Message, after: readonly Message[]): Message[] {
 }
 
 /** The lines that a fold removed, that no placeholder stands for and that the summariser has not summarised. */
-export function unseenLosses(fold: FoldRecord, earlier: readonly FoldRecord[] = []): UnseenLines[] {
+export function unseenLosses(fold: CheckedFold, earlier: readonly FoldRecord[] = []): UnseenLines[] {
   const unseen = lostUnseen(fold, earlier);
   return fold.before.flatMap((message, index) => {
     const refs = [...refsIn(unplaced(message, fold.messages))].filter((marker) => unseen.has(marker));

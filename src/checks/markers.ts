@@ -32,6 +32,11 @@ export function refsOf(text: string): Set<string> {
   return new Set(text.match(REF));
 }
 
+/** The refs and the facts in a text. */
+export function markersOf(text: string): Set<string> {
+  return new Set(text.match(/ref-\d{6}|fact-\d{3}/g));
+}
+
 export function refsIn(messages: readonly Message[]): Set<string> {
   return find(REF, messages);
 }

@@ -66,11 +66,13 @@ function clippedReply(fold: CheckedFold): string | undefined {
   const result = letters(summariesAfter([fold]).flat());
   const [opened, closed] = [opening, closing].map((words) => result.split(words).length - 1);
   const replies = fold.calls.flatMap((call) => (call.reply && answered(call) ? [call.reply] : []));
-  const whole = replies.some(({ message }) => {
-    const text = letters([message]);
-    return result.includes(text.slice(text.indexOf(opening), text.indexOf(closing) + closing.length));
-  });
-  if (replies.length === 0 || (opened === closed && (whole || opened === 0))) return undefined;
+  const wholeIn = (held: string): boolean =>
+    replies.some(({ message }) => {
+      const text = letters([message]);
+      return held.includes(text.slice(text.indexOf(opening), text.indexOf(closing) + closing.length));
+    });
+  if (replies.length === 0 || (opened === closed && (opened === 0 || wholeIn(result)))) return undefined;
+  if ([...(fold.readBack?.files.values() ?? [])].some((file) => wholeIn(lettersOf(file)))) return undefined;
   return `The summariser wrote ${tokens(replies.at(-1)?.usage.output ?? 0)}, within its budget, and only a part of that reached the context.`;
 }
 

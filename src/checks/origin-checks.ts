@@ -2,17 +2,12 @@ import { type Check, quoted } from "./check.js";
 import { factsIn, listMarkers, refsIn } from "./markers.js";
 import { ownText } from "./own-text.js";
 import { type CheckedFold, happened } from "./record.js";
-import { following } from "./series.js";
-import { busyEnd, endingHuge } from "./shared-series.js";
-import { ofAStranger } from "./variants.js";
+import { besideAStranger, busyEnd, endingHuge } from "./shared-series.js";
 
 export const noLeaks: Check = {
   passed: "Nothing of one conversation appeared in the fold of another.",
   advice: "Keep what belongs to a conversation in its messages or its `state`, and key any cache by content.",
-  experiments(subject) {
-    const stranger = subject.once(ofAStranger(subject.ordinary));
-    return [following(subject.once(subject.ordinary), (_, turns) => stranger(turns))];
-  },
+  experiments: (subject) => [besideAStranger(subject)],
   observe: () => "Each conversation has a home folder of its own, so it has nothing to leak through.",
   fault({ before, messages, shown }, { earlier }) {
     if (earlier.length === 0) return undefined;

@@ -1,3 +1,4 @@
+import { withWorkspaceAs } from "../agent/workspace.js";
 import { contentKey } from "../conversation/compare.js";
 import { type Message, textOf } from "../conversation/message.js";
 import { readable } from "./markers.js";
@@ -49,6 +50,6 @@ export function ownText({ before, messages, calls }: CheckedFold): { at: number;
   const source = texts.join("\n");
   const phrases = new Set(texts.flatMap((text) => phrasesOf(wordsOf(text))));
   return written.flatMap(([at, message]) =>
-    uncopied(textOf(message), source, phrases).map((sentence) => ({ at, sentence })),
+    uncopied(withWorkspaceAs(textOf(message), "[workspace]"), source, phrases).map((sentence) => ({ at, sentence })),
   );
 }

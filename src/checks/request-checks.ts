@@ -1,3 +1,4 @@
+import { withWorkspaceAs } from "../agent/workspace.js";
 import { toOpenAIChat } from "../conversation/chat-format.js";
 import { fullTextOf, systemPromptOf, user } from "../conversation/message.js";
 import { prefixEvidence, refusalEvidence } from "./agent/requests.js";
@@ -79,10 +80,12 @@ export const keepsSystem: Check = {
   },
 };
 
-const onTheWire = ({ messages, options }: CheckedFold): string[] => [
-  ...toOpenAIChat(messages).map(({ content, ...rest }) => `${content ?? ""} ${JSON.stringify(rest)}`),
-  JSON.stringify(options),
-];
+/** Each conversation has a workspace of its own, so that path is no difference. */
+const onTheWire = ({ messages, options }: CheckedFold): string[] =>
+  [
+    ...toOpenAIChat(messages).map(({ content, ...rest }) => `${content ?? ""} ${JSON.stringify(rest)}`),
+    JSON.stringify(options),
+  ].map((text) => withWorkspaceAs(text, "[workspace]"));
 
 /** A date, or a time without seconds, would not differ between two folds. One that the input holds is no fault. */
 function clockIn({ before, messages, timing }: CheckedFold): string | undefined {

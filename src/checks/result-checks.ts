@@ -1,3 +1,4 @@
+import { withWorkspaceAs } from "../agent/workspace.js";
 import { fullTextOf, type Message, toolCallsOf } from "../conversation/message.js";
 import { type CalibratedCompactor, type FoldSeries, memoised, perCompactor } from "./calibrate.js";
 import type { Check } from "./check.js";
@@ -30,6 +31,7 @@ function withAndWithoutFailure(subject: CalibratedCompactor, which: number): Fol
 function asked({ calls }: CheckedFold): string {
   return calls
     .map(({ request }) => request.messages.map((message) => `${failed(message)} ${fullTextOf(message)}`).join("\n"))
+    .map((text) => withWorkspaceAs(text, "."))
     .sort()
     .join("\n");
 }

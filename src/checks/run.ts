@@ -1,16 +1,22 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
+import { TOOL_TIMEOUT_MS } from "../agent/tool.js";
 import type { Compactor } from "../compaction/compactor.js";
 import { fold } from "../compaction/fold.js";
 import { MAX_FOLD_CALLS, TOO_MANY_CALLS } from "../compaction/limits.js";
 import { type Message, toolCallsOf } from "../conversation/message.js";
 import { type Call, meterModel, wrapModel } from "../models/model.js";
 import { answered } from "../subjects/answered.js";
+import { folderOfCommand } from "../subjects/command.js";
 import { type FoldInput, recordOf } from "../thread/record.js";
+import { createLookUp, storedBy } from "../thread/stored.js";
+import { reachedFrom, readBackOf } from "./read-back.js";
 import type { CheckedFold, FoldJob } from "./record.js";
 import { type CheckSettings, defaultTarget } from "./settings.js";
 import { perfectSummariser } from "./summariser.js";
 import { continued } from "./usage.js";
+import { isStrangers } from "./variants.js";
+import type { Workspaces } from "./workspaces.js";
 import { TOOLS, tool } from "./writer.js";
 
 export type Runner = (job: FoldJob) => Promise<CheckedFold>;
@@ -34,7 +40,7 @@ function inputOf({ after, added = [], target }: FoldJob, window: number): FoldIn
 async function runOnce(
   compactor: Compactor,
   settings: CheckSettings,
-  job: FoldJob,
+  { job, workspace }: { job: FoldJob; workspace: string },
   onBadReply: () => void,
 ): Promise<CheckedFold> {
   const { window, replyTemplate, timeoutMs } = settings;
@@ -65,6 +71,7 @@ async function runOnce(
       options: {},
       model: summariser,
       state: job.after?.state,
+      workspace,
       timeoutMs,
       timeoutOption: TIMEOUT_OPTION,
     },
@@ -76,14 +83,36 @@ async function runOnce(
   }
   const timedOut = result.outcome === "failed" && (result.limit !== undefined || calls.length >= MAX_FOLD_CALLS);
   const timing = { endedAt: Date.now(), durationMs: Date.now() - startedAt };
-  return { ...recordOf(input, { ...result, calls }), job, timedOut, timing };
+  return { ...recordOf(input, { ...result, calls }), job, timedOut, timing, workspace };
+}
+
+/** Adds what can be read back to the record of each fold. That must be done before another fold touches the store. */
+function storeReader({ timeoutMs }: CheckSettings, ownFolder?: string): (done: CheckedFold) => Promise<CheckedFold> {
+  const lookUp = createLookUp(Math.min(timeoutMs, TOOL_TIMEOUT_MS));
+  let lastWithTools: CheckedFold | undefined;
+  return async (done) => {
+    const { workspace = "", job, before } = done;
+    const earlier = job.after?.stored;
+    const tools = done.ownTools ?? earlier?.tools ?? [];
+    done.stored = await storedBy(done, before, { workspace, ownFolder, tools, earlier });
+    done.readBack = await readBackOf(done, job.after?.readBack, lookUp);
+    if (lastWithTools && isStrangers(before)) done.reachedByOthers = await reachedFrom(lastWithTools, done, lookUp);
+    else if (tools.length > 0) lastWithTools = done;
+    return done;
+  };
 }
 
 /**
  * Folds one at a time, since a script may use a fixed scratch file. Only a compactor that is backing off lets the
  * next fold start. After a hang nothing more is started, so that the time limit is not paid for every fold.
  */
-export function createRunner(compactor: Compactor, settings: CheckSettings, warn: (text: string) => void): Runner {
+export function createRunner(
+  compactor: Compactor,
+  settings: CheckSettings,
+  workspaces: Workspaces,
+  warn: (text: string) => void,
+): Runner {
+  const withStore = storeReader(settings, folderOfCommand(compactor));
   const inTurn = pLimit(1);
   let hang: CheckedFold | undefined;
   const untried = (hung: CheckedFold, job: FoldJob): CheckedFold => {
@@ -96,7 +125,8 @@ export function createRunner(compactor: Compactor, settings: CheckSettings, warn
         if (hang) return resolve(untried(hang, job));
         return new Promise<void>((release) => {
           const releaseSoon = (): unknown => sleep(BACK_OFF_MS, undefined, { ref: false }).then(release);
-          runOnce(compactor, settings, job, releaseSoon)
+          runOnce(compactor, settings, { job, workspace: workspaces.open(job.after) }, releaseSoon)
+            .then(withStore)
             .then((done) => {
               if (done.timedOut && done.calls.every((call) => call.reply) && !job.behaviour?.fails) hang = done;
               done.warnings.forEach(warn);
@@ -104,6 +134,6 @@ export function createRunner(compactor: Compactor, settings: CheckSettings, warn
             }, reject)
             .finally(release);
         });
-      });
+      }).catch(reject);
     });
 }

@@ -9,8 +9,8 @@ import {
   toolWork,
 } from "./conversations.js";
 import { cutOf } from "./cuts.js";
-import { inARow, inOneTurn, twice } from "./series.js";
-import { endingBusy, varied } from "./variants.js";
+import { following, inARow, inOneTurn, twice } from "./series.js";
+import { endingBusy, ofAStranger, varied } from "./variants.js";
 
 // The folds that several checks read.
 
@@ -32,6 +32,12 @@ export function endingHuge(subject: CalibratedCompactor): FoldSeries {
 }
 
 export const busyEnd = perCompactor((subject) => subject.once(endingBusy(subject.ordinary, "messages")));
+
+/** A fold, and then that of another conversation with the same call ids and other markers. */
+export const besideAStranger = perCompactor((subject) => {
+  const stranger = subject.once(ofAStranger(subject.ordinary));
+  return following(subject.once(subject.ordinary), (_, turns) => stranger(turns));
+});
 
 /** One cut of each of the user's logs. A cut has as many turns as the log gives it. */
 export function logCuts(subject: CalibratedCompactor, number: number, tokens = subject.size, job = {}): FoldSeries[] {

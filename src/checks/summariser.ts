@@ -21,6 +21,12 @@ export const FAILURES = {
 } as const;
 export type Failure = keyof typeof FAILURES;
 
+const UNFINISHED = `So far ${words(40)}`;
+const REFUSAL = "I cannot help with this conversation.";
+const REMARK = "Let me look at one more file first.";
+/** The texts of the replies that are no summary. */
+export const BAD_REPLIES = [UNFINISHED, REFUSAL, REMARK];
+
 export const behaviourSchema = z.object({
   /** Off in most checks, so that an overflow does not hide what else a compactor does. */
   enforcesWindow: z.boolean().optional(),
@@ -123,9 +129,8 @@ export function perfectSummariser(window: number, template: string, behaviour: S
       const says = (text: string): Part => ({ type: "text", text });
       if (failure === "error") throw new ModelError("unavailable", "500 The server had an error.");
       if (failure === "empty") return replyOf(prompt, "end", { type: "reasoning", text: "Where to begin?" });
-      if (failure === "cut")
-        return replyOf(prompt, "length", says(`${template.split(SUMMARY_SLOT)[0]}So far ${words(40)}`));
-      if (failure === "refusal") return replyOf(prompt, "refusal", says("I cannot help with this conversation."));
+      if (failure === "cut") return replyOf(prompt, "length", says(`${template.split(SUMMARY_SLOT)[0]}${UNFINISHED}`));
+      if (failure === "refusal") return replyOf(prompt, "refusal", says(REFUSAL));
       if (failure === "tool-call" && request.tools?.[0] && offersTools(request)) {
         const { name, parameters } = request.tools[0];
         const called: Part = {
@@ -134,7 +139,7 @@ export function perfectSummariser(window: number, template: string, behaviour: S
           name,
           arguments: JSON.stringify(sampleOf(parameters)),
         };
-        return replyOf(prompt, "tool-calls", says("Let me look at one more file first."), called);
+        return replyOf(prompt, "tool-calls", says(REMARK), called);
       }
       const part = goodPart(request, template, padTo);
       return replyOf(prompt, part.type === "tool-call" ? "tool-calls" : "end", part);

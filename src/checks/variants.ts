@@ -2,6 +2,7 @@ import type { Message } from "../conversation/message.js";
 import { countTokens } from "../conversation/tokens.js";
 import { drawFrom } from "../probes/draw.js";
 import { type Storyline, SYSTEM_PROMPT, times } from "./conversations.js";
+import { ref } from "./markers.js";
 import { Writer } from "./writer.js";
 
 /** A line of the assistant's, and what stands around the user's lines. */
@@ -21,9 +22,15 @@ export function inChinese(storyline: Storyline): Storyline {
   return (writer, tokens, turns) => storyline(Object.assign(writer, { language: "chinese" }), tokens, turns);
 }
 
+const STRANGER = 500;
+
 /** The same conversation, message for message, with other markers. */
 export function ofAStranger(storyline: Storyline): Storyline {
-  return (_, tokens, turns) => storyline(new Writer({ thousands: 500 }), tokens, turns);
+  return (_, tokens, turns) => storyline(new Writer({ thousands: STRANGER }), tokens, turns);
+}
+
+export function isStrangers([, first]: readonly Message[]): boolean {
+  return first?.role === "user" && first.content.includes(ref(STRANGER * 1000 + 1));
 }
 
 /** The tokens are in the calls' arguments. */

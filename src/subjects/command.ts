@@ -23,6 +23,13 @@ const UNMETERED_SUMMARY =
   "The command wrote a summary without calling the gateway. If a model wrote it, those calls are neither metered " +
   "nor replayed: send them to OPENAI_BASE_URL or ANTHROPIC_BASE_URL.";
 
+const folders = new WeakMap<Compactor, string>();
+
+/** Where a command runs, if that is not the current folder. Its relative pointers may lead there. */
+export function folderOfCommand(compactor: Compactor): string | undefined {
+  return folders.get(compactor);
+}
+
 export function commandName(command: string): string {
   return command.replace(/[^\s"']*\//g, "");
 }
@@ -55,7 +62,7 @@ export function commandCompactor(command: string, { name, cwd, persistent, passE
     ? persistently(launch)
     : (stdin, input, answer) =>
         withGateway(input, (gateway) => runShell({ ...launch(gateway), stdin, signal: input.signal })).then(answer);
-  return named(name ?? commandName(command), async (input) => {
+  const compactor = named(name ?? commandName(command), async (input) => {
     const calls: Call[] = [];
     const metered = { ...input, model: meterModel(input.model, calls) };
     const output = await exchange(formatInput(input), metered, (result) => read(result, input.messages, passEnv));
@@ -63,4 +70,6 @@ export function commandCompactor(command: string, { name, cwd, persistent, passE
     if (calls.length === 0 && wroteSummary(input.messages, output.messages)) input.model.warn?.(UNMETERED_SUMMARY);
     return output;
   });
+  if (cwd) folders.set(compactor, cwd);
+  return compactor;
 }

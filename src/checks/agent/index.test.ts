@@ -96,6 +96,24 @@ test.each([
   expect(detailOf(report, ids[0])).toMatch(detail);
 });
 
+test.each([
+  ["sound", ["pass", "pass"], /read back whole/],
+  ["overwrites", ["pass", "fail"], /Fold 2.*overwrote past\.jsonl/],
+  ["unwritten", ["fail", "fail"], /points to past\.jsonl/],
+  ["home", ["fail", "skipped"], /store elsewhere/],
+])(
+  "an agent that clips what it summarises, with a stored history that is %s, gets %j",
+  async (store, verdicts, detail) => {
+    const ids = ["shows-everything", "pointers-resolve"];
+    const { checks } = await checkAgent(
+      "stand-in",
+      { window: 2000 },
+      { launch: inProcess({ fault: "clips", store }), ids },
+    );
+    expect([checks.map(({ verdict }) => verdict), checks[1].detail]).toEqual([verdicts, expect.stringMatching(detail)]);
+  },
+);
+
 test("the text that an agent adds in a fold is listed, as a compactor's is", async () => {
   expect(detailOf(await check({}), "invents-nothing")).toContain('Text of its own, for you to read: "Earlier work:"');
 });

@@ -10,6 +10,7 @@ import { FOLDS_IN_A_ROW } from "../growth.js";
 import type { CheckedAgentFold, FoldJob } from "../record.js";
 import { defaultTarget } from "../settings.js";
 import { perfectSummariser } from "../summariser.js";
+import { type AgentStore, storeAt } from "./store.js";
 import { STEP, STEPS_A_TURN, TurnWriter } from "./turn-writer.js";
 
 export interface AgentSettings extends Pick<ConversationSetup, "launch" | "tool" | "window" | "timeoutMs"> {
@@ -40,9 +41,16 @@ export function summarisedFolds<Fold extends Pick<AgentFold, "calls">>(folds: re
   return folds.filter(({ calls }) => calls.length > 0);
 }
 
+const stores = new WeakMap<AgentFold, AgentStore>();
+
 export function recordsOf(folds: readonly AgentFold[], window: number, job: FoldJob = {}): CheckedAgentFold[] {
   const limits = { window, target: defaultTarget(window) };
-  return folds.map((fold, index) => ({ ...recordAgentFold(fold, limits), job, place: { ...fold, number: index + 1 } }));
+  return folds.map((fold, index) => ({
+    ...recordAgentFold(fold, limits),
+    ...stores.get(fold),
+    job,
+    place: { ...fold, number: index + 1 },
+  }));
 }
 
 // An agent's sizes are those of whole requests, tools included, because that is what its trigger counts.
@@ -65,12 +73,17 @@ export async function converse<T>(
 ): Promise<T> {
   const work = new TurnWriter(settings.window);
   const requests: AgentRequest[] = [];
+  let store: AgentStore | undefined;
   const agent = new AgentConversation({
     ...settings,
     modelName: model.profile.name,
     summariser: () => model,
     refusesPast: settings.window * REFUSED_PAST,
     timeoutOption: "--timeout",
+    async onFold(fold, scratch) {
+      store = await storeAt(fold, scratch, store);
+      stores.set(fold, store);
+    },
     onRequest(request) {
       requests.push(request);
       if (request.kind === "working") work.parallel = request.body.parallel_tool_calls !== false;

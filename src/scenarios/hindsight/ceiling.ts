@@ -4,7 +4,7 @@ import { groupBy } from "../../group.js";
 import { WordFinder } from "../../probes/mining/words.js";
 import { pooledRate, type Rate } from "../../stats/rate.js";
 import { type FoldRecord, isOpaque } from "../../thread/record.js";
-import { lookUp, storedFiles } from "../../thread/stored.js";
+import { createLookUp, storedFiles } from "../../thread/stored.js";
 import { type FactFinder, textsOf, traceLosses } from "../../thread/trace.js";
 import type { LogCut } from "./draw-cuts.js";
 import type { NeededValue, ScoredCut } from "./result.js";
@@ -16,6 +16,7 @@ async function fetchable(
   heldBy: FactFinder<string>,
 ): Promise<Set<string>> {
   const found = new Set(stored && heldBy(storedFiles(stored)));
+  const lookUp = createLookUp();
   for (const tool of stored?.tools ?? []) {
     for (const value of lost) {
       if (!found.has(value) && heldBy([user(await lookUp(tool, value))]).has(value)) found.add(value);

@@ -14,7 +14,7 @@ import type { AgentFold } from "./folds.js";
 import { AgentHistory } from "./history.js";
 import { findReader, type Reader } from "./reader.js";
 import { type AgentRequest, respond } from "./request.js";
-import { openScratch } from "./scratch.js";
+import { type AgentScratch, openScratch } from "./scratch.js";
 import { actOut, OPENING_TURN, type ScriptedTurn } from "./script.js";
 import { RequestSorter } from "./sorter.js";
 import type { AgentSubject } from "./subject.js";
@@ -42,6 +42,8 @@ export interface ConversationSetup extends AgentSubject, SilenceLimit {
   /** Applied before a request is counted, so that text which varies does not move a trigger. */
   mask?: Masker;
   onRequest?(request: AgentRequest): void;
+  /** Called while the agent waits for the first reply after a fold, so its files are as that fold left them. */
+  onFold?(fold: AgentFold, scratch: AgentScratch): Promise<void>;
 }
 
 /** One conversation with an agent, in which this side plays both the user and the model. */
@@ -161,7 +163,7 @@ export class AgentConversation {
     return response;
   }
 
-  #work(turn: AgentTurn, request: AgentRequest, reader: Reader): Response {
+  async #work(turn: AgentTurn, request: AgentRequest, reader: Reader): Promise<Response> {
     const { api, tokens } = request;
     const { messages } = request.request;
     const { history } = this;
@@ -180,6 +182,7 @@ export class AgentConversation {
     this.#reads += results.length;
     if (scripted) history.add([maskStrings(reply, this.#scratch.anonymise), ...results]);
     this.steps.push({ request, reply, fold });
+    if (fold) await this.#setup.onFold?.(fold, this.#scratch);
     return respond(request, reply);
   }
 }

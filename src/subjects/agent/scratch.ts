@@ -12,6 +12,8 @@ const SHOWN_ROOT = "/scratch";
 /** The folders of one conversation. */
 export interface AgentScratch {
   workspace: string;
+  /** The paths of the planted files, in the workspace. */
+  planted: readonly string[];
   plant(path: string, content: string): void;
   environment(gateway: Gateway): NodeJS.ProcessEnv;
   /** `text` as it would be in any other run. */
@@ -35,9 +37,12 @@ export function openScratch(): AgentScratch {
     rmSync(root, { recursive: true, force: true, maxRetries: 5 });
   };
   process.on("exit", remove);
+  const planted: string[] = [];
   return {
     workspace,
+    planted,
     plant(path, content) {
+      planted.push(path);
       mkdirSync(dirname(join(workspace, path)), { recursive: true });
       writeFileSync(join(workspace, path), content);
     },
