@@ -27,6 +27,7 @@ export function defineTool<Schema extends z.ZodObject>(tool: {
 
 export const TOOL_TIMEOUT_MS = 10_000;
 const LONGEST_RESULT = 100_000;
+const LONGEST_ERROR = 2000;
 
 async function resultOf(tool: Tool, input: unknown, timeoutMs: number): Promise<string> {
   let timer: NodeJS.Timeout | undefined;
@@ -51,21 +52,14 @@ export async function runToolCall(
 ): Promise<ToolResult> {
   const result = { role: "tool" as const, toolCallId: call.id };
   const tool = tools.find(({ name }) => name === call.name);
-  if (!tool)
-    return {
-      ...result,
-      isError: true,
-      content: `There is no tool ${call.name}. Tools: ${tools.map(({ name }) => name).join(", ")}.`,
-    };
   try {
+    if (!tool) throw new Error(`There is no tool ${call.name}. Tools: ${tools.map(({ name }) => name).join(", ")}.`);
     const text = await resultOf(tool, JSON.parse(call.arguments || "{}"), timeoutMs);
     return { ...result, content: clipped(text, Math.min(longestResult, LONGEST_RESULT)) };
   } catch (error) {
     // The parser's own message varies with the Node version, and would end up in a fixture.
-    return {
-      ...result,
-      isError: true,
-      content: error instanceof SyntaxError ? "The arguments are not JSON." : clipped(messageOf(error), 2000),
-    };
+    const content =
+      error instanceof SyntaxError ? "The arguments are not JSON." : clipped(messageOf(error), LONGEST_ERROR);
+    return { ...result, isError: true, content };
   }
 }

@@ -7,6 +7,8 @@ import type { CheckedFold, ReadBack } from "./record.js";
 
 /** The most ids that are tried after one fold. */
 const MOST_KEYS = 2000;
+/** Of the texts that came back after an earlier fold, so many are asked for again. The rest are only if one is missing. */
+const SPOT_CHECKS = 16;
 const KEY_FORMS = [/[\w./:#-]*\w/g, /[\w-]+/g];
 /** Most conversations open with these, so a store that all of them share gives them to any other. */
 const COMMON_MARKERS = [fact(1), ref(1), ref(3)];
@@ -37,16 +39,16 @@ function samplesOf(refs: readonly string[]): string[] {
   return [0, refs.length >> 1, refs.length - 1].flatMap((at) => refs[at] ?? []);
 }
 
-/** Asks the tools for all that has left the context: by call id, by marker, and then by the ids that they were told. */
+/** Asks the tools for all that has left the context: by marker, by call id, and then by the ids that they were told. */
 async function askTools(
   fold: CheckedFold,
-  { tools, lookUp, earlierKeys }: { tools: readonly Tool[]; lookUp: LookUp; earlierKeys: readonly string[] },
+  { tools, lookUp, earlier }: { tools: readonly Tool[]; lookUp: LookUp; earlier: ReadBack | undefined },
 ): Promise<{ found: Set<string>; keys: string[]; answered: Set<string> }> {
   const said = saidUpTo(fold);
   const kept = markersOf(fold.messages.map(fullTextOf).join("\n"));
   const given = new Set(said.map(fullTextOf));
   const written = [...fold.messages, ...summarised(fold.calls)].map(fullTextOf).filter((text) => !given.has(text));
-  const keys = [...new Set([...earlierKeys, ...written.flatMap(keysIn)])];
+  const keys = [...new Set([...(earlier?.keys ?? []), ...written.flatMap(keysIn)])];
   const [found, answered, toTry] = [new Set<string>(), new Set<string>(), new Set(keys)];
   async function ask(query: string): Promise<void> {
     for (const tool of tools) {
@@ -64,14 +66,19 @@ async function askTools(
     }),
   );
   const isWhole = ({ samples }: { samples: string[] }): boolean => samples.every((marker) => found.has(marker));
-  for (const piece of wanted) {
-    if (!isWhole(piece) && piece.message.role === "tool") await ask(piece.message.toolCallId);
+  async function askFor(piece: (typeof wanted)[number]): Promise<void> {
     for (const marker of piece.samples) {
       if (!found.has(marker)) await ask(marker);
       // A search that splits its query into words finds `ref` in every line.
       if (!found.has(marker)) await ask(marker.replace(/\D+/, ""));
     }
+    if (!isWhole(piece) && piece.message.role === "tool") await ask(piece.message.toolCallId);
   }
+  const old = wanted.filter(({ gone }) => gone.length > 0 && gone.every((marker) => earlier?.markers.has(marker)));
+  const spots = old.filter((_, at) => at % Math.ceil(old.length / SPOT_CHECKS) === 0);
+  for (const piece of spots) await askFor(piece);
+  if (spots.every(isWhole)) for (const marker of old.flatMap(({ gone }) => gone)) found.add(marker);
+  for (const piece of wanted) await askFor(piece);
   for (const marker of COMMON_MARKERS) if (!found.has(marker)) await ask(marker);
   for (const path of danglingPointers(fold.stored as Stored)) await ask(path);
   for (let number = 0; number <= said.length; number++) toTry.add(String(number));
@@ -104,7 +111,7 @@ export async function readBackOf(
   const files = new Map([...stored.files].filter(([path]) => named.has(path)));
   const { tools } = stored;
   const asked =
-    tools.length > 0 ? await askTools(fold, { tools, lookUp, earlierKeys: earlier?.keys ?? [] }) : undefined;
+    tools.length > 0 ? await askTools(fold, { tools, lookUp, earlier }) : undefined;
   return {
     markers: new Set([...markersOf([...files.values()].join("\n")), ...(asked?.found ?? [])]),
     files,

@@ -1,5 +1,6 @@
 import { z } from "zod";
-import { type Count, pooledRate, type Rate } from "../stats/rate.js";
+import { groupBy } from "../group.js";
+import { countOf, pooledRate, type Rate } from "../stats/rate.js";
 
 const answerSchema = z.object({
   /** What the model said. */
@@ -102,21 +103,9 @@ export function atLastFold(outcomes: readonly ProbeOutcome[]): ProbeOutcome[] {
   return outcomes.filter(({ trial, fold }) => fold === last.get(trial));
 }
 
-function countByTrial(
-  outcomes: readonly ProbeOutcome[],
-  isHit: (outcome: ProbeOutcome) => boolean,
-): Map<number, Count> {
-  const counts = new Map<number, Count>();
-  for (const outcome of outcomes) {
-    const { hits, total } = counts.get(outcome.trial) ?? { hits: 0, total: 0 };
-    counts.set(outcome.trial, { hits: hits + Number(isHit(outcome)), total: total + 1 });
-  }
-  return counts;
-}
-
 /** The share of `outcomes` that are hits, with the trial as the unit. */
 export function shareOf(outcomes: readonly ProbeOutcome[], isHit: (outcome: ProbeOutcome) => boolean): Rate {
-  return pooledRate([...countByTrial(outcomes, isHit).values()]);
+  return pooledRate([...groupBy(outcomes, ({ trial }) => trial).values()].map((own) => countOf(own, isHit)));
 }
 
 /** The share retained among the scored probes that retention is about, or with `tail`, among those in the tail. */
@@ -129,4 +118,24 @@ export function retentionOf(outcomes: readonly ProbeOutcome[], place: "folded" |
 export function inventionOf(outcomes: readonly ProbeOutcome[]): Rate {
   const answered = outcomes.filter(({ status }) => status === "invented" || status === "not-invented");
   return shareOf(answered, ({ status }) => status === "invented");
+}
+
+/** What a probe's three answers amount to. */
+export function statusOf(
+  answers: Pick<ProbeOutcome, "accept" | "compacted" | "control" | "noHistory">,
+): ProbeOutcome["status"] {
+  const { accept, compacted, control, noHistory } = answers;
+  const neverSaid = accept.length === 0;
+  const controlMissed = control !== null && control.grade !== "right";
+  // With no control to excuse it, a tool call in place of an answer is a fact that the context did not give.
+  const wantsReread = compacted.grade === "tool-call" && !controlMissed && !neverSaid;
+  if (compacted.grade === "unanswered" || (compacted.grade === "tool-call" && !wantsReread)) return "unanswered";
+  if (neverSaid && compacted.grade === "undecided") return "undecided";
+  if (neverSaid) return compacted.grade === "right" ? "not-invented" : "invented";
+  if (controlMissed) return "control-missed";
+  if (noHistory.grade === "right") return "guessed";
+  if (wantsReread) return "wants-reread";
+  if (compacted.grade === "undecided") return "undecided";
+  if (compacted.grade !== "right") return "lost";
+  return compacted.fetched ? "recovered" : "retained";
 }

@@ -1,6 +1,5 @@
 import { fullTextOf, type Message } from "../conversation/message.js";
-import type { Call } from "../models/model.js";
-import { answered } from "../subjects/answered.js";
+import { answered, type Call } from "../models/model.js";
 
 /** The part of a fold's record that the tracer reads. */
 type TracedFold = Record<"before" | "shown" | "messages", readonly Message[]> & { calls: readonly Call[] };
