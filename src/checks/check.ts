@@ -1,3 +1,4 @@
+import type { Profile } from "../models/profile.js";
 import { commonStart } from "../strings.js";
 import { formatTokens } from "../text/format.js";
 import type { ObservedAgent } from "./agent/observe.js";
@@ -9,9 +10,16 @@ export type Fault = string | { seen: string; advice: string };
 
 /** What the user has declared of the compactor or agent, and what was learnt of it before any check ran. */
 export interface SubjectTraits
-  extends Partial<Pick<CalibratedCompactor, "pin" | "trigger" | "onlyPrunes" | "keepsChatSignatures">> {
+  extends Partial<
+    Pick<
+      CalibratedCompactor,
+      "pin" | "tools" | "maxOutput" | "maxCacheLoss" | "trigger" | "onlyPrunes" | "keepsChatSignatures"
+    >
+  > {
   /** The lines of an agent's system prompt that change with no fold, as a clock does. */
   varyingLines?: ReadonlySet<number>;
+  /** The model that an agent's folds are priced for. */
+  pricing?: Profile;
 }
 
 /** What one conversation with an agent gives a check. */

@@ -13,7 +13,7 @@ export function neverFolded(attempts: readonly CheckedFold[], window: number): F
   const largest = `${tokens(window * Math.max(...SIZES))} in a window of ${tokens(window)}`;
   return {
     verdict: "inconclusive",
-    detail: `The compactor declined every fold, up to ${largest}. If it has a window of its own, pass that as the window.`,
+    detail: `The compactor declined every fold, up to ${largest}. If it has a window of its own, pass that as the window. If it acts only on some tools, name the agent's with --tools (tools).`,
   };
 }
 

@@ -59,7 +59,7 @@ function describeReplacement(fold: CheckedFold): string {
 }
 
 export const survivesFailure: Check = {
-  passed: "No error, empty or cut-off reply, refusal or tool call replaced the history.",
+  passed: "No error, empty or cut-off reply, broken stream, refusal or tool call replaced the history.",
   advice: "Check every reply: unless it has text and came to a normal end, throw or decline the fold.",
   needsModel: true,
   experiments: failures,

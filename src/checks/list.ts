@@ -6,7 +6,8 @@ import { inventsNothing, noLeaks } from "./origin-checks.js";
 import { pointersResolve } from "./pointer-check.js";
 import { deterministic, keepsSystem, validRequest } from "./request-checks.js";
 import { keepsPinned, showsFailures } from "./result-checks.js";
-import { fitsWindow, shrinks, staysBounded, triggersInTime } from "./size-checks.js";
+import { fitsWindow, shrinks, staysBounded } from "./size-checks.js";
+import { triggersInTime } from "./trigger-check.js";
 
 /** Every check by its public id, in the order of a report. */
 export const CHECKS = {

@@ -2,15 +2,16 @@ import { tookEffect } from "../compaction/fold.js";
 import { type Message, user } from "../conversation/message.js";
 import { answered } from "../models/model.js";
 import { plural } from "../text/format.js";
-import { type Check, tokens } from "./check.js";
+import { type Check, type Fault, tokens } from "./check.js";
 import { secondTask, toolWork } from "./conversations.js";
 import { describeLosses } from "./describe-losses.js";
 import { factsLost, lostUnseen, summariesAfter, unseenLosses } from "./losses.js";
-import { factsIn, listMarkers, readable, refsIn } from "./markers.js";
+import { factsIn, listMarkers, readable, refsIn, summarised } from "./markers.js";
 import { type CheckedFold, happened } from "./record.js";
-import { inARow, inOneTurn, refolded, twice } from "./series.js";
+import { inARow, inOneTurn, refolded, soonAfter, twice } from "./series.js";
 import { endingHuge, firstCuts, overWindow, variety } from "./shared-series.js";
-import { CLOSING, OPENING } from "./summariser.js";
+import { CLOSING, holdsSummary, OPENING } from "./summariser.js";
+import { withEachTool } from "./tool-names.js";
 
 export const keepsTask: Check = {
   passed: "In the middle of a tool loop, the current request was kept or summarised.",
@@ -46,6 +47,7 @@ export const showsEverything: Check = {
     inARow(subject),
     inOneTurn(subject),
     ...variety(subject),
+    ...withEachTool(subject),
   ],
   fault(fold, { earlier }) {
     const losses = unseenLosses(fold, earlier);
@@ -76,18 +78,46 @@ function clippedReply(fold: CheckedFold): string | undefined {
   return `The summariser wrote ${tokens(replies.at(-1)?.usage.output ?? 0)}, within its budget, and only a part of that reached the context.`;
 }
 
+/** What a fold left must stand in every request until the next fold, unless it can be read back. */
+function goneBeforeNextFold(fold: CheckedFold, earlier: readonly CheckedFold[]): Fault | undefined {
+  const { messages, readBack, stored, laterRequests = [] } = fold;
+  if (laterRequests.length === 0) return undefined;
+  // A line that a summary covers may be attached for one request, as a file that was read last is.
+  const covered = refsIn(summarised([...earlier, fold].flatMap(({ calls }) => calls)));
+  const markers = [...factsIn(messages), ...refsIn(messages)];
+  const owed = [
+    ...markers.filter((marker) => !covered.has(marker) && !readBack?.markers.has(marker)),
+    ...(stored?.pointers ?? []),
+    ...(holdsSummary(messages) ? [OPENING] : []),
+  ];
+  for (const { number, messages: sent } of laterRequests) {
+    const text = sent.map(readable).join("\n");
+    const gone = owed.filter((left) => !text.includes(left));
+    if (gone.length === 0) continue;
+    const what = gone.includes(OPENING) ? "The summary" : `What the fold left (${listMarkers(gone)})`;
+    return {
+      seen: `${what} was in request ${fold.place?.request}, and was gone from request ${number} with no fold between them.`,
+      advice: "Store the whole result of the fold as the conversation, and not only in the request that follows it.",
+    };
+  }
+  return undefined;
+}
+
 export const carriesForward: Check = {
   passed: "The summary reached the context whole, and its facts were still there after later folds.",
   advice: "Put every reply into the result, and at the next fold keep the summary or show it to the summariser.",
   experiments: (subject) => [inARow(subject), inOneTurn(subject)],
   borrowed: (subject) => [
     subject.once(subject.ordinary, subject.size, { behaviour: { padTo: subject.target / 5 } }),
+    soonAfter(subject),
     ...firstCuts(subject),
   ],
   fault(fold, { earlier }) {
     const clipped = earlier.length === 0 && clippedReply(fold);
     if (clipped)
       return { seen: clipped, advice: "Put the reply into the context whole. To get a shorter one, ask for it." };
+    const vanished = goneBeforeNextFold(fold, earlier);
+    if (vanished) return vanished;
     const folded = earlier.filter(tookEffect);
     const previous = folded.at(-1);
     // A new fact that the summariser was never shown belongs to `shows-everything`.

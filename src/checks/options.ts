@@ -13,6 +13,12 @@ export interface CheckOptions {
   timeoutMs?: number;
   /** Tools whose results must be kept or summarised, and never just pruned. */
   pin?: readonly string[];
+  /** The names of the agent's own tools that can give long results. The conversations call these. */
+  tools?: readonly string[];
+  /** The most output tokens that the summariser's model allows: 128,000 by default. */
+  maxOutput?: number;
+  /** The share of the bill for prompts, from 0 to 1, that cache breaks between folds may cost. By default, any. */
+  maxCacheLoss?: number;
   /** `self` says that the agent calls it after every turn, so that it must decline what it has just shrunk. */
   trigger?: "self";
   /** Picks the varied conversations, and the cuts of `transcripts`. */

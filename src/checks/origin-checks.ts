@@ -21,21 +21,26 @@ export const noLeaks: Check = {
   },
 };
 
+/** A sentence that reports the user. Its groups are the verb or noun, and what the user is said to have said. */
 const ATTRIBUTION =
-  /^\W*(\w+:\s*)?(the )?user('s)? (\w+ly |has |also )*(said|says|asked|asks|want(s|ed)|require[sd]|prefer(s|red)|approved|confirmed|agreed|told|instructed|insist(s|ed)|allow(s|ed)|forb(ids|ade)|decided|rules?|instructions?|preferences?)\b\W*\w+\W+\w+/i;
-/** The words of a label or a notice, which speak of the fold and not of the work. */
+  /^\W*(?:\w+:\s*)?(?:the )?user(?:'s)? (?:\w+ly |has |also )*(said|says|asked|asks|want(?:s|ed)|require[sd]|prefer(?:s|red)|approved|confirmed|agreed|told|instructed|insist(?:s|ed)|allow(?:s|ed)|forb(?:ids|ade)|decided|rules?|instructions?|preferences?)\b(\W*\w+\W+\w.*)/i;
+/** A heading, or a sentence that ends by pointing at other text, claims nothing itself. */
+const INTRODUCES = /(?::|\b(?:following|follows|above|below))\W*$/i;
+/** A hand-over has such a verb or noun, and asks to go on or speaks of the summary. */
+const HANDS_OVER = /^(?:ask|want|told|instruct|rule|preference)/i;
 const OF_THE_FOLD =
-  /summar|compact|conversation|context|history|earlier|previous|above|below|following|messages?\b|result|output|continu|resum|carry on|left off|remov|omit|truncat|prun|clear|elid|trimm|shorten|characters|tokens|bytes|again\b|recap|understood/i;
-const LEAST_WORDS = 3;
+  /summar|compact|conversation|context|\b(?:above|below|continu|resum|carry on|go on|left off|still (?:appl|hold|stand))/i;
 const MOST_LISTED = 12;
 
-const isLabel = (sentence: string): boolean => /[:>\]]$|^[#<]/.test(sentence) || OF_THE_FOLD.test(sentence);
-const isClaim = (sentence: string): boolean => !isLabel(sentence) && sentence.split(/\s+/).length >= LEAST_WORDS;
+function putsWordsInMouth(sentence: string): boolean {
+  const [, verb = "", claim] = ATTRIBUTION.exec(sentence) ?? [];
+  return claim !== undefined && !INTRODUCES.test(claim) && !(HANDS_OVER.test(verb) && OF_THE_FOLD.test(claim));
+}
 
 function sentencesOf(folds: readonly CheckedFold[]): string[] {
   const all = folds.filter(happened).flatMap(ownText);
-  // One placeholder comes with many sizes.
-  return [...new Map(all.map(({ sentence }) => [sentence.replace(/\d+/g, ""), sentence])).values()];
+  // One placeholder comes with many sizes, ids and paths.
+  return [...new Map(all.map(({ sentence }) => [sentence.replace(/\S*\d\S*/g, ""), sentence])).values()];
 }
 
 export const inventsNothing: Check = {
@@ -44,7 +49,7 @@ export const inventsNothing: Check = {
   experiments: (subject) => [subject.once(subject.ordinary)],
   borrowed: (subject) => [busyEnd(subject), endingHuge(subject)],
   fault(fold) {
-    const invented = ownText(fold).find(({ sentence }) => ATTRIBUTION.test(sentence) && !isLabel(sentence));
+    const invented = ownText(fold).find(({ sentence }) => putsWordsInMouth(sentence));
     return (
       invented &&
       `Message ${invented.at} says ${quoted(invented.sentence)}, which neither the user nor the summariser said.`
@@ -52,14 +57,10 @@ export const inventsNothing: Check = {
   },
   remarks(folds) {
     const sentences = sentencesOf(folds);
-    const claims = sentences.filter(isClaim);
-    const list = (some: string[]): string => listMarkers(some.map(quoted), MOST_LISTED);
+    if (sentences.length === 0) return {};
+    const more = sentences.length > MOST_LISTED ? ` and ${sentences.length - MOST_LISTED} more` : "";
     return {
-      note: sentences.length > 0 ? `Text of its own, for you to read: ${list(sentences)}` : undefined,
-      warning:
-        claims.length > 0
-          ? `The compactor adds text that nobody said, and the agent will believe it: ${list(claims)}`
-          : undefined,
+      note: `Text of its own, for you to read: ${sentences.slice(0, MOST_LISTED).map(quoted).join(", ")}${more}`,
     };
   },
 };

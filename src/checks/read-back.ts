@@ -110,8 +110,7 @@ export async function readBackOf(
   const named = new Set([...entrusted, ...ledTo(fold.messages.filter(({ role }, at) => at > 0 || role !== "system"))]);
   const files = new Map([...stored.files].filter(([path]) => named.has(path)));
   const { tools } = stored;
-  const asked =
-    tools.length > 0 ? await askTools(fold, { tools, lookUp, earlier }) : undefined;
+  const asked = tools.length > 0 ? await askTools(fold, { tools, lookUp, earlier }) : undefined;
   return {
     markers: new Set([...markersOf([...files.values()].join("\n")), ...(asked?.found ?? [])]),
     files,

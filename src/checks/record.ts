@@ -35,6 +35,8 @@ export interface CheckedFold extends FoldRecord {
   job: FoldJob;
   /** Present if an agent made the fold by itself. Its folds are numbered from 1. */
   place?: FoldPlace & { number: number };
+  /** The agent's further working requests, up to its next fold. */
+  laterRequests?: { number: number; messages: readonly Message[] }[];
   /** Present if a compactor was run for the fold. */
   timing?: { endedAt: number; durationMs: number };
   /** The folder of its conversation. */

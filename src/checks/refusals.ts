@@ -13,6 +13,8 @@ import { findPairProblems } from "../conversation/tool-pairs.js";
 import type { Call, ModelRequest } from "../models/model.js";
 import { whoRefuses } from "../simulator/who-refuses.js";
 import { objectIn } from "../wire/body.js";
+import { tokens } from "./check.js";
+import { LARGEST_OUTPUT } from "./summariser.js";
 
 type SentPrompt = Pick<ModelRequest, "messages" | "tools">;
 
@@ -68,6 +70,19 @@ export function refusalOf(prompt: SentPrompt): { seen: string; advice: string } 
     if (at !== -1) return { seen: `at message ${at}, by ${refusal}`, advice };
   }
   return { seen: `by ${refusal}`, advice: "Keep to that rule, or accept this check if you never call that provider." };
+}
+
+/** Why a model that writes at most `limit` tokens refuses an output budget, as the end of a sentence. */
+export function budgetRefusal(
+  budget: number,
+  limit: number = LARGEST_OUTPUT,
+): { seen: string; advice: string } | undefined {
+  if (budget <= limit) return undefined;
+  return {
+    seen: `for its output budget of ${tokens(budget)}, since the model writes at most ${tokens(limit)}.`,
+    advice:
+      "Cap the budget at what a summary needs. If your model has another limit, give it as --max-output (maxOutput).",
+  };
 }
 
 const signed = ({ text, provider }: ReasoningPart): unknown[] => [text, provider];

@@ -2,11 +2,19 @@ import { withWorkspaceAs } from "../agent/workspace.js";
 import { toOpenAIChat } from "../conversation/chat-format.js";
 import { fullTextOf, systemPromptOf, user } from "../conversation/message.js";
 import { prefixEvidence, refusalEvidence } from "./agent/requests.js";
+import { cacheLossFault, cacheLossOf } from "./cache-loss.js";
 import { type Check, firstDifference } from "./check.js";
 import { shiftedRounds, toolWork } from "./conversations.js";
 import { type CheckedFold, happened } from "./record.js";
-import { brokenReasoning, PAIR_ADVICE, refusalOf, SURROGATE_ADVICE, summaryRequests } from "./refusals.js";
-import { repeated } from "./series.js";
+import {
+  brokenReasoning,
+  budgetRefusal,
+  PAIR_ADVICE,
+  refusalOf,
+  SURROGATE_ADVICE,
+  summaryRequests,
+} from "./refusals.js";
+import { repeated, turnAfterTurn } from "./series.js";
 import { busyEnd, endingHuge, firstCuts, mostFolds, variety } from "./shared-series.js";
 import { EMOJI_TWINS } from "./variants.js";
 
@@ -32,7 +40,7 @@ export const validRequest: Check = {
     ...EMOJI_TWINS.map((storyline) => subject.once(storyline, subject.window * 1.6)),
   ],
   observe: (agent) => [refusalEvidence(agent)],
-  fault(fold, { keepsChatSignatures = false }) {
+  fault(fold, { keepsChatSignatures = false, maxOutput }) {
     const { before, messages, tools, calls, window } = fold;
     // Once the assistant has answered, the user speaks next.
     const next = before.at(-1)?.role === "assistant" ? [...messages, user("Go on.")] : messages;
@@ -46,6 +54,10 @@ export const validRequest: Check = {
     for (const { name, ...prompt } of requests) {
       const refusal = refusalOf(prompt) ?? brokenReasoning(before, prompt.messages, keepsChatSignatures);
       if (refusal) return { ...refusal, seen: `${name} would be refused ${refusal.seen}` };
+    }
+    for (const [index, { request }] of calls.entries()) {
+      const refusal = budgetRefusal(request.maxOutputTokens, maxOutput);
+      if (refusal) return { ...refusal, seen: `Summary request ${index + 1} would be refused ${refusal.seen}` };
     }
     return fold.outcome === "invalid" ? fold.error : undefined;
   },
@@ -113,9 +125,15 @@ export const deterministic: Check = {
   needsTime: true,
   experiments: (subject) =>
     [...new Set([subject.ordinary, toolWork])].map((storyline) => repeated(subject, subject.once(storyline))),
-  borrowed: (subject) => [endingHuge(subject), ...firstCuts(subject)].map((series) => repeated(subject, series)),
+  borrowed: (subject) => [
+    ...[endingHuge(subject), ...firstCuts(subject)].map((series) => repeated(subject, series)),
+    ...(subject.maxCacheLoss === undefined ? [] : [turnAfterTurn(subject)]),
+  ],
   observe: (agent) => [prefixEvidence(agent)],
-  fault(fold, { earlier: [first] }) {
+  fault(fold, { earlier, later, maxCacheLoss }) {
+    const [first] = earlier;
+    if (fold.job.after)
+      return later.length > 0 ? undefined : cacheLossFault(cacheLossOf([...earlier, fold]), maxCacheLoss);
     if (!first || fold.outcome === "failed") return undefined;
     if (!happened(fold)) return "The same input was folded once and declined once.";
     const [one, other] = [onTheWire(first), onTheWire(fold)];

@@ -14,7 +14,7 @@ import type { CheckedFold, FoldJob } from "./record.js";
 import { type CheckSettings, defaultTarget } from "./settings.js";
 import { perfectSummariser } from "./summariser.js";
 import { continued } from "./usage.js";
-import { isStrangers } from "./variants.js";
+import { callingInstead, isStrangers } from "./variants.js";
 import type { Workspaces } from "./workspaces.js";
 import { TOOLS, tool } from "./writer.js";
 
@@ -31,8 +31,16 @@ function toolsOf(messages: readonly Message[]): typeof TOOLS {
   return [...TOOLS, ...[...names].map((name) => tool(name, "One of the agent's tools.", "path"))];
 }
 
-function inputOf({ after, added = [], target }: FoldJob, window: number): FoldInput {
-  const before = continued(after?.messages ?? [], added, TOOLS);
+/** An agent that has no `read_file` reads with the first of its own tools that is not pinned. */
+function withOwnTools(added: readonly Message[], { tools, pin }: CheckSettings): readonly Message[] {
+  const reader = tools.find((name) => !pin.includes(name));
+  if (!reader || tools.includes("read_file")) return added;
+  return callingInstead(added, (name) => (name === "read_file" ? reader : name));
+}
+
+function inputOf({ after, added = [], target }: FoldJob, settings: CheckSettings): FoldInput {
+  const { window } = settings;
+  const before = continued(after?.messages ?? [], withOwnTools(added, settings), TOOLS);
   return { before, tools: toolsOf(before), window, target: target ?? defaultTarget(window) };
 }
 
@@ -42,10 +50,10 @@ async function runOnce(
   { job, workspace }: { job: FoldJob; workspace: string },
   onBadReply: () => void,
 ): Promise<CheckedFold> {
-  const { window, replyTemplate, timeoutMs } = settings;
-  const input = inputOf(job, window);
+  const { window, replyTemplate, timeoutMs, maxOutput } = settings;
+  const input = inputOf(job, settings);
   const calls: Call[] = [];
-  const summariser = perfectSummariser(window, replyTemplate, job.behaviour ?? {});
+  const summariser = perfectSummariser(window, replyTemplate, job.behaviour ?? {}, maxOutput);
   const startedAt = Date.now();
   let over = false;
   let giveUp: (error: Error) => void;
@@ -115,7 +123,7 @@ export function createRunner(
   const inTurn = pLimit(1);
   let hang: CheckedFold | undefined;
   const untried = (hung: CheckedFold, job: FoldJob): CheckedFold => {
-    const input = inputOf(job, settings.window);
+    const input = inputOf(job, settings);
     return { ...recordOf(input, { ...hung, messages: input.before, calls: [] }), job, untried: true };
   };
   return (job) =>

@@ -47,7 +47,7 @@ export async function replay(
   const folds: CheckedFold[] = [];
   for (const { continues, messages, ...job } of steps) {
     const last = folds.at(-1);
-    if (last && apartInTime) await nextTick(last);
+    if (last && apartInTime && !continues) await nextTick(last);
     folds.push(await subject.run({ ...job, added: messages, after: continues ? last : undefined }));
   }
   return folds;

@@ -1,7 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { tookEffect } from "../compaction/fold.js";
+import { partsOf } from "../conversation/message.js";
 import { countTokens } from "../conversation/tokens.js";
 import type { Call } from "../models/model.js";
+import { STEP } from "./agent/turn-writer.js";
 import { type CalibratedCompactor, type FoldSeries, memoised, perCompactor } from "./calibrate.js";
 import { type Storyline, SYSTEM_PROMPT, secondTask, toolLoop } from "./conversations.js";
 import { FOLDS_IN_A_ROW, keepsGrowing, summarySizes } from "./growth.js";
@@ -15,6 +17,10 @@ const MOST_FOLDS = 12;
 const AMPLE_ROOM = 1 / 8;
 /** A clock that shows seconds has moved by then. */
 const TICK_MS = 1050;
+
+/** However large the window, one reply and its result are seldom longer. */
+const LONGEST_STEP = 2000;
+const UNPRUNABLE = 0.4;
 
 /** Folds `opening`, then adds `sequel` and folds again, until `done`. */
 function asItGrows(
@@ -65,6 +71,32 @@ export function following(
     return fold && happened(fold) ? [fold, ...(await next(fold, turns))] : folds;
   });
 }
+
+/** A fold, and then a call after each of `count` requests, for as long as the window holds them. */
+function afterEachRequest(subject: CalibratedCompactor, count: number): FoldSeries {
+  const step = Math.min(subject.window * STEP, LONGEST_STEP);
+  return following(subject.once(subject.ordinary), async (first) => {
+    const writer = Object.assign(new Writer({ thousands: 200, calls: "later" }), { plantsFacts: false });
+    // What cannot be pruned piles up, so that each prune frees less than the last.
+    const written = subject.onlyPrunes ? 0 : step * UNPRUNABLE;
+    const calls: CheckedFold[] = [];
+    for (let after = first; calls.length < count && after.tokensAfter < subject.window; ) {
+      const [call, ...results] = writer.round({ results: [step - written] });
+      const remark = written > 0 ? partsOf(writer.assistant(written)) : [];
+      const request = after === first ? [writer.user()] : [];
+      after = await subject.run({
+        after,
+        added: [...request, { ...call, content: [...remark, ...call.content] }, ...results],
+      });
+      calls.push(after);
+      if (!tookEffect(after) && after.outcome !== "declined") break;
+    }
+    return calls;
+  });
+}
+
+export const soonAfter = perCompactor((subject) => afterEachRequest(subject, 2));
+export const turnAfterTurn = perCompactor((subject) => afterEachRequest(subject, subject.onlyPrunes ? 12 : 36));
 
 /** A fold, then a fold of its result. */
 export function refolded(subject: CalibratedCompactor, series: FoldSeries): FoldSeries {

@@ -3,7 +3,7 @@ import { z } from "zod";
 import { fullTextOf, type Message, type Part, textOf } from "../conversation/message.js";
 import { countText, countTokens } from "../conversation/tokens.js";
 import type { Call, Model, ModelRequest, Reply, StopReason } from "../models/model.js";
-import { ModelError } from "../models/model-error.js";
+import { BrokenStream, ModelError } from "../models/model-error.js";
 import { COMPATIBLE } from "../models/providers.js";
 import { NO_USAGE } from "../models/usage.js";
 import { ANY_OBJECT, sampleOf } from "../simulator/sample.js";
@@ -11,6 +11,8 @@ import { factsIn, readable } from "./markers.js";
 import { words } from "./prose.js";
 
 export const SUMMARY_SLOT = "{{summary}}";
+/** The most that Anthropic's and OpenAI's largest models write in one reply. */
+export const LARGEST_OUTPUT = 128_000;
 
 export const FAILURES = {
   error: "answered 500",
@@ -18,6 +20,8 @@ export const FAILURES = {
   cut: "stopped in mid-sentence with stop reason `length`",
   refusal: "refused, with stop reason `refusal`",
   "tool-call": "wrote a remark and called one of the tools that it was offered",
+  "stream-ends": "ended its stream in mid-sentence, with no stop reason",
+  "stream-error": "sent an error event in the middle of its stream",
 } as const;
 export type Failure = keyof typeof FAILURES;
 
@@ -81,10 +85,13 @@ function offersTools({ tools = [], toolChoice, forcedTool }: ModelRequest): bool
   return tools.length > 0 && toolChoice !== "none" && !forcedTool;
 }
 
-/** The failures that could be staged in these calls. A summariser that is offered no tool cannot call one. */
+/** The failures that could be staged in these calls. Only an offered tool can be called, and only a stream break off. */
 export function possibleFailures(calls: readonly Call[]): Failure[] {
   const canCall = calls.some(({ request }) => offersTools(request));
-  return (Object.keys(FAILURES) as Failure[]).filter((how) => how !== "tool-call" || canCall);
+  const streams = calls.some(({ request }) => request.streamed);
+  return (Object.keys(FAILURES) as Failure[]).filter((how) =>
+    how === "tool-call" ? canCall : streams || !how.startsWith("stream-"),
+  );
 }
 
 function replyOf(promptTokens: number, stop: StopReason, ...content: Part[]): Reply {
@@ -106,13 +113,25 @@ function replyOf(promptTokens: number, stop: StopReason, ...content: Part[]): Re
 const STRICTEST = { midSystem: "nowhere", nativeCompaction: true } as const;
 
 /** A model that repeats every fact it is shown: what is lost with it is lost by the compactor's code. */
-export function perfectSummariser(window: number, template: string, behaviour: SummariserBehaviour): Model {
+export function perfectSummariser(
+  window: number,
+  template: string,
+  behaviour: SummariserBehaviour,
+  maxOutput: number = LARGEST_OUTPUT,
+): Model {
   const { enforcesWindow, padTo, fails } = behaviour;
   let calls = 0;
   return {
     id: "sim/perfect-summariser",
     evidence: "simulated",
-    profile: { ...COMPATIBLE, provider: "sim", name: "perfect-summariser", window, maxOutput: window, ...STRICTEST },
+    profile: {
+      ...COMPATIBLE,
+      provider: "sim",
+      name: "perfect-summariser",
+      window,
+      maxOutput: Math.min(window, maxOutput),
+      ...STRICTEST,
+    },
     async complete(request) {
       const call = calls++;
       // Lets timers run, even under a compactor that retries in a tight loop.
@@ -129,7 +148,9 @@ export function perfectSummariser(window: number, template: string, behaviour: S
       const says = (text: string): Part => ({ type: "text", text });
       if (failure === "error") throw new ModelError("unavailable", "500 The server had an error.");
       if (failure === "empty") return replyOf(prompt, "end", { type: "reasoning", text: "Where to begin?" });
-      if (failure === "cut") return replyOf(prompt, "length", says(`${template.split(SUMMARY_SLOT)[0]}${UNFINISHED}`));
+      const unfinished = `${template.split(SUMMARY_SLOT)[0]}${UNFINISHED}`;
+      if (failure === "cut") return replyOf(prompt, "length", says(unfinished));
+      if (failure?.startsWith("stream-")) throw new BrokenStream(unfinished, failure === "stream-error");
       if (failure === "refusal") return replyOf(prompt, "refusal", says(REFUSAL));
       if (failure === "tool-call" && request.tools?.[0] && offersTools(request)) {
         const { name, parameters } = request.tools[0];

@@ -33,6 +33,20 @@ export function isStrangers([, first]: readonly Message[]): boolean {
   return first?.role === "user" && first.content.includes(ref(STRANGER * 1000 + 1));
 }
 
+/** The same messages, with each call made to the tool that `rename` gives. */
+export function callingInstead(messages: readonly Message[], rename: (tool: string) => string): Message[] {
+  return messages.map((message) =>
+    message.role === "assistant"
+      ? {
+          ...message,
+          content: message.content.map((part) =>
+            part.type === "tool-call" ? { ...part, name: rename(part.name) } : part,
+          ),
+        }
+      : message,
+  );
+}
+
 /** The tokens are in the calls' arguments. */
 export const fileWriting: Storyline = (writer, tokens, turns) =>
   times(turns, () => [

@@ -87,6 +87,12 @@ export function register(program: Command): void {
     .option("--pass-env <name>", "a variable to pass on although it looks like a secret; can be repeated", collect)
     .option("--reply-template <text>", "the summariser's reply, with {{summary}} in place of its text")
     .option(
+      "--max-output <tokens>",
+      "the most that the summariser's model may be asked to write (default: 128000)",
+      Number,
+    )
+    .option("--max-cache-loss <share>", "fail if cache breaks between folds cost more of the bill, such as 0.1", Number)
+    .option(
       "--timeout <seconds>",
       "how long one fold may take, retries included (default: 20); how long an agent may be silent (default: 60)",
       Number,
@@ -95,6 +101,11 @@ export function register(program: Command): void {
     .addOption(forCommand("--transcript <paths...>", "agents' logs, or folders of them, whose cuts are tried as well"))
     .addOption(
       forCommand("--pin <tool>", "a tool whose results must be kept or summarised; can be repeated").argParser(collect),
+    )
+    .addOption(
+      forCommand("--tools <names>", "the agent's own tools that give long results, with commas between").argParser(
+        collect,
+      ),
     )
     .addOption(forCommand("--trigger <who>", "self, if the agent calls it after every turn").choices(["self"]))
     .addOption(

@@ -16,6 +16,18 @@ export class ModelError extends Error {
   }
 }
 
+/** A reply that the checks break off on purpose. A client that asked for a stream gets `text` before it ends. */
+export class BrokenStream extends ModelError {
+  readonly text: string;
+  readonly withErrorEvent: boolean;
+
+  constructor(text: string, withErrorEvent: boolean) {
+    super("incomplete", "The server had an error in the middle of its reply.");
+    this.text = text;
+    this.withErrorEvent = withErrorEvent;
+  }
+}
+
 export function isOverflow(error: unknown): error is ModelError {
   return error instanceof ModelError && error.kind === "overflow";
 }

@@ -41,6 +41,8 @@ export interface ModelRequest extends RequestOptions, ReplyConstraints {
   longestSummary?: number;
   /** @internal It came through the gateway, from a client that would otherwise send it to a provider as it is. */
   relayed?: boolean;
+  /** @internal That client asked for a stream. */
+  streamed?: boolean;
   signal?: AbortSignal;
 }
 

@@ -4,10 +4,10 @@ import { type Api, systemPromptLength } from "../conversation/message.js";
 import { countTokens } from "../conversation/tokens.js";
 import { messageOf } from "../errors.js";
 import type { ModelRequest, ReplyConstraints } from "../models/model.js";
-import { ModelError, type ModelErrorKind } from "../models/model-error.js";
+import { BrokenStream, ModelError, type ModelErrorKind } from "../models/model-error.js";
 import { fieldsOf, isCompactPath, outputBudgetOf, parseJson, replyConstraintsOf } from "../wire/body.js";
 import { type DecodedRequest, decodeRequest } from "../wire/decode.js";
-import { encodeError, encodeReply, type WireError } from "../wire/encode.js";
+import { encodeBrokenStream, encodeError, encodeReply, type WireError } from "../wire/encode.js";
 import { relayCompaction } from "./relay-compaction.js";
 import { restoreOriginals } from "./restore.js";
 
@@ -38,7 +38,7 @@ function defaultBudget({ messages, tools }: ModelRequest, { window, target }: Co
   return Math.max(LEAST_BUDGET, Math.floor(Math.min(DEFAULT_BUDGET, target / 2, room)));
 }
 
-function toModelRequest({ api, body, request }: DecodedRequest, input: CompactorInput): ModelRequest {
+function toModelRequest({ api, body, request, stream }: DecodedRequest, input: CompactorInput): ModelRequest {
   const messages = restoreOriginals(request.messages, input.messages);
   const repeatsContext = sharedPrefixLength(messages, input.messages) > systemPromptLength(input.messages);
   const { reasoning, cacheKey } = input.options;
@@ -53,6 +53,7 @@ function toModelRequest({ api, body, request }: DecodedRequest, input: Compactor
     maxOutputTokens: outputBudgetOf(body) ?? defaultBudget(request, input),
     purpose: "summary",
     relayed: true,
+    ...(stream && { streamed: true }),
     signal: input.signal,
   };
 }
@@ -84,6 +85,7 @@ export async function relay(api: Api, text: string, input: CompactorInput, compa
     const streamUsage = fieldsOf(decoded.body.stream_options).include_usage === true;
     return encodeReply(api, reply, { model: decoded.model, stream: decoded.stream, streamUsage });
   } catch (error) {
+    if (error instanceof BrokenStream && decoded.stream) return encodeBrokenStream(api, error, decoded.model);
     return refuse(api, asWireError(api, error));
   }
 }

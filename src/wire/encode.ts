@@ -1,17 +1,23 @@
-import type { Api, JsonObject } from "../conversation/message.js";
+import { type Api, assistant, type JsonObject } from "../conversation/message.js";
+import type { BrokenStream } from "../models/model-error.js";
+import { NO_USAGE } from "../models/usage.js";
 import { chatFormat } from "./chat-reply.js";
 import { digest } from "./digest.js";
-import type { ReplyFormat, ReplyOptions, ServedReply } from "./format.js";
+import { namedEvent, type ReplyFormat, type ReplyOptions, type ServedReply } from "./format.js";
 import { messagesFormat } from "./messages-reply.js";
 import { responsesFormat } from "./responses-reply.js";
 
 const FORMATS: Record<Api, ReplyFormat> = { chat: chatFormat, responses: responsesFormat, messages: messagesFormat };
 
+function eventStream(events: readonly string[]): Response {
+  const headers = { "content-type": "text/event-stream; charset=utf-8", "cache-control": "no-cache" };
+  return new Response(events.join(""), { headers });
+}
+
 export function encodeReply(api: Api, reply: ServedReply, options: ReplyOptions): Response {
   const envelope = { ...options, id: options.id ?? digest(JSON.stringify(reply.message)), at: options.at ?? 0 };
   if (!options.stream) return Response.json(FORMATS[api].whole(reply, envelope));
-  const headers = { "content-type": "text/event-stream; charset=utf-8", "cache-control": "no-cache" };
-  return new Response(FORMATS[api].stream(reply, envelope).join(""), { headers });
+  return eventStream(FORMATS[api].stream(reply, envelope));
 }
 
 export interface WireError {
@@ -45,4 +51,19 @@ function errorBody(api: Api, { status, message, type, code, param }: WireError):
 
 export function encodeError(api: Api, error: WireError): Response {
   return Response.json(errorBody(api, error), { status: error.status, headers: error.headers });
+}
+
+/** A stream that stops after its first piece of text, with or without the API's error event. */
+export function encodeBrokenStream(api: Api, { text, withErrorEvent, message }: BrokenStream, model: string): Response {
+  const reply = { message: assistant(text), stop: "end" as const, usage: NO_USAGE };
+  const events = FORMATS[api].stream(reply, { model, stream: true, id: digest(text), at: 0 });
+  const sent = events.slice(0, events.findIndex((event) => event.includes(JSON.stringify(text))) + 1);
+  const body = errorBody(api, { status: 500, message });
+  const endings: Record<Api, string> = {
+    // Some servers close a failed stream as they do a good one.
+    chat: `data: ${JSON.stringify(body)}\n\ndata: [DONE]\n\n`,
+    messages: namedEvent(body),
+    responses: namedEvent({ type: "error", code: "server_error", message, param: null, sequence_number: sent.length }),
+  };
+  return eventStream(withErrorEvent ? [...sent, endings[api]] : sent);
 }

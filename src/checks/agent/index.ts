@@ -4,6 +4,7 @@ import type { AgentEvidence, Check } from "../check.js";
 import { type Finding, failure, faultless, firstFault, reportOn } from "../engine.js";
 import { CHECK_IDS, CHECKS, type CheckId } from "../list.js";
 import { type CheckOptions, parseCheckOptions } from "../options.js";
+import { pricingOf } from "./cache.js";
 import { brokeOff, type ObservedAgent, observe } from "./observe.js";
 import { type AgentReport, agentFigures } from "./report.js";
 import { refusedElsewhere, varyingLinesOf } from "./requests.js";
@@ -30,7 +31,7 @@ function unfinished(agent: ObservedAgent): Finding | undefined {
 async function examine(check: Check, agent: ObservedAgent): Promise<Finding> {
   const conversations = check.observe?.(agent) ?? [{ folds: agent.folds }];
   if (typeof conversations === "string") return unfinished(agent) ?? { verdict: "skipped", detail: conversations };
-  const traits = { varyingLines: varyingLinesOf(agent) };
+  const traits = { varyingLines: varyingLinesOf(agent), pricing: pricingOf(agent) };
   const seen: AgentEvidence[] = [];
   for await (const evidence of conversations) {
     const { folds, fault } = evidence;

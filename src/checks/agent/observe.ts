@@ -15,6 +15,8 @@ import { STEP, STEPS_A_TURN, TurnWriter } from "./turn-writer.js";
 
 export interface AgentSettings extends Pick<ConversationSetup, "launch" | "tool" | "window" | "timeoutMs"> {
   replyTemplate: string;
+  maxOutput?: number;
+  maxCacheLoss?: number;
 }
 
 /** What an agent did in one conversation with a summariser that never fails. */
@@ -51,6 +53,18 @@ export function recordsOf(folds: readonly AgentFold[], window: number, job: Fold
     job,
     place: { ...fold, number: index + 1 },
   }));
+}
+
+function withLaterRequests(folds: CheckedAgentFold[], requests: readonly AgentRequest[]): CheckedAgentFold[] {
+  // A request that was refused for its size is not part of the conversation.
+  const working = requests.filter(
+    ({ kind, tokens }) => kind === "working" && tokens <= (folds[0]?.window ?? 0) * REFUSED_PAST,
+  );
+  return folds.map((fold, index) => {
+    const until = folds[index + 1]?.place.request ?? Number.POSITIVE_INFINITY;
+    const later = working.filter(({ number }) => number > fold.place.request && number < until);
+    return { ...fold, laterRequests: later.map(({ number, request: { messages } }) => ({ number, messages })) };
+  });
 }
 
 // An agent's sizes are those of whole requests, tools included, because that is what its trigger counts.
@@ -154,10 +168,15 @@ export function observe(settings: AgentSettings): Promise<ObservedAgent> {
       } else seen.problem = await play(agent, work.turn());
     }
     if (seen.problem?.kind !== "overflowed" || !beforeTalk?.folds.length || summaries() > 0)
-      return { ...seen, folds: recordsOf(folds, window) };
+      return { ...seen, folds: withLaterRequests(recordsOf(folds, window), requests) };
     // An agent that only prunes answers only for tool results, so the part with the long replies is left out.
     seen.warnings.push(ONLY_PRUNES);
-    return { ...seen, ...beforeTalk, folds: recordsOf(beforeTalk.folds, window), problem: undefined };
+    return {
+      ...seen,
+      ...beforeTalk,
+      folds: withLaterRequests(recordsOf(beforeTalk.folds, window), beforeTalk.requests),
+      problem: undefined,
+    };
   });
 }
 

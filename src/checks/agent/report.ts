@@ -1,10 +1,9 @@
 import { groupBy } from "../../group.js";
-import { resolveProfile } from "../../models/resolve.js";
 import { describeBreak, describeCauses } from "../../serve/break-text.js";
-import { profileOfName } from "../../serve/profile.js";
-import { type CacheBreak, createWatcher } from "../../serve/watcher.js";
+import type { CacheBreak } from "../../serve/watcher.js";
 import { formatTokens, right, terminalTable } from "../../text/format.js";
 import type { CheckReport } from "../report.js";
+import { cacheOf, pricingOf } from "./cache.js";
 import { type ObservedAgent, sizeAfter, sizeBefore } from "./observe.js";
 
 const FOLDS_SHOWN = 8;
@@ -24,13 +23,10 @@ export interface AgentReport extends CheckReport {
   cacheBreaks: CacheBreak[];
 }
 
-export function agentFigures({ requests, folds }: ObservedAgent): Omit<AgentReport, keyof CheckReport> {
-  const { api = "chat", model = "" } = requests.find(({ kind }) => kind === "working") ?? {};
-  const named = profileOfName(model, api);
-  const profile = named.prices ? named : resolveProfile(api === "messages" ? "sim/anthropic" : "sim/openai");
-  const watcher = createWatcher();
+export function agentFigures(agent: ObservedAgent): Omit<AgentReport, keyof CheckReport> {
+  const profile = pricingOf(agent);
   return {
-    folds: folds.map((fold) => ({
+    folds: agent.folds.map((fold) => ({
       turn: fold.place.turn,
       request: fold.place.request,
       midTurn: fold.place.midTurn,
@@ -39,9 +35,7 @@ export function agentFigures({ requests, folds }: ObservedAgent): Omit<AgentRepo
       summaryCalls: fold.calls.length,
     })),
     pricedAs: `${profile.provider}/${profile.name}`,
-    cacheBreaks: requests.flatMap(
-      ({ number, api, body }) => watcher.send({ number, api, body, profile }).cacheBreak ?? [],
-    ),
+    cacheBreaks: cacheOf(agent).breaks,
   };
 }
 

@@ -5,7 +5,11 @@ import { whyRefused } from "../../simulator/why-refused.js";
 import type { AgentRequest } from "../../subjects/agent/request.js";
 import { plural } from "../../text/format.js";
 import { outputBudgetOf } from "../../wire/body.js";
+import { cacheLossFault, describeCacheLoss } from "../cache-loss.js";
 import { type AgentEvidence, type Fault, firstDifference, tokens } from "../check.js";
+import { budgetRefusal } from "../refusals.js";
+import { LARGEST_OUTPUT } from "../summariser.js";
+import { cacheOf } from "./cache.js";
 import type { ObservedAgent } from "./observe.js";
 
 // An agent sends its own requests, so some faults show in those, also where no fold came.
@@ -30,9 +34,20 @@ function refusalOf(sent: AgentRequest): string | undefined {
   return prefills ? `Anthropic would refuse ${nameOf(sent)}: it ends with a message of the assistant's.` : undefined;
 }
 
-export function refusalEvidence({ requests }: ObservedAgent): AgentEvidence {
+/** A model that the agent names may write more than the default allows. */
+function overBudget(sent: AgentRequest, maxOutput: number | undefined): Fault | undefined {
+  const limit = maxOutput ?? Math.max(LARGEST_OUTPUT, profileOfName(sent.model, sent.api).maxOutput);
+  const refusal = budgetRefusal(outputBudgetOf(sent.body) ?? 0, limit);
+  return refusal && { ...refusal, seen: `A provider would refuse ${nameOf(sent)} ${refusal.seen}` };
+}
+
+export function refusalEvidence({ requests, settings }: ObservedAgent): AgentEvidence {
   const passed = `All ${requests.length} requests kept the rules of their API.`;
-  return { folds: [], fault: requests.map(refusalOf).find(Boolean), passed };
+  return {
+    folds: [],
+    fault: requests.map((sent) => refusalOf(sent) ?? overBudget(sent, settings.maxOutput)).find(Boolean),
+    passed,
+  };
 }
 
 /** An agent may be meant for one provider alone, so another's refusal is no failure. Few others speak Responses. */
@@ -79,10 +94,16 @@ export function prefixEvidence(agent: ObservedAgent): AgentEvidence {
   const [, second] = changed;
   const count = plural(pairs.length, "request");
   const where = second && firstDifference(headOf(second[0]), headOf(second[1]));
+  const { betweenFolds } = cacheOf(agent);
+  const { maxCacheLoss } = agent.settings;
+  const limit = maxCacheLoss === undefined ? " --max-cache-loss sets a limit." : "";
+  const lost = betweenFolds.lostUsd > 0 ? `\n${describeCacheLoss(betweenFolds)}${limit}` : "";
   return {
     folds: [],
-    fault: where && `With no fold, the prompt's opening changed in ${changed.length} of ${count}: ${where}.`,
-    passed: `Between folds, the tools, system prompt and summary held still over ${count}.`,
+    fault: where
+      ? `With no fold, the prompt's opening changed in ${changed.length} of ${count}: ${where}.`
+      : cacheLossFault(betweenFolds, maxCacheLoss),
+    passed: `Between folds, the tools, system prompt and summary held still over ${count}.${lost}`,
   };
 }
 

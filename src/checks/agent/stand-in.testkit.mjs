@@ -12,13 +12,14 @@ const size = (messages) => messages.reduce((tokens, { content }) => tokens + 10 
 const user = (content) => ({ role: "user", content });
 
 /** Chat Completions over `fetch`. Tests give `run` other clients. */
-async function chat({ messages, tools, env, signal }) {
+export async function chat({ messages, tools, env, signal, max_tokens }) {
   const response = await fetch(`${env.OPENAI_BASE_URL}/chat/completions`, {
     method: "POST",
     headers: { authorization: `Bearer ${env.OPENAI_API_KEY}` },
     body: JSON.stringify({
       model: env.FOLDCHECK_MODEL,
       messages,
+      max_tokens,
       tools: tools?.map((tool) => ({ type: "function", function: tool })),
     }),
     signal,
@@ -71,7 +72,11 @@ export async function run(
       return;
     }
     let cut = messages.length;
-    while (cut > 1 && size(messages.slice(cut - 1)) < window * (fault === "keeps-much" ? 0.7 : 0.2)) cut--;
+    while (
+      cut > 1 &&
+      size(messages.slice(cut - 1)) < window * ({ "keeps-much": 0.7, "keeps-no-tail": 0 }[fault] ?? 0.2)
+    )
+      cut--;
     while (fault !== "orphans" && messages[cut]?.role === "tool") cut++;
     const summary = await summarise(messages.slice(0, cut)).catch((error) => {
       if (fault === "stores-error") return `${OPENING}${error.message}`;
