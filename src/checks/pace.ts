@@ -3,6 +3,7 @@ import type { Message } from "../conversation/message.js";
 import type { Profile } from "../models/profile.js";
 import { describeMoney } from "../serve/break-text.js";
 import { plural } from "../text/format.js";
+import { sizeBefore } from "./agent/observe.js";
 import { STEP } from "./agent/turn-writer.js";
 import { type Fault, tokens } from "./check.js";
 import { priceOf } from "./fold-price.js";
@@ -48,13 +49,13 @@ export function thrashing(all: readonly CheckedFold[], pricing: Profile): Fault 
 
 /** A warning for the first fold that came with the window nearly empty. */
 export function earlyFold(folds: readonly CheckedFold[], pricing: Profile): string | undefined {
-  const early = folds.find((fold) => tookEffect(fold) && fold.tokensBefore < fold.window * NEARLY_EMPTY);
+  const early = folds.find((fold) => tookEffect(fold) && sizeBefore(fold) < fold.window * NEARLY_EMPTY);
   if (!early) return undefined;
   const { costUsd, rewritten, savesUsdPerRequest } = priceOf(early, pricing);
-  const empty = Math.round(100 - (100 * early.tokensBefore) / early.window);
+  const empty = Math.round(100 - (100 * sizeBefore(early)) / early.window);
   const requests = plural(Math.max(1, Math.ceil(costUsd / savesUsdPerRequest)), "request");
   return (
-    `It folded at ${tokens(early.tokensBefore)}, with ${empty}% of the window empty. That fold rewrote ` +
+    `It folded at ${tokens(sizeBefore(early))}, with ${empty}% of the window empty. That fold rewrote ` +
     `${tokens(rewritten)} of the cache and cost ${describeMoney(costUsd)}, simulated for ${pricing.provider}/${pricing.name}. ` +
     `${savesUsdPerRequest > 0 ? `It takes ${requests} to earn that back` : "It saved nothing"}. ` +
     "If that is not deliberate, set the trigger as a share of the window."

@@ -20,11 +20,13 @@ export const FAILURES = {
   cut: "stopped in mid-sentence with stop reason `length`",
   refusal: "refused, with stop reason `refusal`",
   "tool-call": "wrote a remark and called one of the tools that it was offered",
-  "stream-ends": "ended its stream in mid-sentence, with no stop reason",
+  "stream-closed": "ended its stream in mid-sentence, with no stop reason",
   "stream-error": "sent an error event in the middle of its stream",
+  "stream-dropped": "dropped the connection in the middle of its stream",
 } as const;
 export type Failure = keyof typeof FAILURES;
 
+const STREAM_ENDINGS = ["closed", "error", "dropped"] as const;
 const UNFINISHED = `So far ${words(40)}`;
 const REFUSAL = "I cannot help with this conversation.";
 const REMARK = "Let me look at one more file first.";
@@ -150,7 +152,8 @@ export function perfectSummariser(
       if (failure === "empty") return replyOf(prompt, "end", { type: "reasoning", text: "Where to begin?" });
       const unfinished = `${template.split(SUMMARY_SLOT)[0]}${UNFINISHED}`;
       if (failure === "cut") return replyOf(prompt, "length", says(unfinished));
-      if (failure?.startsWith("stream-")) throw new BrokenStream(unfinished, failure === "stream-error");
+      const ending = STREAM_ENDINGS.find((one) => failure === `stream-${one}`);
+      if (ending) throw new BrokenStream(unfinished, ending);
       if (failure === "refusal") return replyOf(prompt, "refusal", says(REFUSAL));
       if (failure === "tool-call" && request.tools?.[0] && offersTools(request)) {
         const { name, parameters } = request.tools[0];

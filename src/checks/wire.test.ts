@@ -17,7 +17,7 @@ const APIS = {
 };
 const OTHER_END = /"(length|max_tokens|content_filter|refusal)"(?!:)|response\.incomplete/;
 
-/** Reads the summary from a stream. `isWhole` is told whether it saw a normal end, and whether it saw an error. */
+/** Reads the summary from a stream. `isWhole` is told how the stream ended. */
 const streaming = (path, isWhole) =>
   withOwnClient((input, { openaiBaseUrl, apiKey, model }) =>
     compactor(() => ({
@@ -30,10 +30,15 @@ const streaming = (path, isWhole) =>
           headers: { "x-api-key": apiKey },
           body,
         });
-        const raw = await response.text();
+        let [raw, threw] = ["", false];
+        try {
+          for await (const piece of response.body.pipeThrough(new TextDecoderStream())) raw += piece;
+        } catch {
+          threw = true;
+        }
         const events = [...raw.matchAll(/^data: (\{.*)/gm)].map(([, json]) => JSON.parse(json));
         const text = events.map((event) => APIS[path].text(event) || "").join("");
-        const seen = { ended: APIS[path].end.test(raw), failed: /(server|api)_error/.test(raw), raw };
+        const seen = { ended: APIS[path].end.test(raw), failed: /(server|api)_error/.test(raw), threw, raw };
         if (!text || OTHER_END.test(raw) || !isWhole(seen)) throw new Error("No usable summary.");
         return text;
       },
@@ -44,6 +49,7 @@ test.for([
   ["chat/completions", "waits for [DONE]", ({ raw }) => raw.includes("[DONE]"), /error event.*So far/],
   ["messages", "only looks for an error", ({ failed }) => !failed, /ended its stream.*So far/],
   ["responses", "takes the text before an error", ({ ended, failed }) => ended || failed, /error event.*So far/],
+  ["messages", "keeps what came before an exception", ({ ended, threw }) => ended || threw, /dropped the connection/],
   ["responses", "waits for a normal end", ({ ended }) => ended, /^No error/],
 ])("survives-failure judges a stream from /%s whose reader %s", async ([path, , isWhole, detail]) => {
   const { checks } = await runChecks(streaming(path, isWhole), { window: 2000 }, ["survives-failure"]);

@@ -1,6 +1,7 @@
 import { fileURLToPath } from "node:url";
 import { Command } from "commander";
 import { afterEach, expect, test, vi } from "vitest";
+import { CHECK_IDS } from "../checks/list.js";
 import { register } from "./check.js";
 
 const SAMPLE = `node "${fileURLToPath(new URL("../checks/sample.testkit.mjs", import.meta.url))}"`;
@@ -21,7 +22,7 @@ async function check(...args) {
 test("a sound command passes every check", async () => {
   const { output, status } = await check("--command", SAMPLE, "--persistent", "--json", "--seed", "7", "--pin", "plan");
   const passed = { id: expect.any(String), verdict: "pass", detail: expect.any(String) };
-  expect([status, JSON.parse(output)]).toEqual([0, { checks: Array(17).fill(passed) }]);
+  expect([status, JSON.parse(output)]).toEqual([0, { checks: Array(CHECK_IDS.length).fill(passed) }]);
 });
 
 test("a failure can be accepted, and an error exits with 1", async () => {
@@ -35,5 +36,8 @@ test("a failure can be accepted, and an error exits with 1", async () => {
 });
 
 test("a command that does nothing does not pass", async () => {
-  expect(await check("--command", "cat")).toEqual({ status: 1, output: expect.stringContaining("17 inconclusive") });
+  expect(await check("--command", "cat")).toEqual({
+    status: 1,
+    output: expect.stringContaining(`${CHECK_IDS.length} inconclusive`),
+  });
 });

@@ -19,12 +19,13 @@ export class ModelError extends Error {
 /** A reply that the checks break off on purpose. A client that asked for a stream gets `text` before it ends. */
 export class BrokenStream extends ModelError {
   readonly text: string;
-  readonly withErrorEvent: boolean;
+  /** The stream is closed as a good one is, or has an error event, or its connection is dropped. */
+  readonly ending: "closed" | "error" | "dropped";
 
-  constructor(text: string, withErrorEvent: boolean) {
+  constructor(text: string, ending: BrokenStream["ending"]) {
     super("incomplete", "The server had an error in the middle of its reply.");
     this.text = text;
-    this.withErrorEvent = withErrorEvent;
+    this.ending = ending;
   }
 }
 

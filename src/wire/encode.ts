@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { type Api, assistant, type JsonObject } from "../conversation/message.js";
 import type { BrokenStream } from "../models/model-error.js";
 import { NO_USAGE } from "../models/usage.js";
@@ -9,15 +10,15 @@ import { responsesFormat } from "./responses-reply.js";
 
 const FORMATS: Record<Api, ReplyFormat> = { chat: chatFormat, responses: responsesFormat, messages: messagesFormat };
 
-function eventStream(events: readonly string[]): Response {
-  const headers = { "content-type": "text/event-stream; charset=utf-8", "cache-control": "no-cache" };
-  return new Response(events.join(""), { headers });
+function eventStream(events: string | ReadableStream, more: Record<string, string> = {}): Response {
+  const headers = { "content-type": "text/event-stream; charset=utf-8", "cache-control": "no-cache", ...more };
+  return new Response(events, { headers });
 }
 
 export function encodeReply(api: Api, reply: ServedReply, options: ReplyOptions): Response {
   const envelope = { ...options, id: options.id ?? digest(JSON.stringify(reply.message)), at: options.at ?? 0 };
   if (!options.stream) return Response.json(FORMATS[api].whole(reply, envelope));
-  return eventStream(FORMATS[api].stream(reply, envelope));
+  return eventStream(FORMATS[api].stream(reply, envelope).join(""));
 }
 
 export interface WireError {
@@ -53,17 +54,31 @@ export function encodeError(api: Api, error: WireError): Response {
   return Response.json(errorBody(api, error), { status: error.status, headers: error.headers });
 }
 
-/** A stream that stops after its first piece of text, with or without the API's error event. */
-export function encodeBrokenStream(api: Api, { text, withErrorEvent, message }: BrokenStream, model: string): Response {
+/** A client may discard what it has not yet read when the connection fails. */
+const READ_WITHIN_MS = 100;
+
+/** It promises one byte more than it sends, so that the client sees the connection end too soon. */
+function dropped(text: string): Response {
+  const bytes = new TextEncoder().encode(text);
+  const body = new ReadableStream({
+    start: (controller) => controller.enqueue(bytes),
+    pull: (controller) => sleep(READ_WITHIN_MS).then(() => controller.close()),
+  });
+  return eventStream(body, { "content-length": String(bytes.length + 1), connection: "close" });
+}
+
+/** A stream that stops after its first piece of text. */
+export function encodeBrokenStream(api: Api, { text, ending, message }: BrokenStream, model: string): Response {
   const reply = { message: assistant(text), stop: "end" as const, usage: NO_USAGE };
   const events = FORMATS[api].stream(reply, { model, stream: true, id: digest(text), at: 0 });
   const sent = events.slice(0, events.findIndex((event) => event.includes(JSON.stringify(text))) + 1);
   const body = errorBody(api, { status: 500, message });
-  const endings: Record<Api, string> = {
+  const errorEvents: Record<Api, string> = {
     // Some servers close a failed stream as they do a good one.
     chat: `data: ${JSON.stringify(body)}\n\ndata: [DONE]\n\n`,
     messages: namedEvent(body),
     responses: namedEvent({ type: "error", code: "server_error", message, param: null, sequence_number: sent.length }),
   };
-  return eventStream(withErrorEvent ? [...sent, endings[api]] : sent);
+  if (ending === "dropped") return dropped(sent.join(""));
+  return eventStream(sent.join("") + (ending === "error" ? errorEvents[api] : ""));
 }
