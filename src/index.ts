@@ -1,5 +1,6 @@
+export type { PolicyCost, WhatIf } from "./audit/what-if/costs.js";
 export type { Policy, PolicyAction, PolicyInput } from "./audit/what-if/policy.js";
-export { type PolicyCost, type WhatIf, whatIf } from "./audit/what-if/what-if.js";
+export { whatIf } from "./audit/what-if/what-if.js";
 export {
   type CheckId,
   type CheckOptions,
@@ -19,7 +20,8 @@ export type { CompactorTool } from "./compaction/own-tools.js";
 export type { CompareOptions } from "./compare/compare.js";
 export { type AnthropicConversation, fromAnthropic, toAnthropic } from "./conversation/anthropic-format.js";
 export { type ChatMessage, fromOpenAIChat, toOpenAIChat } from "./conversation/chat-format.js";
-export type { Json, Message, Part, ToolSpec } from "./conversation/message.js";
+export type { Attachment, Json, Message, Part, ToolSpec } from "./conversation/message.js";
+export { fromOpenAIResponses, toOpenAIResponses } from "./conversation/responses-items.js";
 export { countTokens } from "./conversation/tokens.js";
 export type { ScenarioOptions } from "./experiment/options.js";
 export { askProbe, foldContext, loadTranscript } from "./experiment/parts.js";

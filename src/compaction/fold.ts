@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 import type { Tool } from "../agent/tool.js";
+import { withPlaceholdersOnly } from "../conversation/attachments.js";
 import { sameMessages } from "../conversation/compare.js";
 import { type Json, type Message, messageSchema } from "../conversation/message.js";
 import { countTokens } from "../conversation/tokens.js";
@@ -87,15 +88,21 @@ async function runGuarded(
   if (output === undefined || output === null) return { messages: input.messages };
   const compacted = (Array.isArray(output) ? { messages: output } : output) as Compacted;
   parseInput(outputSchema, compacted, "The compactor returned something that is not { messages }");
+  const messages = compacted.messages.map((message) => originals.get(message) ?? message);
   return {
     ...compacted,
-    messages: compacted.messages.map((message) => originals.get(message) ?? message),
+    messages: input.placeholdersOnly ? messages.map(withPlaceholdersOnly) : messages,
     state: compacted.state && JSON.parse(JSON.stringify(compacted.state)),
   };
 }
 
 function copyMessage(message: Message): Message {
-  return message.role === "assistant" ? structuredClone(message) : { ...message };
+  return message.role === "assistant"
+    ? { ...message, ...structuredClone({ content: message.content, ...(message.usage && { usage: message.usage }) }) }
+    : {
+        ...message,
+        ...("attachments" in message && { attachments: message.attachments?.map((each) => ({ ...each })) }),
+      };
 }
 
 /**

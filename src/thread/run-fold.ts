@@ -44,6 +44,7 @@ export async function runFold(run: ThreadRun, compactor: Compactor, request: Fol
     beforeWorkspaces: run.beforeWorkspaces,
     timeoutMs: run.options.compactorTimeoutMs,
     firstGateway: run.generator.version === 1,
+    placeholdersOnly: !run.generator.sendsAttachments,
   });
   run.note(...done.warnings);
   return recordOf({ ...request, before: request.messages }, done);
