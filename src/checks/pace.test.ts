@@ -7,7 +7,7 @@ import { assembling, callsOf, compactor, HEADER } from "./kinds.testkit.js";
 
 const window = 8000;
 const one = async (subject, id, options = {}) => {
-  const { checks, warnings } = await runChecks(subject, { window, conversations: 0, ...options }, [id]);
+  const { checks, warnings } = await runChecks(subject, { window, conversations: 0, images: false, ...options }, [id]);
   return { ...checks[0], warnings };
 };
 
