@@ -3,6 +3,14 @@ import { type Message, partsOf, reasoningOf, withoutReasoning } from "../convers
 import { groupBy } from "../group.js";
 import type { Profile } from "../models/profile.js";
 
+/** The messages without their reasoning. One that held nothing else is left out. */
+export function dropReasoning(messages: readonly Message[]): Message[] {
+  return messages.flatMap((message): Message[] => {
+    const kept = withoutReasoning(message);
+    return kept === message || kept.content.length > 0 ? [kept] : [];
+  });
+}
+
 /** Anthropic's own summary stands for the turns that it replaced, so the unchanged turns after it stay valid. */
 function isSummaryAndTail(before: readonly Message[], [summary, ...tail]: readonly Message[]): boolean {
   const native = summary && partsOf(summary).some(({ provider }) => provider?.block.type === "compaction");
@@ -18,10 +26,7 @@ export function dropInvalidatedReasoning(
   if (profile.reasoningAfterEdit === "kept") return after;
   const firstEdit = sharedPrefixLength(before, after);
   if (profile.summaryKeepsReasoning && isSummaryAndTail(before, after.slice(firstEdit))) return after;
-  return after.flatMap((message, index): Message[] => {
-    const kept = index < firstEdit ? message : withoutReasoning(message);
-    return kept === message || kept.content.length > 0 ? [kept] : [];
-  });
+  return [...after.slice(0, firstEdit), ...dropReasoning(after.slice(firstEdit))];
 }
 
 /** How many reasoning blocks are gone from messages that were otherwise kept. */

@@ -3,7 +3,7 @@ import type { Reply } from "../models/model.js";
 import type { Profile } from "../models/profile.js";
 
 /** What a response says. A model's `Reply` is one. */
-export interface ServedReply extends Pick<Reply, "message" | "stop" | "usage"> {
+export interface ServedReply extends Pick<Reply, "message" | "stop" | "refusalCategory" | "usage"> {
   /** If false, the response has no cache figures. */
   cacheReported?: boolean;
   /** The part of `usage.cacheWrite` that has the long lifetime. */
