@@ -13,7 +13,7 @@ import type { AgentFold } from "./folds.js";
 import { AgentHistory } from "./history.js";
 import { findReader, type Reader } from "./reader.js";
 import { type AgentRequest, respond } from "./request.js";
-import { openScratch } from "./scratch.js";
+import { type AgentScratch, openScratch } from "./scratch.js";
 import { actOut, OPENING_TURN, type ScriptedTurn } from "./script.js";
 import { RequestSorter } from "./sorter.js";
 import type { AgentSubject } from "./subject.js";
@@ -43,6 +43,8 @@ export interface ConversationSetup extends AgentSubject, SilenceLimit {
   /** As in a compactor's input. */
   plainGateway?: boolean;
   onRequest?(request: AgentRequest): void;
+  /** Called while the agent waits for the first reply after a fold, so its files are as that fold left them. */
+  onFold?(fold: AgentFold, scratch: AgentScratch): Promise<void>;
 }
 
 /** One conversation with an agent, in which this side plays both the user and the model. */
@@ -170,7 +172,7 @@ export class AgentConversation {
     return response;
   }
 
-  #work(turn: AgentTurn, request: AgentRequest, reader: Reader): Response {
+  async #work(turn: AgentTurn, request: AgentRequest, reader: Reader): Promise<Response> {
     const { api, tokens } = request;
     const { messages } = request.request;
     const { history } = this;
@@ -189,6 +191,7 @@ export class AgentConversation {
     this.#reads += results.length;
     if (scripted) history.add([maskStrings(reply, this.#scratch.anonymise), ...results]);
     this.steps.push({ request, reply, fold });
+    if (fold) await this.#setup.onFold?.(fold, this.#scratch);
     return respond(request, reply);
   }
 }
