@@ -9,7 +9,14 @@ const maxWorkers = availableParallelism();
 const END_TO_END = "src/vitest/e2e/*.test.ts";
 
 export default defineConfig({
-  plugins: [foldcheck({ include: ["evals/*.eval.ts"], generator: 3, retired: ["local/smollm2-135m"] })],
+  plugins: [
+    foldcheck({
+      include: ["evals/*.eval.ts"],
+      generator: 3,
+      retired: ["local/smollm2-135m"],
+      simulators: ["sim/anthropic"],
+    }),
+  ],
   // The evals import the package by name, as a user's do, and get the source as it is now.
   resolve: { alias: { "foldcheck/vitest": source("src/vitest/index.ts"), foldcheck: source("src/index.ts") } },
   test: {

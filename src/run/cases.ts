@@ -11,8 +11,8 @@ import type { Worker } from "./worker.js";
 
 export interface EvalOptions {
   /**
-   * Offline, `true` also runs the test on the three simulated providers, and `only` keeps real models out of it.
-   * By default it runs on `sim/anthropic` until it has a fixture.
+   * Offline, `true` also runs the test on the simulated providers, and `only` keeps real models out of it. Those are
+   * all three, unless the plugin's `simulators` names fewer. By default it runs on the first until it has a fixture.
    */
   simulate?: boolean | "only";
   /** Runs the test once for each of these built-in compactors, or for those of `COMPACTORS`. */
@@ -104,6 +104,7 @@ function checkRecorded(worker: Worker, pattern: string, cases: readonly Case[]):
 
 function offlineCases(worker: Worker, test: EvalTest, patterns: readonly string[] = ["all"]): Case[] {
   const { simulate } = test.options;
+  const { simulators = SIMULATED_MODELS } = worker;
   const real = patterns.filter((pattern) => !isSimulated(pattern));
   const stored = real.length > 0 && simulate !== "only" ? recordedCases(worker, test) : [];
   for (const pattern of real) checkRecorded(worker, pattern, stored);
@@ -113,9 +114,9 @@ function offlineCases(worker: Worker, test: EvalTest, patterns: readonly string[
   );
   const named = expandModels(patterns.filter(isSimulated), worker.variables, worker.config);
   if (!patterns.includes("all")) return [...recorded, ...casesOn(worker, test, named)];
-  const simulated = casesOn(worker, test, [...new Set([...named, ...(simulate ? SIMULATED_MODELS : [])])]);
+  const simulated = casesOn(worker, test, [...new Set([...named, ...(simulate ? simulators : [])])]);
   const covered = new Set([...recorded, ...simulated].map(({ compactor }) => compactor));
-  const standIns = casesOn(worker, test, SIMULATED_MODELS.slice(0, 1)).filter(
+  const standIns = casesOn(worker, test, simulators.slice(0, 1)).filter(
     ({ compactor }) => !covered.has(compactor),
   );
   return [...recorded, ...simulated, ...standIns];

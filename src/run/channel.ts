@@ -14,6 +14,8 @@ export interface Provided {
   config: ModelConfig;
   /** Models that `all` leaves out offline. */
   retired?: string[];
+  /** The simulated providers that `all` takes offline. */
+  simulators?: string[];
   /** The plugin's option. The variable overrides it. */
   generator?: number;
   /** The one model of this project of a matrix. */

@@ -6,6 +6,7 @@ import { z } from "zod";
 import { parseInput } from "../errors.js";
 import { GENERATOR_VERSIONS } from "../generators/generators.js";
 import { type ModelConfig, modelConfigSchema } from "../models/config.js";
+import { SIMULATED_MODELS } from "../models/resolve.js";
 import { PROVIDED, type Provided } from "../run/channel.js";
 import { fromRoot } from "../run/paths.js";
 import { modeOf } from "../run/settings/mode.js";
@@ -20,6 +21,8 @@ export interface FoldcheckOptions extends ModelConfig {
   matrix?: string[];
   /** Models whose fixtures replay only when `MODELS` names them. */
   retired?: string[];
+  /** The simulated providers that `simulate` runs offline. Default all three. `MODELS` can name the others. */
+  simulators?: string[];
   /** The version of the made-up conversations, their sizes and their scoring. `GENERATOR` overrides it. */
   generator?: number;
 }
@@ -67,7 +70,7 @@ function evalsProject(
   return { extends: true, test, plugins: [plugin] };
 }
 
-function provideTo(vitest: Vitest, options: Pick<Provided, "config" | "retired" | "generator">): void {
+function provideTo(vitest: Vitest, options: Pick<Provided, "config" | "retired" | "simulators" | "generator">): void {
   const { root, shard, snapshotOptions, reporters } = vitest.config;
   const { configFile } = vitest.vite.config;
   const foundAnyway = !configFile || /^vite(st)?\.config\./.test(basename(configFile));
@@ -98,13 +101,19 @@ export function foldcheck({
   include = ["**/*.eval.{ts,mts,js,mjs}"],
   matrix,
   retired,
+  simulators,
   generator,
   ...models
 }: FoldcheckOptions = {}): Plugin {
   const config = parseInput(modelConfigSchema, models, "Bad option for the foldcheck plugin");
   parseInput(z.literal(GENERATOR_VERSIONS).optional(), generator, "Bad option for the foldcheck plugin: generator");
+  parseInput(
+    z.array(z.enum(SIMULATED_MODELS)).min(1).optional(),
+    simulators,
+    "Bad option for the foldcheck plugin: simulators",
+  );
   const setUp = (vitest: Vitest): void => {
-    provideTo(vitest, { config, retired, generator });
+    provideTo(vitest, { config, retired, simulators, generator });
     if (matrix && vitest.config.shard) makeShardsAgree(vitest);
   };
   const projectsFor = (root: string): TestProjectInlineConfiguration[] => {
