@@ -91,7 +91,9 @@ export function register(program: Command): void {
       Number,
     )
     .addOption(forCommand("--persistent", "the command stays up, and answers each line that it reads with one line"))
-    .addOption(forCommand("--transcript <paths...>", "agents' logs, or folders of them, whose cuts are tried as well"))
+    .addOption(
+      forCommand("--transcript <paths...>", "agents' logs, or folders of them, whose conversations are tried as well"),
+    )
     .addOption(
       forCommand("--pin <tool>", "a tool whose results must be kept or summarised; can be repeated").argParser(collect),
     )
@@ -101,7 +103,9 @@ export function register(program: Command): void {
     )
     .addOption(forCommand("--no-images", "the agent never sees an image, so no screenshots are tried"))
     .addOption(
-      forCommand("--seed <number>", "picks the varied conversations and the cuts (default: 1)").argParser(Number),
+      forCommand("--seed <number>", "picks the varied conversations and the places in the logs (default: 1)").argParser(
+        Number,
+      ),
     )
     .addOption(
       forCommand("--conversations <count>", "how many varied conversations to try (default: 4)").argParser(Number),

@@ -33,11 +33,15 @@ function compare(oldPath: string, newPath: string, flags: GateOptions & { json?:
 export function register(program: Command): void {
   program
     .command("compare")
-    .description("compare two runs in survival, cost and cache ratio, as Markdown for a pull request")
+    .description("compare the facts kept, the cost and the cache use of two runs, as Markdown for a pull request")
     .argument("<OLD.json>", "the report.json from before the change")
     .argument("<NEW.json>", "the report.json from after it")
     .option("--margin <share>", "the loss of facts that is tolerated", parseMargin, DEFAULT_MARGIN)
-    .option("--critical <class>", "a probe class that gets no margin; repeat it, or use commas", addClasses)
+    .option(
+      "--critical <class>",
+      "a kind of fact, such as user-constraint, of which no loss is tolerated; repeat it, or use commas",
+      addClasses,
+    )
     .option("--max-cost-rise <share>", "the rise in a conversation's bill that is tolerated, such as 0.2", parseRise)
     .option("--allow-removed", "do not fail for a test that only the old report has")
     .option("--strict", 'exit 1 for "not yet known" too; STRICT=1 does the same')

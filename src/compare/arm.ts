@@ -1,9 +1,9 @@
+import { armPhrase } from "../presentation/arm-words.js";
 import { describeHarms } from "../presentation/task-words.js";
 import { isScored, type ProbeOutcome, shareOf } from "../probes/outcome.js";
 import type { ArmComparison } from "../results/schema.js";
 import { ALPHA, differenceOf, exceedsMargin, fewestTrials, pWithinMargin, trialsToSettle } from "../stats/margin.js";
-import { formatRate } from "../stats/rate.js";
-import { formatUsd, plural } from "../text/format.js";
+import { capitalise, formatUsd, plural } from "../text/format.js";
 import type { Judgement } from "../verdict.js";
 import { changedFacts, isAnswered, isKept } from "./pairing.js";
 import {
@@ -53,19 +53,22 @@ const JOINT_TEST_COST = 5;
 type Decision = Judgement & Pick<ArmComparison, "settle">;
 
 function wordsFor({ tasks }: Tested): { score: string; probe: string } {
-  return tasks ? { score: "the share of finished tasks", probe: "task" } : { score: "retention", probe: "probe" };
+  return tasks
+    ? { score: "the share of finished tasks", probe: "task" }
+    : { score: "the share of facts kept", probe: "fact" };
 }
 
 function undecided(reason: string, settle: Decision["settle"] = null): Decision {
   return { verdict: "inconclusive", reason, settle };
 }
 
-/** "chronology on the full arm fell by 60 points, where 50 points are tolerated". */
+/** "the share of facts kept in the class chronology fell by 60 points, past the margin of 50 points". */
 function describeLoss({ class: name, invented, arms, best }: ComparedPart, tested: Tested): string {
-  const place = arms.length < tested.arms.length ? ` on the ${arms[0]?.candidate.arm} arm` : "";
+  const only = arms.length < tested.arms.length ? arms[0]?.candidate.arm : undefined;
+  const place = only ? `, ${armPhrase(only, true)},` : "";
   const limit = best.margin === 0 ? "with no margin" : `past the margin of ${formatPoints(best.margin)}`;
   const { score } = wordsFor(tested);
-  const subject = name && tested.tasks ? `${score} in the class ${name}` : (name ?? score);
+  const subject = name ? `${score} in the class ${name}` : score;
   const what = invented ? `invented answers${place} rose` : `${subject}${place} fell`;
   return `${what} by ${formatPoints(-differenceOf(best.trials))}, ${limit}`;
 }
@@ -75,7 +78,7 @@ function whatWouldSettle(tested: Tested): Decision {
   const suspect = parts.find(({ best }) => exceedsMargin(best));
   if (!suspect && parts.some(({ worst }) => exceedsMargin(worst)))
     return undecided(
-      `The unscored ${wordsFor(tested).probe}s and failed folds could tip it either way, so more trials would not settle it.`,
+      `The unscored ${wordsFor(tested).probe}s and failed compactions could tip the result either way, so more trials would not settle it.`,
     );
   const evidence = (suspect?.best ?? parts[0]?.worst)?.trials.filter(({ total }) => total > 0) ?? [];
   const fewest = fewestTrials(comparisons);
@@ -89,7 +92,8 @@ function whatWouldSettle(tested: Tested): Decision {
   const scored = suspect
     ? trialsToSettle(evidence, 0, comparisons * JOINT_TEST_COST)
     : trialsToSettle(evidence, margin, comparisons);
-  if (scored === null) return undecided(`${opening} The difference is too close to the margin for more to settle it.`);
+  if (scored === null)
+    return undecided(`${opening} The difference is too close to the margin for more trials to settle it.`);
   // Some trials yield no paired probe, and the same share of new ones will not.
   const trials = Math.ceil(scored * Math.max(1, run / evidence.length));
   const costUsd = trialUsd === null ? null : trialUsd * trials;
@@ -115,20 +119,20 @@ function decide(
   const { parts, required } = tested;
   const { score, probe } = wordsFor(tested);
   if (dropsPrompt(tested, "candidate") && !dropsPrompt(tested, "baseline"))
-    return { verdict: "fail", reason: "the candidate drops the system prompt.", settle: null };
+    return { verdict: "fail", reason: "The new compactor drops the system prompt.", settle: null };
   const shown = parts.find(({ pWorse }) => pWorse <= ALPHA);
   if (shown) {
-    const reason = `${describeLoss(shown, tested)} (${formatP(shown.pWorse)}).`;
+    const reason = `${capitalise(describeLoss(shown, tested))} (${formatP(shown.pWorse)}).`;
     return { verdict: "fail", reason, settle: null };
   }
   if (tested.ceiling) return undecided(CEILING);
-  if (tested.arms.every(({ pairs }) => pairs.length === 0)) return undecided(`No ${probe} was scored on both sides.`);
+  if (tested.arms.every(({ pairs }) => pairs.length === 0)) return undecided(`No ${probe} was scored in both runs.`);
   const missing = required.filter((name) => !parts.some((part) => part.class === name));
-  if (missing.length > 0) return undecided(`No ${probe} of ${missing.join(", ")} was scored on both sides.`);
+  if (missing.length > 0) return undecided(`No ${probe} of ${missing.join(", ")} was scored in both runs.`);
   if (pNoWorse > ALPHA || parts.some(({ worst, best }) => exceedsMargin(worst) || exceedsMargin(best)))
     return whatWouldSettle(tested);
   if (countFlattered(tested, "candidate") > 0)
-    return undecided("The candidate missed its size limit, so its score cannot be compared.");
+    return undecided("The new compactor missed its size limit, so its score cannot be compared.");
   const within = `No worse within ${formatPoints(tested.margin)} (${formatP(pNoWorse)}).`;
   const better = `Better: ${score} rose by ${formatPoints(difference ?? 0)} (${formatP(pBetter)}).`;
   return { verdict: "pass", reason: pBetter <= ALPHA ? better : within, settle: null };
@@ -141,7 +145,7 @@ function bySide<Value>(of: (side: ComparedSide) => Value): Record<ComparedSide, 
 function describeInventions({ arms }: Tested): string[] {
   const answered = arms.flatMap(({ inventions }) => inventions.filter(isAnswered));
   const { candidate, baseline } = bySide((side) => answered.filter((pair) => !isKept(pair[side])).length);
-  const sentence = `Asked about things that were never said, the model invented ${candidate} of ${plural(answered.length, "answer")} with the candidate, and ${baseline} with the baseline.`;
+  const sentence = `Asked about things that were never said, the model invented ${candidate} of ${plural(answered.length, "answer")} with the new compactor, and ${baseline} with the old one.`;
   return candidate === baseline ? [] : [sentence];
 }
 
@@ -163,16 +167,16 @@ export function judgeArms(tested: Tested): ArmComparison {
   const gains = { difference, pBetter: pWithin(0), pNoWorse: pWithin(tested.margin) };
   const { verdict, reason, settle } = decide(tested, gains);
   const verb = tested.ceiling ? "kept or showed its summariser" : "kept";
-  const figures = `The candidate ${verb} ${formatRate(kept.candidate)} and the baseline ${formatRate(kept.baseline)}.`;
+  const figures = `The new compactor ${verb} ${kept.candidate.hits} of ${plural(answered.length, tested.ceiling ? "value" : "fact")}, and the old one ${kept.baseline.hits}.`;
   const shortfalls = Object.entries(bySide((side) => countFlattered(tested, side)))
     .filter(([, flattered]) => flattered > 0)
     .map(
       ([side, flattered]) =>
-        `In ${plural(flattered, "trial")} a fold of the ${side} did not shrink the context enough or broke, which flatters it.`,
+        `In ${plural(flattered, "trial")} the ${side === "candidate" ? "new" : "old"} compactor failed or left too large a context, which flatters its score.`,
     );
   const harms = describeHarms(answered.map(({ candidate }) => candidate));
   const finished = `With the new compactor the agent finished ${kept.candidate.hits} of ${plural(answered.length, "task")}, against ${kept.baseline.hits}${harms}.`;
-  const opening = tested.tasks ? [finished, reason.charAt(0).toUpperCase() + reason.slice(1)] : [reason, figures];
+  const opening = tested.tasks ? [finished, reason] : [figures, reason];
   return {
     arm: tested.name,
     verdict,

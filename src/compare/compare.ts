@@ -2,11 +2,13 @@ import { z } from "zod";
 import { parseInput } from "../errors.js";
 import { distinct } from "../group.js";
 import { sumKnown } from "../models/prices.js";
+import { armPhrase } from "../presentation/arm-words.js";
 import { scoresTasks } from "../presentation/task-words.js";
 import { armsOf, classesOf, type Presented } from "../presentation/view.js";
 import { checkClasses } from "../probes/classes.js";
 import type { ArmComparison, Comparison } from "../results/schema.js";
 import { ALPHA, pRealLosses } from "../stats/margin.js";
+import { capitalise } from "../text/format.js";
 import { allOf, type Judgement } from "../verdict.js";
 import { judgeArms, type TestedPart } from "./arm.js";
 import { costRise, judgeCost } from "./cost.js";
@@ -87,14 +89,19 @@ function pairArms(rivals: Rivals, { classes, critical }: CheckedOptions): Paired
 }
 
 function summarise(whole: ArmComparison | undefined, arms: number, tasks: boolean): Judgement {
-  if (!whole) return { verdict: "inconclusive", reason: "The runs cannot be paired: they share no arm." };
+  if (!whole)
+    return {
+      verdict: "inconclusive",
+      reason: "The runs cannot be paired: their `arms` options have nothing in common.",
+    };
   const { arm, verdict, reason, lost } = whole;
   if (tasks) return { verdict, reason };
   const where =
     verdict === "fail" && lost.length > 0
       ? ` Facts were lost in ${distinct(lost.map((fact) => fact.class)).join(", ")}.`
       : "";
-  return { verdict, reason: `On ${arms > 1 ? arm : `the ${arm} arm`}: ${reason}${where}` };
+  const phrase = arms > 1 ? `over the ${arms} ways of compacting together` : armPhrase(arm);
+  return { verdict, reason: `${phrase ? `${capitalise(phrase)}: ` : ""}${reason}${where}` };
 }
 
 function conclude(rivals: Rivals, arms: PairedArm[], parts: TestedPart[], options: CheckedOptions): Comparison {

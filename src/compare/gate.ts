@@ -4,7 +4,6 @@ import { armsOf } from "../presentation/view.js";
 import { inStableOrder } from "../results/order.js";
 import { quotesLogs, withoutLogReason } from "../results/private.js";
 import { type Entry, hasResult, type Report } from "../results/schema.js";
-import { verdictLabel } from "../results/totals.js";
 import { withoutSecrets } from "../secrets/mask.js";
 import { oneLine } from "../text/format.js";
 import { allOf, type Judgement, worstOf } from "../verdict.js";
@@ -53,6 +52,12 @@ export interface GateOptions extends Pick<CompareOptions, "margin" | "critical" 
 }
 
 const REMOVED_NAMED = 5;
+
+/** Programs read these words in the JSON, so they stay as they were released. */
+function verdictInJson({ verdict, expected, baseline }: Entry): string {
+  if (baseline) return "baseline";
+  return expected && verdict !== "pass" ? `${verdict} (expected)` : verdict;
+}
 
 function identityOf({ scenario, test, model, evidence }: Entry): Identity {
   return { scenario, test, model, evidence };
@@ -136,7 +141,7 @@ export function gateReports(oldReport: Report, newReport: Report, options: GateO
     checked.critical.length > 0 &&
     ![...old, ...current].some((entry) => hasResult(entry) && armsOf(entry).length > 0)
   )
-    throw new InputError("--critical names a probe class, and no result in these reports scores probes.");
+    throw new InputError("--critical names a kind of fact, and no result in these reports scores facts.");
   const matches = matchEntries(old, current);
   const pairs = current.map((after) => {
     const before = matches.get(after);
@@ -163,8 +168,8 @@ export function gateReports(oldReport: Report, newReport: Report, options: GateO
       ...judged,
       outcome: outcomeOf(judged, pair),
       status: before ? status : "added",
-      before: before ? verdictLabel(before) : null,
-      after: verdictLabel(after),
+      before: before ? verdictInJson(before) : null,
+      after: verdictInJson(after),
       change,
       quotesLogs: !quoteLogs && [before ?? after, after].some(quotesLogs),
       rerecord: after.rerecord,

@@ -69,7 +69,9 @@ export function judgeResult(pair: Pair, isCostOnly: boolean): Judgement {
   if (hasResult(before) && !hasResult(after)) return open("The new run has no figures to compare.");
   const dropped = armNames(before).filter((arm) => !armNames(after).includes(arm));
   if (dropped.length > 0)
-    return open(`The new run lacks the ${dropped.join(" and ")} arm, so its facts were not compared.`);
+    return open(
+      `The new run leaves ${dropped.map((arm) => `"${arm}"`).join(" and ")} out of its \`arms\`, so those facts were not compared.`,
+    );
   if (survival && !isCostOnly)
     return { verdict: survival.verdict === "pass" ? "pass" : "inconclusive", reason: survival.reason };
   const untested = change && judgeUntested(before, after, change, isCostOnly);

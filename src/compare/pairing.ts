@@ -12,13 +12,15 @@ export function whyUnpaired(before: Presented, after: Presented): string | undef
     differences.push(`generator (${before.generator ?? 1} against ${after.generator ?? 1})`);
   // The reports of the first releases do not give the level.
   if (before.readerReasoning && after.readerReasoning && before.readerReasoning !== after.readerReasoning)
-    differences.push(`the reader's reasoning level (${before.readerReasoning} against ${after.readerReasoning})`);
+    differences.push(
+      `the answering model's reasoning level (${before.readerReasoning} against ${after.readerReasoning})`,
+    );
   if ((before.evidence === "simulated") !== (after.evidence === "simulated"))
     differences.push(`evidence (${before.evidence} against ${after.evidence})`);
   const cure = before.generator === after.generator ? "" : " Run or record both with the same `generator` setting.";
   if (differences.length > 0) return `The runs cannot be paired: they differ in ${differences.join(" and ")}.${cure}`;
   if (before.presentation.survival?.conversation !== after.presentation.survival?.conversation)
-    return "The runs cannot be paired: their conversations differ. Use the same generations, probes and transcript.";
+    return "The runs cannot be paired: their conversations differ. Run both with the same GENS, CLASSES, PROBES and TRANSCRIPT.";
   return undefined;
 }
 

@@ -93,6 +93,6 @@ export function warnOfSizes(
     );
   if (plan.trigger !== "self" && largest > window)
     run.warn(
-      `One generation, ${tokens(largest)}, passes the window of ${tokens(window)} before any fold is due. Raise WINDOW_TOKENS, or for a transcript, GENS.`,
+      `The conversation grows by ${tokens(largest)} between two compactions, which overflows the window of ${tokens(window)}. Raise WINDOW_TOKENS, or for a transcript, GENS.`,
     );
 }

@@ -58,7 +58,7 @@ export async function grow(
   for (const [index, turns] of generations.entries()) {
     let brokeAlready = false;
     thread.generation = index + 1;
-    run.host.progress(`${arm} arm, generation ${index + 1} of ${generations.length}`);
+    run.host.progress(`${arm}, part ${index + 1} of ${generations.length} of the conversation`);
     for (const messages of self ? turns : [turns.flat()]) {
       thread.append(messages);
       length += messages.length;

@@ -79,14 +79,16 @@ export class Questioning {
       askOn(this.#run, trial, { messages, tools, options }, this.#settled(length), { ...this.#asking, cachedLength });
     let cachedLength: number | undefined;
     if (this.#options.control === false)
-      this.#run.note("The full-history control was skipped, so retention is the raw rate.");
+      this.#run.note(
+        "The questions were not also asked with the full history, so a fact that the model would miss anyway counts as lost.",
+      );
     for (const length of this.#options.control === false ? [] : [...new Set(lengths)].sort((a, b) => a - b)) {
       const history = [...opening, ...generations.flat(2).slice(0, length)];
       const fits = countTokens(history, tools) * tokenScale < trial.model.profile.window;
       const answers = fits ? await ask(history, length, cachedLength).catch(ignoreOverflow) : undefined;
       if (!answers) {
         this.#run.note(
-          "The full history does not fit the model's window at the last fold, so retention there is the raw rate.",
+          "The full history does not fit the model's window at the last compaction, so a fact that the model would miss anyway counts as lost there.",
         );
         break;
       }

@@ -18,7 +18,7 @@ import type { Host } from "./host.js";
 import type { ScenarioOptions } from "./options.js";
 
 export const SMALL_MODEL_NOTE =
-  "At the small scale, a small model's scores show the harness at work. They do not rank strategies.";
+  "This run uses short conversations. Its scores show that the tests work, and should not be used to rank strategies.";
 export const CANNOT_SCORE: Judgement = {
   verdict: "inconclusive",
   reason:

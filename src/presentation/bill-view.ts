@@ -2,6 +2,7 @@ import { distinct } from "../group.js";
 import { mean } from "../stats/sum.js";
 import { formatTokens, formatUsd, left, right } from "../text/format.js";
 import type { ConversationBill } from "../thread/bill.js";
+import { ARM_COLUMN, armCell, armLabel } from "./arm-words.js";
 import type { ArmFolds } from "./fold-tables.js";
 import { fellShort } from "./judge-folds.js";
 import type { Figure, ResultTable } from "./presentation.js";
@@ -14,7 +15,7 @@ const MARKERS_ASSUMED: Record<string, string> = {
   own: "The bill uses the cache markers that the agent sent.",
 };
 
-const RECOVERY_INCLUDED = "The total includes what the reader spent on fetching stored facts after the last fold.";
+const RECOVERY_INCLUDED = "The total includes what the model spent on fetching stored facts after the last compaction.";
 
 function billsOf({ trials }: ArmFolds): ConversationBill[] {
   return trials.flatMap(({ bill }) => bill ?? []);
@@ -35,24 +36,29 @@ export function billFigures(arm: ArmFolds): Figure[] {
   if (billsOf(arm).length === 0) return [];
   const { usd, tokens } = meanBill(arm);
   return [
-    { name: `${arm.arm}: whole bill (turns computed)`, unit: "usd", value: usd, bill: true },
-    { name: `${arm.arm}: whole bill in tokens`, unit: "tokens", value: tokens, bill: true },
+    {
+      name: `${arm.arm}: whole bill (turns computed)`,
+      label: armLabel(arm.arm, "Estimated total cost"),
+      unit: "usd",
+      value: usd,
+      bill: true,
+    },
+    {
+      name: `${arm.arm}: whole bill in tokens`,
+      label: armLabel(arm.arm, "Estimated total tokens"),
+      unit: "tokens",
+      value: tokens,
+      bill: true,
+    },
   ];
 }
 
-/** "$0.31 in the full arm and 52,000 tokens in the incremental arm", as a sentence. */
-export function describeBills(arms: readonly ArmFolds[]): string {
-  const billed = arms.filter((arm) => billsOf(arm).length > 0).map((arm) => ({ name: arm.arm, ...meanBill(arm) }));
-  if (billed.length === 0) return "";
-  if (billed.every(({ tokens }) => tokens === null))
-    return " There is no whole bill: a target or the window was missed.";
-  const totals = billed.flatMap(({ name, usd, tokens }) =>
-    tokens === null ? [] : `${usd === null ? `${formatTokens(tokens)} tokens` : formatUsd(usd)} in the ${name} arm`,
-  );
-  const missing = billed.flatMap(({ name, tokens }) =>
-    tokens === null ? ` The ${name} arm has no total: a target or the window was missed.` : [],
-  );
-  return ` The whole conversation, its turns computed, comes to ${totals.join(" and ")}.${missing.join("")}`;
+/** A sentence to follow another, with its leading space. Empty when the scenario keeps no bill. */
+export function describeBill(arm: ArmFolds): string {
+  if (billsOf(arm).length === 0) return "";
+  const { usd, tokens } = meanBill(arm);
+  if (tokens === null) return " There is no total, because the context grew past its target size or the window.";
+  return ` Estimated total for the conversation: ${usd === null ? `${formatTokens(tokens)} tokens` : formatUsd(usd)}.`;
 }
 
 export function billTable(arms: readonly ArmFolds[]): ResultTable {
@@ -63,8 +69,8 @@ export function billTable(arms: readonly ArmFolds[]): ResultTable {
       const settled = settledBills(arm);
       const { usd, tokens } = meanBill(arm);
       return [
-        arm.arm,
-        `${settled.length}/${bills.length}`,
+        armCell(arm.arm),
+        `${settled.length} of ${bills.length}`,
         formatTokens(mean(bills.map(({ turns }) => turns))),
         formatTokens(Math.max(...bills.map(({ largestPrompt }) => largestPrompt))),
         formatUsd(mean(settled.map(({ computedUsd }) => computedUsd))),
@@ -75,10 +81,18 @@ export function billTable(arms: readonly ArmFolds[]): ResultTable {
     });
   const bills = arms.flatMap(billsOf);
   return {
-    title: "The whole conversation's bill",
+    title: "Estimated cost of the whole conversation",
     columns: [
-      ...left("Arm"),
-      ...right("Trials billed", "Turns", "Largest prompt", "Turns (computed)", "Summariser", "Total", "Tokens"),
+      ...left(ARM_COLUMN),
+      ...right(
+        "Trials counted",
+        "Turns",
+        "Largest prompt",
+        "Cost of turns",
+        "Cost of summaries",
+        "Total",
+        "Total tokens",
+      ),
     ],
     rows,
     remarks: [
@@ -86,6 +100,6 @@ export function billTable(arms: readonly ArmFolds[]): ResultTable {
       ...(bills.some(({ recoveryUsd }) => recoveryUsd !== undefined) ? [RECOVERY_INCLUDED] : []),
     ],
     legend:
-      "The turns are not sent: they are priced by the provider's cache rules, with no pause between them. A trial that missed its target or passed the window is not billed: it only put its cost off.",
+      "The turns are not sent to the model. Their cost is estimated from the provider's cache rules, with no pause between them. A trial that missed its target size or overflowed the window is left out, because it only postponed its cost.",
   };
 }

@@ -3,21 +3,43 @@ import type { Rate } from "../stats/rate.js";
 import { mean } from "../stats/sum.js";
 import { formatTokens, formatUsd, type Unit } from "../text/format.js";
 import type { FoldRow } from "../thread/fold-row.js";
+import { armCell, armLabel, armSentence } from "./arm-words.js";
 import { type ArmFolds, byFold, finalContext, foldsOf, inputOf, perTrial } from "./fold-tables.js";
 import type { Figure, ResultChart } from "./presentation.js";
 
-export function rateFigure(name: string, rate: Rate | null): Figure[] {
-  return rate && rate.total > 0 ? [{ name, unit: "share", value: rate.rate, rate }] : [];
+export function rateFigure(name: string, rate: Rate | null, label: string): Figure[] {
+  return rate && rate.total > 0 ? [{ name, label, unit: "share", value: rate.rate, rate }] : [];
 }
 
 export function foldFigures(arm: ArmFolds): Figure[] {
+  const label = (text: string): string => armLabel(arm.arm, text);
   const input = perTrial(arm, inputOf);
   const missed = perTrial(arm, ({ summariser }) => (summariser.cacheReported ? missTokens(summariser.usage) : null));
   return [
-    { name: `${arm.arm}: cost of folding`, unit: "usd", value: perTrial(arm, ({ costUsd }) => costUsd) },
-    { name: `${arm.arm}: summariser input`, unit: "tokens", value: input },
-    { name: `${arm.arm}: cache ratio`, unit: "share", value: input && missed !== null ? 1 - missed / input : null },
-    { name: `${arm.arm}: context after`, unit: "tokens", value: finalContext(arm) },
+    {
+      name: `${arm.arm}: cost of folding`,
+      label: label("Cost of compacting"),
+      unit: "usd",
+      value: perTrial(arm, ({ costUsd }) => costUsd),
+    },
+    {
+      name: `${arm.arm}: summariser input`,
+      label: label("Tokens sent to the summariser"),
+      unit: "tokens",
+      value: input,
+    },
+    {
+      name: `${arm.arm}: cache ratio`,
+      label: label("Summariser input read from the cache"),
+      unit: "share",
+      value: input && missed !== null ? 1 - missed / input : null,
+    },
+    {
+      name: `${arm.arm}: context after`,
+      label: label("Tokens after the last compaction"),
+      unit: "tokens",
+      value: finalContext(arm),
+    },
   ];
 }
 
@@ -41,17 +63,17 @@ export function costMeasure(folds: readonly FoldRow[]): CostMeasure {
   return {
     title: "Uncached tokens",
     unit: "tokens",
-    caveat: `The model has no prices, so cost is given in uncached tokens: the summariser's uncached input, its output and the cache rewrite.${unreported}`,
+    caveat: `The model has no prices, so cost is given in uncached tokens: the summariser's uncached input, its output, and what the next turn must write to the cache again.${unreported}`,
     of: ({ summariser: { usage }, rewriteTokens, recovery }) =>
       missTokens(usage) + usage.output + rewriteTokens + (recovery?.tokens ?? 0),
     describe: (tokens) => `${formatTokens(tokens)} uncached tokens`,
   };
 }
 
-/** "$2.72 in the full arm and $0.82 in the incremental arm". */
-export function describeCosts(arms: readonly ArmFolds[]): string {
-  const measure = costMeasure(arms.flatMap(foldsOf));
-  return arms.map((arm) => `${measure.describe(perTrial(arm, measure.of))} in the ${arm.arm} arm`).join(" and ");
+/** "Starting from the whole transcript, the compactions cost $2.72." `arms` are all of the result's. */
+export function describeCost(arm: ArmFolds, arms: readonly ArmFolds[]): string {
+  const { describe, of } = costMeasure(arms.flatMap(foldsOf));
+  return armSentence(arm.arm, arms.length > 1, `the compactions cost ${describe(perTrial(arm, of))}.`);
 }
 
 /** Context size against the window, and cost, fold by fold. */
@@ -59,12 +81,12 @@ export function foldCharts(window: number, arms: readonly ArmFolds[]): ResultCha
   const measure = costMeasure(arms.flatMap(foldsOf));
   const lines = (suffix: string, of: (rows: FoldRow[]) => number | null, dashed = false) =>
     arms.map((arm) => ({
-      name: arm.arm + suffix,
+      name: `From the ${armCell(arm.arm)}${suffix}`,
       points: byFold(arm).map(([x, rows]) => ({ x, y: of(rows) })),
       dashed,
     }));
   const largest = (rows: FoldRow[]): number => Math.max(...rows.map((row) => row.largestCall + row.largestCallBudget));
-  const byFolds = { type: "lines", along: "Fold", layout: "own" } as const;
+  const byFolds = { type: "lines", along: "Compaction", layout: "own" } as const;
   return [
     {
       ...byFolds,
@@ -73,13 +95,13 @@ export function foldCharts(window: number, arms: readonly ArmFolds[]): ResultCha
       unit: "tokens",
       lines: [
         ...lines(": context after", (rows) => mean(rows.map(({ tokensAfter }) => tokensAfter))),
-        ...lines(": largest call + budget", largest, true),
+        ...lines(": largest call with its reply", largest, true),
       ],
       limit: { name: "window", value: window },
     },
     {
       ...byFolds,
-      title: `${measure.title} per fold`,
+      title: `${measure.title} per compaction`,
       axis: measure.title,
       unit: measure.unit,
       lines: lines("", (rows) => mean(rows.map(measure.of))),

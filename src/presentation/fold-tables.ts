@@ -5,6 +5,7 @@ import { promptTokens } from "../models/usage.js";
 import { mean, sum } from "../stats/sum.js";
 import { formatSeconds, formatTokens, formatUsd, left, oneLine, plural, right } from "../text/format.js";
 import type { FoldRow } from "../thread/fold-row.js";
+import { ARM_COLUMN, armCell, armSentence } from "./arm-words.js";
 import { outcomeOf } from "./judge-folds.js";
 import type { ResultTable, ScoredArm } from "./presentation.js";
 
@@ -38,7 +39,8 @@ export function formatTime(seconds: number | null): string {
 }
 
 /** What went wrong in these folds, and the reasoning that they dropped. */
-function foldRemarks(place: string, folds: readonly FoldRow[]): string[] {
+function foldRemarks(arm: ArmFolds, several: boolean): string[] {
+  const folds = foldsOf(arm);
   const failures = groupBy(
     folds.filter(({ error }) => error !== undefined),
     ({ outcome }) => outcome,
@@ -46,18 +48,19 @@ function foldRemarks(place: string, folds: readonly FoldRow[]): string[] {
   const dropped = sum(folds.map(({ reasoningDropped }) => reasoningDropped));
   return [
     ...[...failures].map(([outcome, rows]) => {
-      const generations = distinct(rows.map(({ generation }) => generation)).sort((a, b) => a - b);
-      return `${place}: ${outcome} at generation ${generations.join(", ")}: ${oneLine(rows[0].error ?? "", 300)}`;
+      const numbers = distinct(rows.map(({ fold }) => fold)).sort((a, b) => a - b);
+      const which = `compaction${numbers.length > 1 ? "s" : ""} ${numbers.join(", ")}`;
+      const what = outcome === "overflow" ? "overflowed the window" : "failed";
+      return `${which} ${what}: ${oneLine(rows[0].error ?? "", 300)}`;
     }),
-    ...(dropped > 0 ? [`${place}: ${plural(dropped, "reasoning block")} dropped.`] : []),
-  ];
+    ...(dropped > 0 ? [`compacting dropped ${plural(dropped, "reasoning block")}.`] : []),
+  ].map((clause) => armSentence(arm.arm, several, clause));
 }
 
 function foldCells(rows: readonly FoldRow[]): string[] {
   const average = (of: (fold: FoldRow) => number | null): number | null => mean(rows.map(of));
   const figure = (of: (fold: FoldRow) => number): string => String(Number(average(of)?.toFixed(1)));
   return [
-    figure(({ generation }) => generation),
     formatTokens(average(({ transcriptTokens }) => transcriptTokens)),
     figure(({ summariser }) => summariser.calls),
     formatTokens(average(inputOf)),
@@ -77,24 +80,21 @@ export function sizeRemark(folds: readonly FoldRow[]): string[] {
   const handed = formatTokens(mean(done.map(({ tokensBefore }) => tokensBefore)));
   const written = formatTokens(mean(done.map(({ summary }) => countText(summary))));
   return [
-    `A fold here takes about ${handed} tokens and writes a summary of ${written}. Real agents fold about 90,000 into about 2,700.`,
+    `A compaction here takes about ${handed} tokens and writes a summary of ${written}. Real agents compact about 90,000 into about 2,700.`,
   ];
 }
 
 export const FOLD_LEGEND =
-  "Sizes are in tokens; transcript and context sizes are estimates. A fold's cost includes the cache rewrite that it forces on the next turn.";
+  "Sizes are in tokens, and those of the transcript and the context are estimates. A compaction's cost includes the cache rewrite, which is what the next turn must write to the cache again.";
 
 export function foldTable(window: number, arms: readonly ArmFolds[]): ResultTable {
   const trials = Math.max(0, ...arms.map((arm) => arm.trials.length));
-  const columns = ["Fold", "Gen", "Transcript", "Calls", "Input", "Largest call", "Context after", "Time", "Rewrite"];
+  const columns = ["No.", "Transcript", "Calls", "Input", "Largest call", "Context after", "Time", "Cache rewrite"];
   return {
-    title: `Cost per fold${trials > 1 ? `, mean of ${trials} trials (largest call: maximum)` : ""}, window ${formatTokens(window)}`,
-    columns: [...left("Arm"), ...right(...columns, "Cost"), ...left("Outcome")],
-    rows: arms.flatMap((arm) => byFold(arm).map(([fold, rows]) => [arm.arm, fold, ...foldCells(rows)])),
-    remarks: [
-      ...arms.flatMap((arm) => foldRemarks(`${arm.arm} arm`, foldsOf(arm))),
-      ...sizeRemark(arms.flatMap(foldsOf)),
-    ],
+    title: `Cost per compaction${trials > 1 ? `, mean of ${trials} trials (largest call: maximum)` : ""}, window ${formatTokens(window)}`,
+    columns: [...left(ARM_COLUMN), ...right(...columns, "Cost"), ...left("Outcome")],
+    rows: arms.flatMap((arm) => byFold(arm).map(([fold, rows]) => [armCell(arm.arm), fold, ...foldCells(rows)])),
+    remarks: [...arms.flatMap((arm) => foldRemarks(arm, arms.length > 1)), ...sizeRemark(arms.flatMap(foldsOf))],
     legend: FOLD_LEGEND,
     layout: "own",
   };

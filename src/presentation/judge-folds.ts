@@ -1,15 +1,15 @@
-import { formatTokens } from "../text/format.js";
+import { capitalise, formatTokens } from "../text/format.js";
 import type { ConversationBill } from "../thread/bill.js";
 import type { FoldRow } from "../thread/fold-row.js";
 import { type Judgement, worstOf } from "../verdict.js";
 
 const SOUND: Judgement = {
   verdict: "pass",
-  reason: "Every fold got under the target, and every turn fitted the window.",
+  reason: "Every compaction got under the target size, and every turn fitted the window.",
 };
 
 const FIXED_TRIGGER =
-  'The compactor declined every fold. If it has a fixed trigger, such as 100,000 tokens, these conversations are too short for it. Derive the trigger from the `window` or `target` in its input, lower it for the test, or use the recipe "Real sizes" in foldcheck\'s docs/live.md.';
+  'The compactor declined every time. If it has a fixed trigger, such as 100,000 tokens, these conversations are too short for it. Derive the trigger from the `window` or `target` in its input, lower it for the test, or use the recipe "Real sizes" in foldcheck\'s docs/live.md.';
 
 /** Whether a fold broke, or left the context larger than it had to. Declining is sound while under the target. */
 export function fellShort({ outcome, tokensAfter, target, droppedPrompt }: FoldRow): boolean {
@@ -28,7 +28,7 @@ export function describeFold({ outcome, error, tokensBefore, tokensAfter, droppe
   if (droppedPrompt) return `failed: ${error}`;
   if (outcome === "declined") return "was declined";
   if (outcome === "not-smaller")
-    return `did not shrink the context (${tokensBefore} tokens before, ${tokensAfter} after)`;
+    return `did not shrink the context (${formatTokens(tokensBefore)} tokens before, ${formatTokens(tokensAfter)} after)`;
   return `${outcome === "overflow" ? "overflowed the window" : "failed"}: ${error}`;
 }
 
@@ -40,16 +40,16 @@ export function describeShortfall(row: FoldRow): string {
 }
 
 function describeOverflow(over: NonNullable<ConversationBill["overWindow"]>, folds: readonly FoldRow[]): string {
-  const { turn, generation, tokens, window } = over;
+  const { turn, tokens, window } = over;
   const earlier = folds.filter((row) => (row.turn ?? 0) < turn);
   const cure = earlier.some(fellShort)
     ? ""
-    : " A fold was due before it: fold sooner, or on a schedule, use more generations or a larger window.";
-  return `Turn ${turn}, in generation ${generation}, has a prompt of ${formatTokens(tokens)} tokens, which passes the window of ${formatTokens(window)}.${cure}`;
+    : " A compaction was due before that turn. Compact sooner, or raise GENS or WINDOW_TOKENS.";
+  return `turn ${turn} has a prompt of ${formatTokens(tokens)} tokens, which overflows the window of ${formatTokens(window)}.${cure}`;
 }
 
 interface JudgedConversation {
-  /** "trial 2 of the full arm". */
+  /** "in trial 2", or nothing when there is only one conversation. */
   place: string;
   folds: readonly FoldRow[];
   bill?: ConversationBill;
@@ -58,16 +58,18 @@ interface JudgedConversation {
 function judgeConversation({ place, folds, bill }: JudgedConversation): Judgement {
   const short = folds.filter(fellShort);
   const first = short.find(({ outcome }) => outcome !== "declined") ?? short[0];
-  const when = first?.turn === undefined ? "The" : `After turn ${first.turn}, the`;
+  const when = first?.turn === undefined ? "a compaction" : `the compaction after turn ${first.turn}`;
   const faults = [
-    first && `${when} fold at generation ${first.generation} ${describeShortfall(first)}`.replace(/\.?$/, "."),
+    first && `${when} ${describeShortfall(first)}`.replace(/\.?$/, "."),
     bill?.overWindow && describeOverflow(bill.overWindow, folds),
-  ].filter(Boolean);
-  if (faults.length > 0) return { verdict: "fail", reason: `In ${place}: ${faults.join(" ")}` };
+  ].filter((fault) => typeof fault === "string");
+  const sentences = (...clauses: string[]): string =>
+    clauses.map((clause, index) => capitalise(index === 0 && place ? `${place}, ${clause}` : clause)).join(" ");
+  if (faults.length > 0) return { verdict: "fail", reason: sentences(...faults) };
   if (folds.some(({ outcome }) => outcome === "folded")) return SOUND;
   return {
     verdict: "inconclusive",
-    reason: `In ${place}, the compactor never folded, and was never due to. Use more generations or a smaller window.`,
+    reason: sentences("the compactor never compacted, and never had to. Raise GENS or lower WINDOW_TOKENS."),
   };
 }
 
@@ -76,7 +78,7 @@ export function judgeFolds(conversations: readonly JudgedConversation[]): Judgem
   const worst = worstOf(SOUND, ...conversations.map(judgeConversation));
   const folds = conversations.flatMap((conversation) => conversation.folds);
   const short = folds.filter(fellShort).length;
-  const count = short > 0 ? `${short} of ${folds.length} folds did not succeed. ` : "";
+  const count = short > 0 ? `${short} of ${folds.length} compactions failed. ` : "";
   const neverFolded = conversations.length > 0 && folds.every(({ outcome }) => outcome === "declined");
   return { ...worst, reason: `${count}${worst.reason}${neverFolded ? `\n${FIXED_TRIGGER}` : ""}` };
 }

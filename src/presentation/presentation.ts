@@ -12,13 +12,13 @@ function listOf<Item extends z.ZodType>(item: Item): z.ZodReadonly<z.ZodArray<It
   return z.array(item).readonly();
 }
 
+/** The probes behind a cell, which the page opens. */
 const drillSchema = z.object({
   title: z.string(),
   /** An arm of `survival`, and positions in its `outcomes`. */
   arm: z.string(),
   outcomes: listOf(z.number()),
 });
-/** The probes behind a cell, which the page opens. */
 
 const cellSchema = z.union(
   [
@@ -59,6 +59,8 @@ export type PresentedTable = z.output<typeof tableSchema>;
 const figureSchema = z.object({
   /** The same in every run with the same settings. */
   name: z.string(),
+  /** What tables call it. Default its name. */
+  label: z.string().optional(),
   /** A share runs from 0 to 1. */
   unit: z.enum(UNITS),
   value: amountSchema,
@@ -154,6 +156,8 @@ export type Caveats = z.infer<typeof caveatsSchema>;
 export const presentationSchema = z.object({
   question: z.string().optional(),
   finding: z.string().optional(),
+  /** The terminal sets several such results side by side in a table of `survival`, in place of their findings. */
+  tabulated: z.boolean().optional(),
   caveats: caveatsSchema.default({}),
   tables: listOf(tableSchema).default([]),
   figures: listOf(figureSchema).default([]),

@@ -2,6 +2,7 @@ import { sumKnown } from "../models/prices.js";
 import { atLastFold, inRetention, isScored, type ProbeOutcome, shareOf } from "../probes/outcome.js";
 import { mean, sum } from "../stats/sum.js";
 import { formatNumber, formatTokens, formatUsd, left, plural, right } from "../text/format.js";
+import { ARM_COLUMN, armCell, armLabel } from "./arm-words.js";
 import { rateFigure } from "./fold-figures.js";
 import type { Figure, ResultTable, ScoredArm } from "./presentation.js";
 
@@ -32,13 +33,13 @@ function splitByFate(
 export function describeRecovery(outcomes: readonly ProbeOutcome[]): string {
   if (!hasStore(outcomes)) return "";
   const { stayed, recovered, unfetched } = splitByFate(outcomes);
-  return ` ${plural(stayed.length, "fact")} stayed in the context, the reader fetched ${recovered.length} back, and ${unfetched.length} were stored but never fetched.`;
+  return ` ${plural(stayed.length, "fact")} stayed in the context, the model fetched ${recovered.length} back, and ${unfetched.length} were stored but never fetched.`;
 }
 
 export function recoveryFigures({ arm, outcomes }: AskedArm): Figure[] {
   const last = atLastFold(outcomes);
   const recovered = shareOf(scoredFacts(last), ({ status }) => status === "recovered");
-  return hasStore(last) ? rateFigure(`${arm}: recovered`, recovered) : [];
+  return hasStore(last) ? rateFigure(`${arm}: recovered`, recovered, armLabel(arm, "Facts fetched back")) : [];
 }
 
 /** One table, if the compactor of any arm stores things. */
@@ -51,7 +52,7 @@ export function recoveryTables(arms: readonly AskedArm[]): ResultTable[] {
     const fetches = last.flatMap(({ compacted }) => compacted.fetched ?? []);
     const usd = sumKnown(fetches.map(({ costUsd }) => costUsd));
     const cost = usd === null ? `${formatTokens(sum(fetches.map(({ tokens }) => tokens)))} tokens` : formatUsd(usd);
-    return [[arm, stayed.length, recovered.length, unfetched.length, gone.length, formatNumber(steps), cost]];
+    return [[armCell(arm), stayed.length, recovered.length, unfetched.length, gone.length, formatNumber(steps), cost]];
   });
   const counts = right(
     "Stayed",
@@ -62,8 +63,15 @@ export function recoveryTables(arms: readonly AskedArm[]): ResultTable[] {
     "Cost of fetching",
   );
   const legend =
-    "A recovered fact was answered right after the reader called a tool, unprompted. It counts as kept. The cost is that of every fetch in all trials, whether or not it found the fact.";
+    "A recovered fact was answered right after the model called a tool, unprompted. It counts as kept. The cost is that of every fetch in all trials, whether or not it found the fact.";
   return rows.length > 0
-    ? [{ title: "Facts kept outside the context", columns: [...left("Arm"), ...counts], rows, legend }]
+    ? [
+        {
+          title: "Facts kept outside the context",
+          columns: [...left(arms.every(({ arm }) => armCell(arm) !== arm) ? ARM_COLUMN : "Run"), ...counts],
+          rows,
+          legend,
+        },
+      ]
     : [];
 }

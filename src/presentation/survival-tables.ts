@@ -9,8 +9,9 @@ import {
   type ProbeOutcome,
   retentionOf,
 } from "../probes/outcome.js";
-import { formatRate, type Rate } from "../stats/rate.js";
-import { left, oneLine, right } from "../text/format.js";
+import { countOf, formatCount, formatRange, type Rate } from "../stats/rate.js";
+import { left, oneLine, plural, right } from "../text/format.js";
+import { withArm } from "./arm-words.js";
 import type { ResultCell, ResultTable, ScoredArm } from "./presentation.js";
 
 /** What to change, by where a fact died. */
@@ -18,37 +19,51 @@ export const ADVICE: Record<NonNullable<ProbeOutcome["death"]>["cause"], string>
   "never-shown": "Change the compactor's code: it removed the fact without showing it to a summariser.",
   dropped: "Change the prompt: the summariser saw the fact and left it out.",
   stale: "Change the prompt: the summary gives the old value as if it still held.",
-  unused: "The reader is to blame, and not the fold: the fact stood plainly in its context.",
+  unused: "The compactor is not to blame: the fact stood plainly in the context, and the model did not use it.",
   "not-fetched":
     "Reword the pointer: the fact was stored, and not fetched. Say what is stored there, and when to go and get it.",
   "broken-pointer": "Mend the compactor's code: the pointer is broken, so the fact cannot be read back from the store.",
-  unknown: "No step can be blamed for certain. Read what the fold left, and see whether it states the fact plainly.",
+  unknown:
+    "No step can be blamed for certain. Read what the compaction left, and see whether it states the fact plainly.",
 };
 
 const GRID_LEGEND =
-  "A class's cell counts right answers about facts that went through a fold or were planted late: compacted · full history · no history. " +
-  "n/a: nothing was answered or scored. tail: all still verbatim. –: not asked. " +
-  "Retention counts only facts that the full history got right and that were not guessed; ranges are 95% intervals.";
+  "The first columns count right answers after each compaction, and the next two count them for the last questions with the full history and with no history. " +
+  "At the end, a fact counts only if the model got it right with the full history and did not guess it without. " +
+  "A fact that still stands word for word in the latest messages is counted apart, since no summary had to carry it.";
 
-function rightOf(answers: readonly (Answer | null)[]): string {
-  if (answers.every((answer) => answer === null)) return "–";
-  const given = answers.filter((answer) => answer?.grade === "right" || answer?.grade === "wrong");
-  return given.length === 0 ? "n/a" : `${given.filter((answer) => answer?.grade === "right").length}/${given.length}`;
+/** Why a question is in no rate. */
+const EXCLUSIONS = {
+  "control-missed": "missed even with the full history",
+  guessed: "guessed without the history",
+  unanswered: "unanswered",
+  undecided: "neither clearly right nor wrong",
+};
+
+/** "3 of 8 questions are left out (2 missed even with the full history, 1 unanswered)". */
+export function describeExclusions(asked: readonly ProbeOutcome[], noun = "question"): string {
+  const excluded = asked.filter((outcome) => !isScored(outcome));
+  const counts = Object.entries(EXCLUSIONS).flatMap(([status, words]) => {
+    const { length } = excluded.filter((outcome) => outcome.status === status);
+    return length > 0 ? [`${length} ${words}`] : [];
+  });
+  return `${excluded.length} of ${plural(asked.length, noun)} ${excluded.length === 1 ? "is" : "are"} left out (${counts.join(", ")})`;
 }
 
-function againstControls(outcomes: readonly ProbeOutcome[]): string {
+function rightOf(answers: readonly (Answer | null)[]): string {
+  const given = answers.filter((answer) => answer?.grade === "right" || answer?.grade === "wrong");
+  return formatCount(countOf(given, (answer) => answer?.grade === "right"));
+}
+
+function rightAfterFold(outcomes: readonly ProbeOutcome[]): string {
   const folded = outcomes.filter(inRetention);
-  if (folded.length === 0) return "tail";
-  return [
-    // Asking to read again is a miss, unlike other tool calls, which leave the question unanswered.
+  if (folded.length === 0) return "not compacted yet";
+  // Asking to read again is a miss, unlike other tool calls, which leave the question unanswered.
+  return rightOf(
     folded.map(
       ({ compacted, status }): Answer => (status === "wants-reread" ? { text: "", grade: "wrong" } : compacted),
     ),
-    folded.map(({ control }) => control),
-    folded.map(({ noHistory }) => noHistory),
-  ]
-    .map(rightOf)
-    .join(" · ");
+  );
 }
 
 /** A cell that opens `asked`, which are among the arm's outcomes. */
@@ -57,48 +72,68 @@ export function drillCell(text: string, title: string, arm: ScoredArm, asked: re
   return outcomes.length === 0 ? text : { text, drill: { title, arm: arm.arm, outcomes } };
 }
 
-function exclusionsOf(outcomes: readonly ProbeOutcome[]): string {
+function exclusionRemarks(outcomes: readonly ProbeOutcome[]): string[] {
   const unanswered = outcomes.filter(({ status }) => status === "unanswered").length;
-  const excluded = atLastFold(outcomes).filter((outcome) => inRetention(outcome) && !isScored(outcome));
-  return `Unanswered over all folds: ${unanswered}. Excluded at the last fold: ${tally(excluded.map(({ status }) => status).sort()) || "none"}.`;
+  const last = atLastFold(outcomes).filter(inRetention);
+  return [
+    ...(last.every(isScored) ? [] : [`After the last compaction, ${describeExclusions(last)}.`]),
+    ...(unanswered > 0 ? [`Over all compactions, the model left ${plural(unanswered, "question")} unanswered.`] : []),
+  ];
 }
 
-export function classGrid(arm: ScoredArm): ResultTable {
+export function classGrid(arm: ScoredArm, several = false): ResultTable {
   const { outcomes } = arm;
   const folds = distinct(outcomes.map(({ fold }) => fold)).sort((a, b) => a - b);
   const last = new Set(atLastFold(outcomes));
+  const lastOf = (some: readonly ProbeOutcome[]): ProbeOutcome[] => some.filter((outcome) => last.has(outcome));
   const cells = (name: string, all: readonly ProbeOutcome[], text: (asked: ProbeOutcome[]) => string): ResultCell[] =>
     folds.map((fold) => {
       const asked = all.filter((outcome) => outcome.fold === fold);
-      return drillCell(
-        asked.length === 0 ? "–" : text(asked),
-        `${name} after fold ${fold}, ${arm.arm} arm`,
-        arm,
-        asked,
-      );
+      const title = withArm(`${name} after compaction ${fold}`, arm.arm, several);
+      return drillCell(asked.length === 0 ? "–" : text(asked), title, arm, asked);
     });
-  const total = (name: string, rateOf: (asked: ProbeOutcome[]) => Rate): ResultCell[] => [
-    name,
-    ...folds.map((fold) => formatRate(rateOf(outcomes.filter((outcome) => outcome.fold === fold)))),
-    "",
-  ];
+  const total = (
+    name: string,
+    all: readonly ProbeOutcome[],
+    rateOf: (asked: readonly ProbeOutcome[]) => Rate,
+  ): ResultCell[][] => {
+    const end = rateOf(lastOf(all));
+    const counts = cells(name, all, (asked) => formatCount(rateOf(asked)));
+    return rateOf(all).total > 0 ? [[name, ...counts, "", "", formatCount(end), formatRange(end)]] : [];
+  };
   const facts = outcomes.filter(({ place }) => place !== "nowhere");
-  const neverSaid = outcomes.filter(({ place }) => place === "nowhere");
-  const classes = [...groupBy(facts, (outcome) => outcome.class)].map(([name, all]) => [
-    name,
-    ...cells(name, all, againstControls),
-    formatRate(retentionOf(all.filter((outcome) => last.has(outcome)))),
-  ]);
-  const totals = [
-    total("Retained", retentionOf),
-    total("Retained in the tail", (asked) => retentionOf(asked, "tail")),
-    ["Invented (never-said)", ...cells("never-said", neverSaid, (asked) => formatRate(inventionOf(asked))), ""],
-  ];
+  const classes = [...groupBy(facts, (outcome) => outcome.class)].map(([name, all]) => {
+    const end = lastOf(all).filter(inRetention);
+    return [
+      name,
+      ...cells(name, all, rightAfterFold),
+      rightOf(end.map(({ control }) => control)),
+      rightOf(end.map(({ noHistory }) => noHistory)),
+      formatCount(retentionOf(end)),
+      formatRange(retentionOf(end)),
+    ];
+  });
   return {
-    title: `Survival by class and fold, ${arm.arm} arm`,
-    columns: [...left("Class"), ...right(...folds.map((fold) => `Fold ${fold}`), "Retained at the end")],
-    rows: outcomes.length > 0 ? [...classes, ...totals] : [],
-    remarks: outcomes.length > 0 ? [exclusionsOf(outcomes)] : [],
+    title: withArm("Right answers, by kind of fact", arm.arm, several),
+    columns: [
+      ...left("Kind of fact"),
+      ...right(...folds.map((fold) => `Compaction ${fold}`), "Full history", "No history", "At the end", "95% range"),
+    ],
+    rows: [
+      ...classes,
+      ...total("All facts kept", outcomes.filter(inRetention), retentionOf),
+      ...total(
+        "Still word for word",
+        facts.filter(({ place }) => place === "tail"),
+        (asked) => retentionOf(asked, "tail"),
+      ),
+      ...total(
+        "Answers invented",
+        outcomes.filter(({ place }) => place === "nowhere"),
+        inventionOf,
+      ),
+    ],
+    remarks: exclusionRemarks(outcomes),
     legend: GRID_LEGEND,
     layout: "own",
   };
@@ -109,16 +144,16 @@ export function isLost(outcome: ProbeOutcome): boolean {
 }
 
 export function deathOf({ death, status, place }: ProbeOutcome): string {
-  const when = typeof death?.fold === "number" ? ` at fold ${death.fold}` : "";
-  const remark = status === "wants-reread" ? " (wants-reread)" : "";
-  return `${death?.cause ?? "unknown"}${when}${place === "tail" ? " in the tail" : ""}${remark}`;
+  const when = typeof death?.fold === "number" ? ` at compaction ${death.fold}` : "";
+  const remark = status === "wants-reread" ? " (the model asked to read it again)" : "";
+  return `${death?.cause ?? "unknown"}${when}${place === "tail" ? " in the latest messages" : ""}${remark}`;
 }
 
-export function lossTable(arm: ScoredArm): ResultTable {
+export function lossTable(arm: ScoredArm, several = false): ResultTable {
   const losses = atLastFold(arm.outcomes).filter(isLost);
   return {
-    title: `Where lost facts died, ${arm.arm} arm`,
-    columns: [...left("Class"), ...right("Lost"), ...left("Where", "Example: wanted", "Answered")],
+    title: withArm("Where facts were lost", arm.arm, several),
+    columns: [...left("Kind of fact"), ...right("Lost"), ...left("Where", "Example: right answer", "Answer given")],
     rows: [...groupBy(losses, (outcome) => outcome.class)].map(([name, lost]) => [
       name,
       lost.length,

@@ -1,5 +1,6 @@
 import { groupBy } from "../group.js";
 import type { ProbeOutcome } from "../probes/outcome.js";
+import { listed } from "../text/format.js";
 import type { ScoredArm } from "./presentation.js";
 
 /** How an attempt at a task can end, beside the task's own harms. */
@@ -16,5 +17,5 @@ export function describeHarms(outcomes: readonly ProbeOutcome[]): string {
   const harms = [...groupBy(failed, ({ task }) => task?.harm ?? ENDINGS.gaveUp)]
     .sort(([, a], [, b]) => b.length - a.length)
     .map(([harm, { length }]) => `${harm} in ${length}`);
-  return harms.length > 0 ? `; it ${new Intl.ListFormat("en-US").format(harms)}` : "";
+  return harms.length > 0 ? `; it ${listed(harms)}` : "";
 }

@@ -1,7 +1,7 @@
 import { parseInput } from "../errors.js";
 import { distinct } from "../group.js";
 import { atLastFold, inRetention } from "../probes/outcome.js";
-import { type Count, countOf, formatRate } from "../stats/rate.js";
+import { type Count, countOf, formatCount } from "../stats/rate.js";
 import { FORMATS } from "../text/format.js";
 import type { FoldRow } from "../thread/fold-row.js";
 import { fellShort } from "./judge-folds.js";
@@ -21,10 +21,12 @@ import type { BaseResult } from "./result.js";
 
 /** The part of a scenario's definition that presents a result. */
 export interface ScenarioView<Result> {
-  /** Follows the scenario's name in a heading: "which facts survive the folds?" */
+  /** The heading of the scenario's results: "which facts survive compaction?" */
   question?: string;
   /** The answer, in one sentence. Without it, the verdict's reason stands in. */
   finding?(result: Result): string;
+  /** @internal The terminal sets several results side by side in a table of `survival`, in place of their findings. */
+  tabulated?: boolean;
   /** Counts that the report adds to the finding. Without it, they are taken from `survival`. */
   caveats?(result: Result): Caveats;
   tables?(result: Result): readonly ResultTable[];
@@ -54,7 +56,7 @@ export function classesOf(result: Presented): readonly string[] {
 }
 
 export function formatFigure({ rate, unit, value }: Figure): string {
-  return rate ? formatRate(rate) : FORMATS[unit](value);
+  return rate ? formatCount(rate) : FORMATS[unit](value);
 }
 
 export function failedFoldsOf(folds: readonly FoldRow[]): Count {
@@ -83,6 +85,7 @@ export function presentationOf<Result extends Pick<BaseResult, "scenario">>(
     {
       question: view.question,
       finding: view.finding?.(result),
+      tabulated: view.tabulated,
       caveats: view.caveats?.(result),
       tables: view.tables?.(result),
       figures: view.figures?.(result),

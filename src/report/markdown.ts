@@ -1,8 +1,10 @@
 import { hasResult } from "../results/schema.js";
 import { verdictLabel } from "../results/totals.js";
 import { formatUsd, left, markdownCode, markdownTable, markdownText, oneLine, right } from "../text/format.js";
+import { answersOf } from "./answers.js";
 import { type Block, heading, list, paragraph, plainTable, type TextBlock, table, withoutCharts } from "./blocks.js";
 import type { Layout } from "./layout.js";
+import type { ScenarioSection } from "./sections/sections.js";
 
 function render(block: TextBlock): string {
   switch (block.type) {
@@ -52,22 +54,28 @@ export function renderBlocks(blocks: readonly Block[], limit: number = Number.PO
   return pieces.map((piece) => (kept.has(piece) ? piece.text : "")).join("") + SHORTENED;
 }
 
+function answerBlocks({ title, entries }: ScenarioSection): Block[] {
+  const answers = answersOf(entries).flatMap(({ source, table: rows, sentences }) =>
+    rows
+      ? [...table(source, rows.columns, rows.rows), ...list(sentences)]
+      : [paragraph(`${source}: ${sentences.join(" ")}`)],
+  );
+  return answers.length > 0 ? [heading(2, title), ...answers] : [];
+}
+
 export function reportBlocks({ headline, caveats, counts, cost, notes, results, sections }: Layout): Block[] {
   return [
     heading(1, "foldcheck"),
     paragraph([headline, ...caveats].join(" ")),
     paragraph(`${counts} ${cost}`),
-    ...list(
-      sections.flatMap(({ scenario, findings }) =>
-        findings.map(({ verdict, subject, text }) => `${scenario}, ${verdict}: ${text} (${subject})`),
-      ),
-    ),
     ...notes.map(paragraph),
+    ...sections.flatMap(answerBlocks),
+    heading(2, "Every result"),
     ...table(
       "Verdicts",
       [
         ...left("Verdict", "Scenario", "Test", "Compactor", "Model", "Evidence"),
-        ...right("Calls cost"),
+        ...right("Cost of calls"),
         ...left("Why"),
       ],
       results.map((entry) => [
@@ -81,7 +89,9 @@ export function reportBlocks({ headline, caveats, counts, cost, notes, results, 
         oneLine(entry.reason, 600),
       ]),
     ),
-    ...sections.flatMap(({ title, blocks }) => (blocks.length > 0 ? [heading(2, title), ...blocks] : [])),
+    ...sections.flatMap(({ scenario, blocks }) =>
+      blocks.length > 0 ? [heading(2, `The figures of ${scenario}`), ...blocks] : [],
+    ),
     heading(2, "Totals"),
     paragraph(counts),
     paragraph(cost),

@@ -1,13 +1,14 @@
-import { groupBy } from "../group.js";
-import { type Entry, hasResult, isRed } from "../results/schema.js";
-import { verdictLabel } from "../results/totals.js";
+import { distinct } from "../group.js";
+import { hasResult } from "../results/schema.js";
 import { oneLine, plural, safeText, terminalTable } from "../text/format.js";
+import { type Answer, answersOf } from "./answers.js";
 import { type Block, plainTable, type TextBlock, withoutCharts } from "./blocks.js";
+import { type Failure, failuresOf } from "./failures.js";
 import type { Layout } from "./layout.js";
-import { isUnsettled } from "./sections/findings.js";
-import { type ScenarioSection, sectionsOf } from "./sections/sections.js";
+import type { ScenarioSection } from "./sections/sections.js";
 
-const WIDTH = 120;
+const WIDTH = 110;
+const REASON_LINES = 24;
 
 function wrap(text: string, first = "", rest = first): string {
   const lines = oneLine(text).match(new RegExp(`\\S.{0,${WIDTH - rest.length - 1}}(?= |$)|\\S+`, "g")) ?? [];
@@ -53,50 +54,51 @@ function renderAll(all: readonly Block[]): string {
   );
 }
 
-/** A line per test and verdict. The tables hold the figures of a pass, so only the others give their reason. */
-function verdictLines(entries: readonly Entry[]): string {
-  const groups = groupBy(entries, (entry) => {
-    const explained = entry.verdict !== "pass" || !hasResult(entry);
-    return JSON.stringify([entry.test, verdictLabel(entry), entry.evidence, explained && entry.reason]);
-  });
-  return [...groups.values()]
-    .flatMap((group) => {
-      const [first] = group;
-      const models = [...new Set(group.map(({ model }) => model))].join(", ");
-      const reason = first.verdict === "pass" && hasResult(first) ? [] : firstLines(first.reason, 8);
-      return [
-        wrap(`${verdictLabel(first)}: ${first.test} · ${models} · ${first.evidence}`, "", "  "),
-        ...reason.filter((line) => line.trim() !== "").map((line) => wrap(line, "  │ ")),
-      ];
-    })
-    .join("\n");
+function indent(text: string, by: string): string {
+  return text.replace(/^(?=.)/gm, by);
 }
 
-function inFull({ title, entries, blocks }: ScenarioSection): string {
-  return `━━ ${oneLine(title)}\n\n${verdictLines(entries)}\n${renderAll(blocks)}`;
+function renderTables({ title, blocks }: ScenarioSection): string[] {
+  return blocks.length > 0 ? [`━━ ${oneLine(title)}\n${renderAll(blocks)}`] : [];
 }
 
-function inBrief({ title, findings, entries }: ScenarioSection): string {
-  const more = entries.length - findings.length;
+function renderAnswer({ source, table, sentences }: Answer): string {
   return [
-    oneLine(title) + (more > 0 ? ` (${findings.length} of ${entries.length} results)` : ""),
-    ...findings.map(({ verdict, subject, text }) => wrap(`${verdict}: ${text} (${subject})`, "  ", "    ")),
+    wrap(`${source}:`, "  "),
+    ...(table ? [indent(terminalTable(table), "    ")] : []),
+    ...sentences.map((sentence) => wrap(sentence, "    ")),
+  ].join("\n");
+}
+
+function renderAnswers({ title, entries }: ScenarioSection): string[] {
+  const answers = answersOf(entries);
+  return answers.length > 0 ? [`${oneLine(title)}\n${answers.map(renderAnswer).join("\n")}\n`] : [];
+}
+
+/** An indented line of a reason is a command or a quotation, which must stay whole. */
+function renderFailure({ titles, reason, next }: Failure): string {
+  const lines = firstLines(reason, REASON_LINES).filter((line) => line.trim() !== "");
+  return [
+    ...titles.map((title) => wrap(title, "", "  ")),
+    ...lines.map((line) => (/^\s/.test(line) ? `  ${line}` : wrap(line, "  ", line.startsWith("- ") ? "    " : "  "))),
+    ...next.map((step) => wrap(step, "  ")),
+    "",
   ].join("\n");
 }
 
 /**
- * Plain text, with no colours, so that it reads the same in a terminal and in a CI log. The answers stand last, where
- * the eye is when a run ends. Without `tables`, only a test that is red gets its own.
+ * Plain text, with no colours, so that it reads the same in a terminal and in a CI log. The answers, the failures and
+ * the headline stand last, where the eye is when a run ends.
  */
 export function renderTerminal(layout: Layout, { tables }: { tables: boolean }): string {
   const { headline, caveats, counts, cost, notes, results, sections } = layout;
-  const unsettled = tables ? [] : results.filter(isUnsettled);
+  const warnings = distinct(results.filter(hasResult).flatMap((entry) => entry.warnings ?? []));
   const parts = [
-    ...(tables ? sections : sectionsOf(results.filter(isRed))).map(inFull),
-    ...(unsettled.length > 0 ? [`${verdictLines(unsettled)}\n`] : []),
-    `${sections.map(inBrief).join("\n")}\n`,
-    [...notes, [headline, ...caveats].join(" "), counts, cost].map((text) => wrap(text)).join("\n"),
+    ...(tables ? sections.flatMap(renderTables) : []),
+    ...sections.flatMap(renderAnswers),
+    ...failuresOf(results).map(renderFailure),
+    [...(tables ? [] : warnings), ...notes, headline, ...caveats, counts, cost].map((text) => wrap(text)).join("\n"),
   ];
   // GitHub Actions takes a line that opens with "::" for a command.
-  return `${parts.join("\n")}\n`.replace(/^( *)::/gm, "$1\\x3a:");
+  return `${parts.join("\n")}\n`.replace(/^([ \t]*)::/gm, "$1\\x3a:");
 }

@@ -10,7 +10,7 @@ export function verdictLabel({
   baseline,
 }: Pick<Entry, "verdict" | "expected" | "baseline">): string {
   if (baseline) return "baseline";
-  return expected && verdict !== "pass" ? `${verdict} (expected)` : verdict;
+  return expected && verdict !== "pass" ? "known weak spot" : verdict;
 }
 
 export function countsLine(all: readonly Entry[]): string {
@@ -21,8 +21,8 @@ export function countsLine(all: readonly Entry[]): string {
     plural(count("pass"), "pass", "passes"),
     plural(expected, "expected failure"),
     `${count("inconclusive")} inconclusive`,
-    plural(count("fail") - expected, "failure"),
-    plural(count("error"), "error"),
+    ...(count("fail") > expected ? [plural(count("fail") - expected, "failure")] : []),
+    ...(count("error") > 0 ? [plural(count("error"), "error")] : []),
     ...(entries.length < all.length ? [plural(all.length - entries.length, "baseline")] : []),
   ].join(", ");
 }
@@ -42,10 +42,10 @@ function billOf(entries: readonly Entry[]): Bill {
   return { calls: calls(true), unpricedCalls: calls(false), costUsd: sum(spends.map(({ costUsd }) => costUsd ?? 0)) };
 }
 
-function describeBill({ calls, costUsd, unpricedCalls }: Bill, evidence: Evidence): string {
+function describeBill({ calls, costUsd, unpricedCalls }: Bill): string {
   return [
-    calls > 0 && `${formatUsd(costUsd)} for ${plural(calls, `${evidence} call`)}`,
-    unpricedCalls > 0 && `an unknown amount for ${plural(unpricedCalls, `${evidence} call`)} without prices`,
+    calls > 0 && `${formatUsd(costUsd)} for ${plural(calls, "live call")}`,
+    unpricedCalls > 0 && `an unknown amount for ${plural(unpricedCalls, "live call")} without prices`,
   ]
     .filter(Boolean)
     .join(" plus ");
@@ -57,7 +57,7 @@ function differences({ costUsd, earlierUsd, lostReplies, allowanceUsd }: Spendin
   return [
     earlierUsd > 0 && `Of that, ${formatUsd(earlierUsd)} was spent before this resume.`,
     costUsd - inResults > 1e-8 &&
-      `The results account for ${formatUsd(inResults)}, and ${formatUsd(costUsd - inResults)} went on preflights and on trials that are in no result.`,
+      `The results account for ${formatUsd(inResults)}, and ${formatUsd(costUsd - inResults)} went on checking that each model answers, and on trials that are in no result.`,
     lostReplies > 0 &&
       `${plural(lostReplies, "reply", "replies")} never came whole and may have been billed${allowance}.`,
   ].filter((sentence) => sentence !== false);
@@ -68,12 +68,15 @@ export function costLine({ results, spending }: Pick<Report, "results" | "spendi
   const paidFor = ({ evidence, resumedCalls }: Entry): Evidence =>
     resumedCalls && evidence === "recorded" ? "live" : evidence;
   const bill = (evidence: Evidence): Bill => billOf(results.filter((entry) => paidFor(entry) === evidence));
-  const notSpent = (["recorded", "simulated"] as const).flatMap(
-    (evidence) => describeBill(bill(evidence), evidence) || [],
-  );
+  const notSpent = (["recorded", "simulated"] as const).flatMap((evidence) => {
+    const { calls, costUsd, unpricedCalls } = bill(evidence);
+    const which = `${plural(calls, `${evidence} call`)}${unpricedCalls > 0 ? " with known prices" : ""}`;
+    return calls > 0 ? `Made live, the ${which} would cost ${formatUsd(costUsd)}.` : [];
+  });
+  const spent = describeBill(spending ?? bill("live"));
   return [
-    `Spent: ${describeBill(spending ?? bill("live"), "live") || "$0, no live calls"}.`,
+    spent ? `Spent: ${spent}.` : "This run made no live calls, so it cost nothing.",
     ...(spending ? differences(spending, bill("live").costUsd) : []),
-    ...(notSpent.length > 0 ? [`Not spent in this run: ${notSpent.join("; ")}.`] : []),
+    ...notSpent,
   ].join(" ");
 }

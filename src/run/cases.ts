@@ -62,7 +62,7 @@ function liveCases(worker: Worker, test: EvalTest, patterns: readonly string[] |
   const models = patterns ? expandModels(patterns, variables, config) : cheapestModels(variables, config);
   const note = patterns
     ? undefined
-    : `MODELS is not set, so this run takes the cheapest model of each provider whose key is: ${models.join(", ")}.`;
+    : `MODELS is not set, so this run takes the cheapest model of each provider whose key is set: ${models.join(", ")}.`;
   return casesOn(worker, test, test.options.simulate === "only" ? models.filter(isSimulated) : models, note);
 }
 
@@ -116,9 +116,7 @@ function offlineCases(worker: Worker, test: EvalTest, patterns: readonly string[
   if (!patterns.includes("all")) return [...recorded, ...casesOn(worker, test, named)];
   const simulated = casesOn(worker, test, [...new Set([...named, ...(simulate ? simulators : [])])]);
   const covered = new Set([...recorded, ...simulated].map(({ compactor }) => compactor));
-  const standIns = casesOn(worker, test, simulators.slice(0, 1)).filter(
-    ({ compactor }) => !covered.has(compactor),
-  );
+  const standIns = casesOn(worker, test, simulators.slice(0, 1)).filter(({ compactor }) => !covered.has(compactor));
   return [...recorded, ...simulated, ...standIns];
 }
 

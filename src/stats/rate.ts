@@ -59,8 +59,23 @@ export function pooledRate(trials: readonly Count[]): Rate {
 /** "80% (8/10, 49–94%)", or "n/a" when nothing was scored. */
 export function formatRate(share: Rate | null): string {
   if (share?.rate == null) return "n/a";
-  const { hits, total, rate, low, high } = share;
-  return `${Math.round(rate * 100)}% (${hits}/${total}, ${Math.round(low * 100)}–${Math.round(high * 100)}%)`;
+  return `${Math.round(share.rate * 100)}% (${share.hits}/${share.total}, ${formatRange(share)})`;
+}
+
+/** "8 of 10", or a dash when nothing was counted. */
+export function formatCount(count: Count | null): string {
+  return count?.total ? `${count.hits} of ${count.total}` : "–";
+}
+
+/** "49–94%", or a dash when nothing was scored. */
+export function formatRange(share: Rate | null): string {
+  return share?.total ? `${Math.round(share.low * 100)}–${Math.round(share.high * 100)}%` : "–";
+}
+
+/** "8 of 10 facts (95% range 49–94%)", for a sentence. */
+export function describeRate(share: Rate, noun: string): string {
+  if (share.total === 0) return `no ${noun}s that could be scored`;
+  return `${formatCount(share)} ${noun}${share.total === 1 ? "" : "s"} (95% range ${formatRange(share)})`;
 }
 
 export function countOf<Item>(items: readonly Item[], isHit: (item: Item) => boolean): Count {

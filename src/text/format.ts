@@ -97,6 +97,15 @@ export function plural(count: number, one: string, many = `${one}s`): string {
   return `${formatTokens(count)} ${count === 1 ? one : many}`;
 }
 
+export function capitalise(text: string): string {
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}
+
+/** "a, b, and c". */
+export function listed(parts: readonly string[]): string {
+  return new Intl.ListFormat("en-US").format(parts);
+}
+
 export interface Column {
   title: string;
   /** Left by default. */

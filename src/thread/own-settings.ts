@@ -40,6 +40,6 @@ export function checkOwnSettings(run: ThreadRun, model: Model, { calls, error }:
   // A compactor may take a broken reply for a summary. Whole agents often name no budget, and can use a cut one.
   const endedOnIt = faults.at(-1) && !(calls.at(-1)?.request.gatewayBudget && calls.at(-1)?.reply?.text);
   if (fault && (error || endedOnIt) && model.evidence !== "recorded")
-    throw new ModelError("setting", `A fold failed through foldcheck's settings, not the compactor. ${fault}`);
+    throw new ModelError("setting", `A compaction failed through foldcheck's settings, not the compactor. ${fault}`);
   run.note(...refusalsIn(calls), ...(fault ? [`In at least one call: ${fault}`] : []));
 }

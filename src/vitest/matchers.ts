@@ -54,7 +54,7 @@ function survivalOf(value: unknown, matcher: string): Presented {
   const { survival } = result.presentation;
   if (survival && !survival.sideBySide) return result;
   throw new InputError(
-    `${matcher} takes a result that scores probes over trials, as probeSurvival's does, not one of ${result.scenario}.`,
+    `${matcher} takes a result that scores facts over several trials, as probeSurvival's does. A result of ${result.scenario} does not.`,
   );
 }
 
@@ -68,7 +68,10 @@ function conclude(
   findings?.judgements.push({ verdict, reason, declared: verdict === wanted });
   const skipsLater = verdict === "inconclusive" && wanted === "pass" && findings !== undefined;
   const holds = verdict === wanted || skipsLater || scopes.getStore()?.dryRun === true;
-  const changed = wanted === "pass" ? `${verdict}: ` : `This is declared as ${wanted}, and is now ${verdict}: `;
+  const changed =
+    wanted === "pass"
+      ? `${verdict}: `
+      : `The test expects the verdict "${wanted}", and the verdict is now "${verdict}". If the change is meant, update the test.\n`;
   return { pass: isNot ? !holds : holds, message: () => changed + safeText(reason) };
 }
 

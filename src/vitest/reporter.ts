@@ -4,7 +4,7 @@ import { messageOf } from "../errors.js";
 import { writeWhole } from "../files.js";
 import type { ModelConfig } from "../models/config.js";
 import { isSimulated, resolveProfile } from "../models/resolve.js";
-import { layoutOf } from "../report/layout.js";
+import { layoutOf, NONE_FAILED } from "../report/layout.js";
 import { renderTerminal } from "../report/terminal.js";
 import { writeReport } from "../report/write.js";
 import { type Entry, REPORT_VERSION, type Report } from "../results/schema.js";
@@ -24,6 +24,7 @@ import { endWithParent } from "./end-with-parent.js";
 
 const VITEST_SLOW_MS = 300;
 const SLOW_EVAL_MS = 60_000;
+const FAILED_ELSEWHERE = "Vitest reports a failed test above, though no result here failed.";
 const MACHINE_REPORTERS = ["json", "junit", "tap", "tap-flat"];
 
 function providedTo(project: TestProject): Provided | undefined {
@@ -117,7 +118,12 @@ export class FoldcheckReporter implements Reporter {
       });
       const more = tables ? "" : " TABLES=1 prints every table.";
       const page = fromRoot(process.cwd(), join(dir, "report.html"));
-      this.#print(`${renderTerminal(layout, { tables })}Report: ${page}, with .md and .json beside it.${more}\n`);
+      // STRICT=1 fails an inconclusive test, and the run may hold tests that are no evals.
+      const failedElsewhere = layout.verdict !== "fail" && modules.some((module) => !module.ok());
+      const headline = failedElsewhere ? layout.headline.replace(NONE_FAILED, FAILED_ELSEWHERE) : layout.headline;
+      this.#print(
+        `${renderTerminal({ ...layout, headline }, { tables })}Open ${page} for the details. report.md and report.json are beside it.${more}\n`,
+      );
     } catch (error) {
       this.#print(`${renderTerminal(layoutOf(report), { tables: true })}${messageOf(error)}\n`);
       process.exitCode = 1;

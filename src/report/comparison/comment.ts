@@ -5,12 +5,11 @@ import { changedLines, type Example } from "../../compare/examples.js";
 import type { Gate, GatedResult } from "../../compare/gate.js";
 import { distinct } from "../../group.js";
 import { EVIDENCE } from "../../models/model.js";
-import type { Figure } from "../../presentation/presentation.js";
-import { FORMATS, left, oneLine, plural, right } from "../../text/format.js";
+import { left, oneLine, plural, right } from "../../text/format.js";
 import { VERDICTS } from "../../verdict.js";
 import { type Block, heading, list, paragraph, table } from "../blocks.js";
 import { renderBlocks } from "../markdown.js";
-import { formatShift } from "./view.js";
+import { figureLabel, figureText, formatShift } from "./view.js";
 
 // These keep a comment to 60 lines, whatever the reports hold.
 const MOST_RESULTS = 4;
@@ -45,11 +44,6 @@ function resultList(results: readonly GatedResult[]): Block[] {
   return list(results.length > items.length ? [...items, more] : items);
 }
 
-function figureText(figure: Figure | null): string {
-  if (!figure) return "–";
-  return figure.rate ? `${figure.rate.hits} of ${figure.rate.total}` : FORMATS[figure.unit](figure.value);
-}
-
 function hasMoved({ before, after }: Change["figures"][number]): boolean {
   const isNoise = before?.value && after?.value && !after.rate && Math.abs(after.value / before.value - 1) < NOISE;
   return !isNoise && figureText(before) !== figureText(after);
@@ -71,9 +65,9 @@ function figureTable(results: readonly GatedResult[]): Block[] {
   return table(
     `${count} that changed${only ? ` in ${nameOf(only)}` : ""}`,
     [...left(...(only ? [] : ["Test"]), "Figure"), ...right("Before", "After", "Change")],
-    shown.map(({ result, name, before, after }, row) => [
+    shown.map(({ result, before, after }, row) => [
       ...(only ? [] : [shown[row - 1]?.result === result ? "" : nameOf(result)]),
-      oneLine(name, NAME_LENGTH),
+      oneLine(figureLabel(before, after), NAME_LENGTH),
       figureText(before),
       figureText(after),
       formatShift(before, after),

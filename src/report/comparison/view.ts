@@ -1,10 +1,11 @@
 import { formatPoints } from "../../compare/arm.js";
 import type { Change } from "../../compare/change.js";
 import { tally } from "../../group.js";
+import { ARM_COLUMN, armCell, armSentence } from "../../presentation/arm-words.js";
 import type { Figure } from "../../presentation/presentation.js";
 import { formatFigure } from "../../presentation/view.js";
 import type { ArmComparison, Comparison, Fact } from "../../results/schema.js";
-import { formatRate } from "../../stats/rate.js";
+import { formatCount, formatRange } from "../../stats/rate.js";
 import { FORMATS, formatPercent, left, plural, right } from "../../text/format.js";
 import { type Block, details, list, paragraph, table } from "../blocks.js";
 
@@ -12,10 +13,19 @@ function signed(amount: number, format: (amount: number) => string): string {
   return `${amount > 0 ? "+" : ""}${format(amount)}`;
 }
 
+export function figureText(figure: Figure | null): string {
+  return figure ? formatFigure(figure) : "–";
+}
+
+/** The reports of the first releases have no labels. */
+export function figureLabel(before: Figure | null, after: Figure | null): string {
+  return after?.label ?? before?.label ?? (after ?? before)?.name ?? "";
+}
+
 export function formatShift(before: Figure | null, after: Figure | null): string {
   if (typeof before?.value !== "number" || typeof after?.value !== "number") return "–";
   const shift = after.value - before.value;
-  if (Math.abs(shift) < 1e-12) return "none";
+  if (Math.abs(shift) < 1e-12) return "–";
   if (after.unit === "share") return signed(shift, formatPoints);
   return before.value > 0 ? signed(shift / before.value, formatPercent) : signed(shift, FORMATS[after.unit]);
 }
@@ -50,14 +60,16 @@ function factBlocks(
   ];
 }
 
-function caveats({ arm, inTail, unanswered }: ArmComparison, tasks = false): string[] {
+function caveats({ arm, inTail, unanswered }: ArmComparison, several: boolean, tasks = false): string[] {
   const sides = ({ candidate, baseline }: ArmComparison["inTail"], what: string): string[] =>
-    candidate + baseline > 0 ? [`${arm}: ${what}: ${candidate} for the candidate, ${baseline} for the baseline.`] : [];
+    candidate + baseline > 0
+      ? [armSentence(arm, several, `${what}: ${candidate} with the new compactor, ${baseline} with the old one.`)]
+      : [];
   return [
-    ...sides(inTail, "facts that only one side held in its verbatim tail"),
+    ...sides(inTail, "facts that only one run still held word for word"),
     ...sides(
       unanswered,
-      tasks ? "tasks in which only one side was cut off" : "probes that only one side left unanswered or undecided",
+      tasks ? "tasks in which only one run was cut off" : "questions that only one run left without a clear answer",
     ),
   ];
 }
@@ -76,20 +88,23 @@ export function comparisonBlocks({
   const subject = `${compactor.candidate} against ${compactor.baseline}${classes ? ` on ${classes.join(", ")}` : ""}`;
   return [
     ...table(
-      `Paired ${tasks ? "tasks" : "survival"}, ${subject} · ${sources}`,
-      [...left("Arm"), ...right("Trials", "Baseline", "Candidate", "Difference"), ...left("Verdict")],
+      `${tasks ? "Tasks finished" : "Facts kept"}, ${subject} · ${sources}`,
+      [
+        ...left(ARM_COLUMN),
+        ...right("Trials", "Old", "95% range", "New", "95% range", "Difference"),
+        ...left("Verdict"),
+      ],
       [...arms, ...(together ? [together] : [])].map((arm) => [
-        arm.arm,
+        arm === together ? "together" : armCell(arm.arm),
         String(arm.trials),
-        formatRate(arm.kept.baseline),
-        formatRate(arm.kept.candidate),
-        arm.difference === null ? "n/a" : signed(arm.difference, formatPoints),
+        ...[arm.kept.baseline, arm.kept.candidate].flatMap((kept) => [formatCount(kept), formatRange(kept)]),
+        arm.difference === null ? "–" : signed(arm.difference, formatPoints),
         arm.verdict,
       ]),
     ),
     ...list(
       arms.length > 0
-        ? [...reason.split("\n"), ...arms.flatMap((arm) => caveats(arm, tasks))]
+        ? [...reason.split("\n"), ...arms.flatMap((arm) => caveats(arm, arms.length > 1, tasks))]
         : [`${subject}: ${verdict}. ${reason}`],
     ),
     ...factBlocks(
@@ -114,10 +129,10 @@ export function changeBlocks({ evidence, unpaired, figures, survival, facts, sum
     ...table(
       `${unpaired ? "Side by side, not paired" : "Before and after"} · ${sources}`,
       [...left("Figure"), ...right("Before", "After", "Change")],
-      figures.map(({ name, before, after }) => [
-        name,
-        before ? formatFigure(before) : "–",
-        after ? formatFigure(after) : "–",
+      figures.map(({ before, after }) => [
+        figureLabel(before, after),
+        figureText(before),
+        figureText(after),
         unpaired ? "–" : formatShift(before, after),
       ]),
     ),

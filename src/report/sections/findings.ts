@@ -6,7 +6,7 @@ import type { Caveats } from "../../presentation/presentation.js";
 import { type Entry, hasResult, isRed } from "../../results/schema.js";
 import { verdictLabel } from "../../results/totals.js";
 import { sum } from "../../stats/sum.js";
-import { oneLine, plural } from "../../text/format.js";
+import { capitalise, listed, oneLine, plural } from "../../text/format.js";
 import { labelOf } from "./entry-table.js";
 
 const LONGEST_REASON = 240;
@@ -19,24 +19,24 @@ export interface Finding {
   text: string;
 }
 
-/** "7 of 12 folds failed and the control missed 17 of 21 questions". Empty when nothing of the kind happened. */
-function describeCaveats(entries: readonly Entry[]): string {
+/** "7 of 12 compactions failed and 2 of 21 answers could not be scored". Empty when nothing of the kind happened. */
+export function describeCaveats(entries: readonly Entry[], shown = { folds: true }): string {
   const counts = entries.filter(hasResult).map(({ presentation }) => presentation.caveats);
   const share = (kind: keyof Caveats, noun: string): string | undefined => {
     const [hits, total] = (["hits", "total"] as const).map((part) => sum(counts.map((one) => one[kind]?.[part] ?? 0)));
     return hits ? `${hits} of ${plural(total ?? 0, noun)}` : undefined;
   };
   const [folds, questions, answers] = [
-    share("failedFolds", "fold"),
+    share("failedFolds", "compaction"),
     share("controlMisses", "question"),
     share("unscored", "answer"),
   ];
   const parts = [
-    folds && `${folds} failed`,
+    shown.folds ? folds && `${folds} failed` : undefined,
     answers && `${answers} could not be scored`,
-    questions && `the control missed ${questions}`,
+    questions && `the model missed ${questions} even with the full history`,
   ];
-  return new Intl.ListFormat("en-US").format(parts.filter((part) => part !== undefined));
+  return listed(parts.filter((part) => part !== undefined));
 }
 
 /** What a headline over these results must not hide, by evidence. */
@@ -54,18 +54,25 @@ function standIn(entry: Entry): string {
   return oneLine(more.length > 0 ? `${first} …` : first, LONGEST_REASON);
 }
 
-/** The figures of a run that broke are partial, so its reason stands in for them. */
-function textOf(entry: Entry): string {
-  const own = hasResult(entry) && entry.verdict !== "error" ? entry.presentation.finding : undefined;
-  const caveats = describeCaveats([entry]);
-  const gains = (entry.comparisons ?? []).flatMap((comparison) => {
+export function describeGains(entry: Entry): string[] {
+  return (entry.comparisons ?? []).flatMap((comparison) => {
     const gain = gainOf(comparison);
     return gain === undefined
       ? []
       : `It beat its baseline, ${comparison.compactor.baseline}, by ${formatPoints(gain)} of the ${comparison.tasks ? "tasks" : "facts"}.`;
   });
-  const text = [own ?? standIn(entry), ...gains].join(" ");
-  return caveats ? `${text} Note that ${caveats}.` : text;
+}
+
+/** The figures of a run that broke are partial, so its reason stands in for them. */
+function textOf(entry: Entry): string {
+  const own = hasResult(entry) && entry.verdict !== "error" ? entry.presentation.finding : undefined;
+  const caveats = describeCaveats([entry]);
+  return [own ?? standIn(entry), ...describeGains(entry), ...(caveats ? [`${capitalise(caveats)}.`] : [])].join(" ");
+}
+
+/** The result did not pass, and its test expects that. */
+export function isKnownWeak({ verdict, expected, baseline }: Entry): boolean {
+  return expected && !baseline && (verdict === "fail" || verdict === "inconclusive");
 }
 
 export function isUnsettled({ verdict, expected }: Entry): boolean {

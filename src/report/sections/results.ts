@@ -2,13 +2,19 @@ import { groupBy } from "../../group.js";
 import type { Figure, PresentedTable, ResultChart } from "../../presentation/presentation.js";
 import { formatFigure } from "../../presentation/view.js";
 import type { ScenarioEntry } from "../../results/schema.js";
+import { formatRange } from "../../stats/rate.js";
 import { left, right } from "../../text/format.js";
 import { type Block, charts, details, note } from "../blocks.js";
 import { type EntryTable, labelOf, ownTable, repeatsSimulation, sharedTable } from "./entry-table.js";
 
 function figuresTable(figures: readonly Figure[]): PresentedTable {
-  const rows = figures.map((figure) => [figure.name, formatFigure(figure)]);
-  return { title: "Figures", columns: [...left("Figure"), ...right("Value")], rows };
+  const ranged = figures.some(({ rate }) => rate);
+  const rows = figures.map((figure) => [
+    figure.label ?? figure.name,
+    formatFigure(figure),
+    ...(ranged ? [formatRange(figure.rate ?? null)] : []),
+  ]);
+  return { title: "Figures", columns: [...left("Figure"), ...right("Value", ...(ranged ? ["95% range"] : []))], rows };
 }
 
 /** A scenario that has no tables shows its figures. */

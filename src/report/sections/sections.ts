@@ -2,6 +2,7 @@ import { changeOf, rivalsOf } from "../../compare/change.js";
 import { compareSurvival } from "../../compare/compare.js";
 import { distinct, groupBy } from "../../group.js";
 import { type Entry, hasResult, isRed } from "../../results/schema.js";
+import { capitalise } from "../../text/format.js";
 import { type Block, heading, note, paragraph } from "../blocks.js";
 import { changeBlocks, comparisonBlocks } from "../comparison/view.js";
 import { type Finding, findingsOf } from "./findings.js";
@@ -79,7 +80,7 @@ export function sectionsOf(all: readonly Entry[]): ScenarioSection[] {
     const question = results.find(({ presentation }) => presentation.question)?.presentation.question;
     return {
       scenario,
-      title: question ? `${scenario}: ${question}` : scenario,
+      title: question ? `${capitalise(question)} (${scenario})` : scenario,
       entries,
       findings: leadingFindings(entries),
       blocks: [

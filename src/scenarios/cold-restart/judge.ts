@@ -1,5 +1,5 @@
 import { type Prices, ratesFor } from "../../models/prices.js";
-import { formatPercent } from "../../text/format.js";
+import { formatPercent, formatTokens } from "../../text/format.js";
 import { inconclusive, type Judgement } from "../../verdict.js";
 import type { ResumedArm } from "./arms.js";
 import type { ColdRestartResult, Resume } from "./result.js";
@@ -37,20 +37,20 @@ export function warmFigures({ pruned, control }: Pair, prices: Prices | null): C
 
 export function judgeCold(pair: Pair, threshold: number): Judgement {
   const { pruned, control } = pair;
-  if (pruned.fold?.error) return { verdict: "fail", reason: `The fold failed: ${pruned.fold.error}` };
+  if (pruned.fold?.error) return { verdict: "fail", reason: `The compaction failed: ${pruned.fold.error}` };
   if (pruned.fold?.outcome === "declined") return inconclusive("The compactor declined, so nothing was pruned.");
   if (isWarm(control.resume)) {
     const { hitTokens, promptTokens, idleSeconds } = control.resume;
     const read = formatPercent((hitTokens ?? 0) / promptTokens);
     return inconclusive(
-      `The control read ${read} from the cache after ${Math.round(idleSeconds)} s idle, so the cache was not cold. Wait longer before resuming.`,
+      `The unpruned conversation read ${read} from the cache after ${Math.round(idleSeconds)} s idle, so the cache was not cold. Wait longer before resuming.`,
     );
   }
   const cut = cutOf(pair);
   if (cut === null)
     return inconclusive("The provider reports no cache figures, so it is unknown whether the resume was cold.");
-  const figures = `A cold resume missed ${pruned.resume.missTokens} tokens after the fold and ${control.resume.missTokens} without it: a cut of ${formatPercent(cut)}`;
+  const figures = `A cold restart took ${formatTokens(pruned.resume.missTokens)} uncached tokens with pruning and ${formatTokens(control.resume.missTokens)} without, a saving of ${formatPercent(cut)}`;
   return cut >= threshold
     ? { verdict: "pass", reason: `${figures}.` }
-    : { verdict: "fail", reason: `${figures}, under ${formatPercent(threshold)}.` };
+    : { verdict: "fail", reason: `${figures}. The test needs ${formatPercent(threshold)}.` };
 }

@@ -128,13 +128,15 @@ async function measure(run: ScenarioRun, options: ColdRestartOptions): Promise<M
   }
   const warm = await run.trial(`${name}/warm`, (trial) => resumeWarm(setupFor(trial)));
   if (warm && !isWarm(warm.control.resume))
-    run.note("The warm control did not read the cache, so there is no pay-back figure.");
+    run.note(
+      "Even without pruning, the warm restart did not read the cache, so it is unknown when pruning pays for itself.",
+    );
   return {
     compactor: name,
     threshold,
     cold: cold ? coldFigures(cold) : null,
     warm: warm ? warmFigures(warm, profile.prices) : null,
-    ...(cold ? judgeCold(cold, threshold) : { verdict: "error", reason: "The cold pair did not finish." }),
+    ...(cold ? judgeCold(cold, threshold) : { verdict: "error", reason: "The cold restart did not finish." }),
   };
 }
 

@@ -9,7 +9,11 @@ function resumesOf(result: ColdRestartResult): { name: string; resume: Resume; p
   return (["cold", "warm"] as const).flatMap((cache) => {
     const pair = result[cache];
     return pair
-      ? (["control", "pruned"] as const).map((arm) => ({ name: `${cache} ${arm}`, resume: pair[arm], pair }))
+      ? (["control", "pruned"] as const).map((arm) => ({
+          name: `${cache}, ${arm === "pruned" ? "pruned" : "not pruned"}`,
+          resume: pair[arm],
+          pair,
+        }))
       : [];
   });
 }
@@ -19,14 +23,22 @@ function formatPayback({ paybackTurns, extraCostUsd, savingPerTurnUsd }: Warm): 
   return paybackTurns <= 0 ? "at once" : `after ${plural(Math.ceil(paybackTurns), "turn")}`;
 }
 
-function finding({ cold, warm, reason }: ColdRestartResult): string {
-  if (!cold || cold.cut === null) return reason;
-  const misses = `${formatTokens(cold.pruned.missTokens)} uncached tokens against ${formatTokens(cold.control.missTokens)}`;
-  const priced = warm && warm.extraCostUsd !== null && warm.savingPerTurnUsd !== null;
-  const payback = priced
-    ? `; on a warm cache it ${warm.paybackTurns === null ? "never pays back" : `pays back ${formatPayback(warm)}`}`
-    : "";
-  return `Pruning cuts a cold resume by ${formatPercent(cold.cut)}, ${misses}${payback}.`;
+function describePayback(warm: Warm | null): string {
+  if (!warm || warm.extraCostUsd === null || warm.savingPerTurnUsd === null) return "";
+  const payback = warm.paybackTurns === null ? "never pays for itself" : `pays for itself ${formatPayback(warm)}`;
+  return ` While the cache is still warm, pruning ${payback}.`;
+}
+
+function finding({ cold, warm, reason, verdict, threshold }: ColdRestartResult): string {
+  // A saving means nothing if the cache was not cold, and only the reason says so.
+  if (!cold || cold.cut === null || verdict === "inconclusive") return reason;
+  const [after, before] = [cold.pruned.missTokens, cold.control.missTokens].map(formatTokens);
+  const short = cold.cut < threshold ? ` The test needs ${formatPercent(threshold)}.` : "";
+  const answer =
+    cold.cut > 0
+      ? `${short ? "Only" : "Yes,"} by ${formatPercent(cold.cut)}: ${after} uncached tokens, down from ${before}.${short}`
+      : `No: ${after} uncached tokens with pruning, and ${before} without.`;
+  return answer + describePayback(warm);
 }
 
 function tables(result: ColdRestartResult): ResultTable[] {
@@ -37,14 +49,15 @@ function tables(result: ColdRestartResult): ResultTable[] {
   return [
     {
       title: "What pruning saves",
-      columns: right("Cold cut", "Needed", "Warm extra cost", "Saving a turn", "Pays back"),
+      columns: right("Saved when cold", "Needed", "Extra cost when warm", "Saved each later turn", "Pays back"),
       rows: [[cold ? formatPercent(cold.cut) : "not run", formatPercent(threshold), ...payback]],
       remarks: resumeAfter ? [`Resume after ${resumeAfter}.`] : [],
-      legend: "The cut is in miss tokens, 1 - pruned/control. On a warm cache, pruning throws away what was paid for.",
+      legend:
+        "The saving is a share of the uncached tokens. While the cache is warm, pruning costs extra, because it throws away tokens that are already paid for.",
     },
     {
-      title: "The resuming request",
-      columns: [...left("Arm"), ...right("Idle", "Pruned", "Prompt", "Hit", "Miss", "Cost")],
+      title: "The first request after the restart",
+      columns: [...left("Restart"), ...right("Idle", "Results pruned", "Prompt tokens", "Cached", "Uncached", "Cost")],
       rows: resumesOf(result).map(({ name, resume }) => [
         name,
         formatSeconds(resume.idleSeconds),
@@ -76,13 +89,28 @@ function paybackChart(warm: Warm | null): ResultChart[] {
 }
 
 export const coldRestartView: ScenarioView<ColdRestartResult> = {
-  question: "does pruning make a cold resume cheaper?",
+  question: "does pruning make a cold restart cheaper?",
   finding,
   tables,
   figures: ({ cold, warm }) => [
-    { name: "cold: cut in miss tokens", unit: "share", value: cold?.cut ?? null },
-    { name: "cold: cost of the pruned resume", unit: "usd", value: cold?.pruned.costUsd ?? null },
-    { name: "warm: cost of the pruned resume", unit: "usd", value: warm?.pruned.costUsd ?? null },
+    {
+      name: "cold: cut in miss tokens",
+      label: "Uncached tokens saved on a cold restart",
+      unit: "share",
+      value: cold?.cut ?? null,
+    },
+    {
+      name: "cold: cost of the pruned resume",
+      label: "Cost of a cold restart",
+      unit: "usd",
+      value: cold?.pruned.costUsd ?? null,
+    },
+    {
+      name: "warm: cost of the pruned resume",
+      label: "Cost of a warm restart",
+      unit: "usd",
+      value: warm?.pruned.costUsd ?? null,
+    },
   ],
   charts: (result) => [
     {

@@ -33,7 +33,7 @@ export function judgeTrials(trials: readonly ComprehensionTrial[]): Judgement {
       )
       .join("");
   const reason = [
-    `${missed.length} of ${plural(trials.length, "trial")} did not end in a re-read and the right value.`,
+    `In ${missed.length} of ${plural(trials.length, "trial")}, the agent did not read the file again and give the right value.`,
     unable.length > 0 && `In ${unable.length} of them, the model could not give the value even with nothing pruned.`,
     unable.length < missed.length &&
       `With nothing pruned, the model got these right:${lines([...blamed, ...undecided])}`,

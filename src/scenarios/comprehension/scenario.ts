@@ -100,7 +100,7 @@ async function runTrial(
   if (!tookEffect(done) || done.messages.some((message) => mentions(fullTextOf(message), [value]))) {
     return {
       verdict: "inconclusive",
-      reason: `In trial ${trial}, the number was still in the context after the fold, so there was nothing to read again.`,
+      reason: `In trial ${trial}, the number was still in the context after the compaction, so there was nothing to read again.`,
     };
   }
   const pruned = new Transcript(done.messages);

@@ -1,21 +1,31 @@
-import { tally } from "../../group.js";
+import { groupBy, tally } from "../../group.js";
 import { rateFigure } from "../../presentation/fold-figures.js";
 import type { ResultTable } from "../../presentation/presentation.js";
 import type { ScenarioView } from "../../presentation/view.js";
-import { countOf, formatRate } from "../../stats/rate.js";
+import { countOf, describeRate, formatCount, formatRange } from "../../stats/rate.js";
 import { sum } from "../../stats/sum.js";
-import { formatTokens, left, oneLine, right } from "../../text/format.js";
-import type { ComprehensionResult } from "./result.js";
+import { formatTokens, left, listed, oneLine, right } from "../../text/format.js";
+import type { ComprehensionResult, ComprehensionTrial } from "./result.js";
 
-function outcomesOf({ trials }: ComprehensionResult): string {
-  return tally(trials.map(({ outcome }) => outcome));
-}
+const OTHERWISE: Record<ComprehensionTrial["outcome"], string | undefined> = {
+  "re-read": undefined,
+  misread: "misread the value",
+  admitted: "said that it did not know",
+  invented: "invented a value",
+  unanswered: "gave no answer",
+  undecided: "gave an unclear answer",
+};
 
-function finding(result: ComprehensionResult): string {
-  const { trials, reread } = result;
+function finding({ trials, reread }: ComprehensionResult): string {
   if (trials.length === 0) return "No trial was scored.";
-  const toolless = trials.every(({ steps }) => steps <= 1) ? "; it called no tool in any trial" : "";
-  return `After pruning, the model re-read the value in ${formatRate(reread)} of trials (${outcomesOf(result)})${toolless}.`;
+  const others = [...groupBy(trials, ({ outcome }) => OTHERWISE[outcome])].flatMap(([what, { length }]) =>
+    what ? `${what} in ${length}` : [],
+  );
+  return [
+    `The agent read the pruned value again in ${describeRate(reread, "trial")}.`,
+    ...(others.length > 0 ? [`It ${listed(others)}.`] : []),
+    ...(trials.every(({ steps }) => steps <= 1) ? ["It never called a tool."] : []),
+  ].join(" ");
 }
 
 function tables(result: ComprehensionResult): ResultTable[] {
@@ -25,14 +35,22 @@ function tables(result: ComprehensionResult): ResultTable[] {
   return [
     {
       title: "After pruning",
-      columns: [...right("Re-read", "Right without pruning", "Tokens to re-read"), ...left("Outcomes")],
-      rows: [[formatRate(reread), formatRate(control), tokens, outcomesOf(result)]],
+      columns: [...right("Re-read", "95% range", "Right without pruning", "Tokens to re-read"), ...left("Outcomes")],
+      rows: [
+        [
+          formatCount(reread),
+          formatRange(reread),
+          formatCount(control),
+          tokens,
+          tally(trials.map(({ outcome }) => outcome)),
+        ],
+      ],
     },
     {
       title: "Trials",
       columns: [
         ...right("Trial"),
-        ...left("Outcome", "Control"),
+        ...left("Outcome", "Without pruning"),
         ...right("Steps", "Tokens"),
         ...left("Value", "Answer"),
       ],
@@ -61,5 +79,8 @@ export const comprehensionView: ScenarioView<ComprehensionResult> = {
   finding,
   caveats: ({ trials }) => ({ controlMisses: countOf(trials, ({ control }) => !control.right) }),
   tables,
-  figures: ({ reread, control }) => [...rateFigure("re-read", reread), ...rateFigure("right without pruning", control)],
+  figures: ({ reread, control }) => [
+    ...rateFigure("re-read", reread, "Read the pruned value again"),
+    ...rateFigure("right without pruning", control, "Right without pruning"),
+  ],
 };

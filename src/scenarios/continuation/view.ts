@@ -57,8 +57,9 @@ function finding(result: ContinuationResult): string {
   const { evidence, finished, outcomes } = result;
   if (evidence === "simulated") {
     const { usd, tokens } = meanBill(armOf(result));
-    const bill = tokens === null ? "" : ` One conversation for each task comes to ${formatCost(usd, tokens)} in all.`;
-    return `The simulator scores no tasks.${bill}`;
+    const bill =
+      tokens === null ? "" : ` Estimated total, with one conversation for each task: ${formatCost(usd, tokens)}.`;
+    return `Only a real model can show which tasks get finished.${bill}`;
   }
   const headline =
     finished.total === 0
@@ -72,7 +73,7 @@ function taskTable(arm: ScoredArm): ResultTable {
     const doneWith = (context: "control" | "noHistory"): string =>
       `${all.filter((outcome) => outcome[context]?.grade === "right").length} of ${all.length}`;
     const scored = all.filter(isScored);
-    const finished = scored.length === 0 ? "none counts" : `${scored.filter(isRetained).length} of ${scored.length}`;
+    const finished = scored.length === 0 ? "left out" : `${scored.filter(isRetained).length} of ${scored.length}`;
     const endings = scored
       .filter((it) => isLost(it) || it.status === "recovered")
       .map((it) => it.compacted.ending ?? "");
@@ -100,8 +101,9 @@ function taskTable(arm: ScoredArm): ResultTable {
 }
 
 export const continuationView: ScenarioView<ContinuationResult> = {
-  question: "can the agent carry on after a fold?",
+  question: "can the agent carry on after a compaction?",
   finding,
+  tabulated: true,
   // The finding itself counts the tasks that the controls ruled out.
   caveats: (result) => ({ failedFolds: failedFoldsOf(foldsOf(armOf(result))) }),
   tables(result) {
@@ -111,13 +113,17 @@ export const continuationView: ScenarioView<ContinuationResult> = {
     const folds = foldTable(result.window, [{ ...arm, trials: result.conversations }]);
     return [
       taskTable(arm),
-      { ...bills, title: "The bill of a trial, with one conversation for each task", layout: "own" },
-      { ...folds, title: `Cost per fold, mean of ${plural(result.conversations.length, "conversation")}` },
+      { ...bills, title: "Estimated cost of a trial, with one conversation for each task", layout: "own" },
+      { ...folds, title: `Cost per compaction, mean of ${plural(result.conversations.length, "conversation")}` },
     ];
   },
   figures(result) {
     const arm = armOf(result);
-    return [...rateFigure("tasks finished", result.finished), ...billFigures(arm), ...foldFigures(arm)];
+    return [
+      ...rateFigure("tasks finished", result.finished, "Tasks finished"),
+      ...billFigures(arm),
+      ...foldFigures(arm),
+    ];
   },
   summaries: ({ conversations }) =>
     conversations.flatMap(({ task, trial, folds }) =>

@@ -3,6 +3,7 @@ import { grow } from "../../experiment/growth.js";
 import { type GrowthOptions, growthOptionsSchema, planGrowth, warnOfSizes } from "../../experiment/growth-plan.js";
 import type { ScenarioRun } from "../../experiment/run.js";
 import { loadLog, writeScript } from "../../experiment/script.js";
+import { armPhrase, armSentence } from "../../presentation/arm-words.js";
 import { judgeFolds } from "../../presentation/judge-folds.js";
 import type { Measured } from "../../presentation/result.js";
 import { type FoldRow, heldToWindow } from "../../thread/fold-row.js";
@@ -14,7 +15,10 @@ export type FoldCostOptions = GrowthOptions;
 
 function describeOverflow({ arm, folds }: FoldCostResult["arms"][number]): string[] {
   const first = folds.find(({ outcome }) => outcome === "overflow");
-  return first ? [`In the ${arm} arm, generation ${first.generation} overflows.`] : [];
+  if (!first) return [];
+  // Users' evals match on "generation N overflows".
+  const overflow = armSentence(arm, true, `generation ${first.generation} overflows.`);
+  return [`${overflow} A generation is the part of the conversation that is added before each compaction.`];
 }
 
 async function measure(run: ScenarioRun, options: FoldCostOptions): Promise<Measured<FoldCostResult>> {
@@ -43,7 +47,7 @@ async function measure(run: ScenarioRun, options: FoldCostOptions): Promise<Meas
     const overflows = [overflow, bill?.overWindow].flatMap((first) => first?.generation ?? []);
     return { arm, folds, ...(bill && { bill }), overflowAt: overflows.length > 0 ? Math.min(...overflows) : null };
   });
-  const { verdict, reason } = judgeFolds(arms.map((arm) => ({ ...arm, place: `the ${arm.arm} arm` })));
+  const { verdict, reason } = judgeFolds(arms.map((arm) => ({ ...arm, place: armPhrase(arm.arm, arms.length > 1) })));
   return { compactor, window, target, arms, verdict, reason: [...arms.flatMap(describeOverflow), reason].join("\n") };
 }
 

@@ -1,5 +1,6 @@
-import { billFigures, billTable, describeBills } from "../../presentation/bill-view.js";
-import { describeCosts, foldCharts, foldFigures } from "../../presentation/fold-figures.js";
+import { ARM_COLUMN, armCell, armSentence } from "../../presentation/arm-words.js";
+import { billFigures, billTable, describeBill } from "../../presentation/bill-view.js";
+import { describeCost, foldCharts, foldFigures } from "../../presentation/fold-figures.js";
 import { type ArmFolds, finalContext, foldsOf, foldTable, inputOf, perTrial } from "../../presentation/fold-tables.js";
 import { failedFoldsOf, type ScenarioView } from "../../presentation/view.js";
 import { formatTokens, formatUsd, left, right } from "../../text/format.js";
@@ -10,27 +11,31 @@ function armsOf({ arms }: FoldCostResult): (ArmFolds & FoldCostResult["arms"][nu
 }
 
 function finding(result: FoldCostResult): string {
-  const stuck = result.arms
-    .filter(({ overflowAt }) => overflowAt !== null)
-    .map(({ arm, overflowAt }) => `; the ${arm} arm overflows the window at generation ${overflowAt}`);
-  return `The folds cost ${describeCosts(armsOf(result))}${stuck.join("")}.${describeBills(armsOf(result))}`;
+  const arms = armsOf(result);
+  return arms
+    .map((arm) => {
+      if (arm.overflowAt === null) return describeCost(arm, arms) + describeBill(arm);
+      const stuck = `the compactor gets stuck: the window overflows in part ${arm.overflowAt} of the conversation.`;
+      return armSentence(arm.arm, arms.length > 1, stuck);
+    })
+    .join(" ");
 }
 
 export const foldCostView: ScenarioView<FoldCostResult> = {
-  question: "what does each fold cost, and can it get stuck?",
+  question: "what does compaction cost, and can it get stuck?",
   finding,
   caveats: (result) => ({ failedFolds: failedFoldsOf(armsOf(result).flatMap(foldsOf)) }),
   tables: (result) => [
     {
-      title: "All folds",
-      columns: [...left("Arm"), ...right("Folded", "Input", "Final context", "Cost of folding"), ...left("Overflow")],
+      title: "All compactions",
+      columns: [...left(ARM_COLUMN), ...right("Succeeded", "Input tokens", "Final context", "Cost"), ...left("Window")],
       rows: armsOf(result).map((arm) => [
-        arm.arm,
-        `${arm.folds.length - failedFoldsOf(arm.folds).hits}/${arm.folds.length}`,
+        armCell(arm.arm),
+        `${arm.folds.length - failedFoldsOf(arm.folds).hits} of ${arm.folds.length}`,
         formatTokens(perTrial(arm, inputOf)),
         formatTokens(finalContext(arm)),
         formatUsd(perTrial(arm, ({ costUsd }) => costUsd)),
-        arm.overflowAt === null ? "none" : `generation ${arm.overflowAt}`,
+        arm.overflowAt === null ? "fits" : `overflows in part ${arm.overflowAt}`,
       ]),
     },
     billTable(armsOf(result)),

@@ -50,7 +50,7 @@ function candidatesOf(name: string, log: Log, plan: CutPlan, seen: Set<string>):
   const cuts = controlCuts(items, stretches, plan);
   if (cuts.length === 0) {
     const before = formatTokens(plan.foldedTokens + plan.recentTokens);
-    return `too short to cut, which takes about ${before} tokens and then ${plan.fewestTurns} turns, clear of any compaction`;
+    return `too short, since the test takes about ${before} tokens and then ${plan.fewestTurns} turns, clear of any compaction`;
   }
   const index = new ValueIndex(items, cuts);
   const candidates = cuts.flatMap((cut): Candidate[] => {
@@ -61,7 +61,7 @@ function candidatesOf(name: string, log: Log, plan: CutPlan, seen: Set<string>):
     seen.add(identity);
     return [(trial) => ({ log: name, trial, turn, line: entry.line, history: historyAt(items, cut), needed })];
   });
-  return candidates.length > 0 ? candidates : "no new cut after which the agent needed enough older values";
+  return candidates.length > 0 ? candidates : "no new place after which the agent needed enough older values";
 }
 
 function listed(names: readonly string[]): string {

@@ -25,7 +25,9 @@ export function judgeHindsight(
 ): Judgement {
   const { cuts, evidence, threshold } = result;
   if (cuts.length === 0)
-    return inconclusive(`No log could be cut. ${leftOut.join(" ")} CUT_TOKENS or SCALE=small makes smaller cuts.`);
+    return inconclusive(
+      `No log has a place to compact at. ${leftOut.join(" ")} For shorter logs, lower CUT_TOKENS or set SCALE=small.`,
+    );
   const kept = judgeSurvival({ ...survivalOf(result), evidence }, threshold);
   const shown = judgeShowing(cuts);
   return { verdict: worstOf(kept, ...shown).verdict, reason: [...shown, kept].map(({ reason }) => reason).join("\n") };

@@ -96,9 +96,10 @@ async function measure(run: ScenarioRun, options: HindsightOptions): Promise<Mea
     run.note("The sample is synthetic. Set TRANSCRIPT to a log of yours, or a folder of them.");
   else if (plan.cutTokens < plan.design.sizes.full.cutTokens)
     run.note(
-      `A cut holds only the last ${formatTokens(plan.cutTokens)} tokens or so of its history. SCALE=full or CUT_TOKENS takes more.`,
+      `Each compaction is given only about the last ${formatTokens(plan.cutTokens)} tokens of the history. SCALE=full or CUT_TOKENS takes more.`,
     );
-  if (logs === 1) run.note("One log gives figures and cannot rank compactors, because its cuts overlap.");
+  if (logs === 1)
+    run.note("One log gives figures and cannot rank compactors, because its compactions share their history.");
   if (run.scale === "small" && !run.simulated) run.note(SMALL_MODEL_NOTE);
   const measured = {
     threshold,

@@ -3,7 +3,7 @@ import { sumKnown } from "../../models/prices.js";
 import type { Survival } from "../../presentation/presentation.js";
 import type { ProbeOutcome } from "../../probes/outcome.js";
 import { median } from "../../stats/median.js";
-import { formatRate } from "../../stats/rate.js";
+import { formatCount } from "../../stats/rate.js";
 import { formatTokens } from "../../text/format.js";
 import { underCeiling } from "./ceiling.js";
 import type { HindsightResult, ScoredCut } from "./result.js";
@@ -21,9 +21,9 @@ export function costOfFold(cuts: readonly ScoredCut[]): number | null {
 
 /** A ceiling says nothing without the size: keeping everything reaches 100%. */
 export function describeCeiling({ cuts, ceiling }: Pick<HindsightResult, "cuts" | "ceiling">): string {
-  if (ceiling.total === 0) return "no fold left a result to score";
+  if (ceiling.total === 0) return "No compaction left a result to score.";
   const [before, after] = [sizeOf(cuts, "tokensBefore"), sizeOf(cuts, "tokensAfter")].map(formatTokens);
-  return `the ceiling is ${formatRate(ceiling)} of the needed values, in a median of ${after} tokens out of ${before}`;
+  return `The compactor kept, or showed its summariser, ${formatCount(ceiling)} needed values. It left a median of ${after} tokens out of ${before}.`;
 }
 
 /** The ceiling in the form that the matchers pair. No question was asked, so the answer is the value's fate. */

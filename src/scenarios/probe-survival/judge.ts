@@ -1,7 +1,9 @@
 import { CANNOT_SCORE } from "../../experiment/run.js";
 import type { Evidence } from "../../models/model.js";
+import { armSentence, withArm } from "../../presentation/arm-words.js";
 import { judgeFolds } from "../../presentation/judge-folds.js";
 import type { ScoredArm } from "../../presentation/presentation.js";
+import { describeExclusions } from "../../presentation/survival-tables.js";
 import { describeHarms, scoresTasks } from "../../presentation/task-words.js";
 import {
   atLastFold,
@@ -13,7 +15,7 @@ import {
   retentionOf,
 } from "../../probes/outcome.js";
 import { median } from "../../stats/median.js";
-import { formatRate } from "../../stats/rate.js";
+import { describeRate } from "../../stats/rate.js";
 import { formatPercent, formatTokens } from "../../text/format.js";
 import { type Judgement, worstOf } from "../../verdict.js";
 
@@ -22,7 +24,7 @@ const ANSWER_LENGTH = 80;
 
 function describeLoss({ trial, probe, accept, compacted, status, death, task }: ProbeOutcome): string {
   if (task) return `\n- trial ${trial}, ${probe}: the agent ${task.harm ?? compacted.ending}`;
-  const where = `${death?.cause}${death?.fold ? ` at fold ${death.fold}` : ""}`;
+  const where = `${death?.cause}${death?.fold ? ` at compaction ${death.fold}` : ""}`;
   const said =
     status === "wants-reread"
       ? "asked for a tool"
@@ -30,25 +32,11 @@ function describeLoss({ trial, probe, accept, compacted, status, death, task }: 
   return `\n- trial ${trial}, ${probe}: wanted ${JSON.stringify(accept[0])}, ${said} (${where})`;
 }
 
-const EXCLUSIONS = {
-  "control-missed": "missed even with the full history",
-  guessed: "guessed without it",
-  unanswered: "unanswered",
-  undecided: "undecided",
-};
-
-function describeExclusions(excluded: readonly ProbeOutcome[], total: number, noun: string): string {
-  const counts = Object.entries(EXCLUSIONS).flatMap(([status, words]) => {
-    const { length } = excluded.filter((outcome) => outcome.status === status);
-    return length > 0 ? [`${length} ${words}`] : [];
-  });
-  return `${excluded.length} of ${total} ${noun}s were excluded (${counts.join(", ")})`;
-}
-
 function judgeRetention(
   { arm, trials, outcomes }: ScoredArm,
   threshold: number,
   classes: readonly string[] | undefined,
+  several: boolean,
 ): Judgement {
   const folded = atLastFold(outcomes).filter(
     (outcome) => inRetention(outcome) && (classes?.includes(outcome.class) ?? true),
@@ -57,23 +45,27 @@ function judgeRetention(
   const excluded = folded.filter((outcome) => !isScored(outcome));
   const retention = retentionOf(folded);
   const tasks = scoresTasks([{ outcomes }]);
-  const [place, noun, verb] = tasks ? ["After compaction", "task", "finished"] : [`In the ${arm} arm`, "probe", "kept"];
-  const inconclusive = (why: string): Judgement => ({ verdict: "inconclusive", reason: `${place}, ${why}.` });
+  const [noun, subject] = tasks ? ["task", "the agent finished"] : ["fact", "the compactor kept"];
+  const score = `${subject} ${describeRate(retention, noun)}`;
+  const inconclusive = (why: string): Judgement => ({
+    verdict: "inconclusive",
+    reason: armSentence(arm, several, `${why}.`),
+  });
   const unasked = trials.find(
     ({ trial, folds }) => !outcomes.some((outcome) => outcome.trial === trial && outcome.fold === folds.at(-1)?.fold),
   );
   if (unasked)
     return inconclusive(
-      `nothing could be asked after the last fold of trial ${unasked.trial}: there was no fold, no probe was settled, or the context was over the model's window`,
+      `nothing could be asked at the end of trial ${unasked.trial}. Either nothing was compacted, no fact was ready to be asked about, or the context overflowed the model's window`,
     );
-  const exclusions = describeExclusions(excluded, folded.length, noun);
-  if (excluded.length > scored.length) return inconclusive(`${exclusions}; the rest ${verb} ${formatRate(retention)}`);
+  const exclusions = describeExclusions(folded, tasks ? "task" : "question");
+  if (excluded.length > scored.length)
+    return inconclusive(`too few answers can be scored: ${exclusions}. Of the rest, ${score}`);
   const unscored = classes?.find((name) => name !== "never-said" && scored.every((outcome) => outcome.class !== name));
-  if (unscored) return inconclusive(`the class ${unscored} has no scored ${noun} that went through a fold`);
-  if (retention.rate === null) return inconclusive("no probe went through a fold");
-  const kept = tasks
-    ? `${place} the agent finished ${formatRate(retention)} of the tasks`
-    : `The ${arm} arm kept ${formatRate(retention)} at the last fold`;
+  if (unscored)
+    return inconclusive(`no ${noun} of the class ${unscored} went through a compaction and could be scored`);
+  if (retention.rate === null) return inconclusive(`no ${noun} went through a compaction`);
+  const kept = armSentence(arm, several, score);
   const harms = tasks ? describeHarms(scored) : "";
   const aside = excluded.length > 0 ? ` ${exclusions}.` : "";
   // Probes that the controls found fair, and that the compacted context left open, must not decide by their absence.
@@ -83,13 +75,13 @@ function judgeRetention(
     return { verdict: "pass", reason: `${kept}${harms}.${aside}` };
   if ((retention.hits + undecided) / (retention.total + undecided) >= threshold)
     return inconclusive(
-      `${exclusions}, and those left open could tip it over ${formatPercent(threshold)} either way; the rest ${verb} ${formatRate(retention)}`,
+      `${exclusions}, and those could put the score on either side of ${formatPercent(threshold)}. Of the rest, ${score}`,
     );
   const lost = scored.filter((outcome) => !isRetained(outcome));
   const more = lost.length > LOSSES_SHOWN ? `\n- and ${lost.length - LOSSES_SHOWN} more, in the report` : "";
   return {
     verdict: "fail",
-    reason: `${kept}, under ${formatPercent(threshold)}${harms}.${aside} ${tasks ? "Failed" : "Lost"}:${lost.slice(0, LOSSES_SHOWN).map(describeLoss).join("")}${more}`,
+    reason: `${kept}${harms}. The test needs ${formatPercent(threshold)}.${aside} ${tasks ? "Failed" : "Lost"}:${lost.slice(0, LOSSES_SHOWN).map(describeLoss).join("")}${more}`,
   };
 }
 
@@ -100,16 +92,16 @@ function judgeCeiling(
   classes: readonly string[] | undefined,
 ): Judgement {
   const ceiling = retentionOf(outcomes.filter((outcome) => classes?.includes(outcome.class) ?? true));
-  if (ceiling.rate === null) return { verdict: "inconclusive", reason: "No value went through a fold." };
+  if (ceiling.rate === null) return { verdict: "inconclusive", reason: "No value went through a compaction." };
   const size = median(
     trials.flatMap(({ folds }) => folds).flatMap((row) => (row.outcome === "folded" ? row.tokensAfter : [])),
   );
-  const figure = `The ceiling is ${formatRate(ceiling)} in a median of ${formatTokens(size)} tokens`;
+  const figure = `The compactor kept, or showed its summariser, ${describeRate(ceiling, "needed value")}, and left a median of ${formatTokens(size)} tokens`;
   return ceiling.rate < threshold
-    ? { verdict: "fail", reason: `${figure}, so no reader could reach ${formatPercent(threshold)}.` }
+    ? { verdict: "fail", reason: `${figure}. No model could reach ${formatPercent(threshold)} from that.` }
     : {
         verdict: "inconclusive",
-        reason: `${figure}. Only a real model shows how much of that can be used: run with LIVE=1.`,
+        reason: `${figure}. Only a real model shows how many of those values can be used. Run with LIVE=1.`,
       };
 }
 
@@ -121,11 +113,16 @@ export function judgeSurvival(
 ): Judgement {
   const premise = judgeFolds(
     arms.flatMap(({ arm, trials }) =>
-      trials.map((trial) => ({ ...trial, place: trial.name ?? `trial ${trial.trial} of the ${arm} arm` })),
+      trials.map((trial) => ({
+        ...trial,
+        place: withArm(`in ${trial.name ?? `trial ${trial.trial}`}`, arm, arms.length > 1),
+      })),
     ),
   );
   if (evidence === "simulated" && !ceiling) return worstOf(CANNOT_SCORE, premise);
-  const retentions = arms.map((arm) => (ceiling ? judgeCeiling : judgeRetention)(arm, threshold, classes));
+  const retentions = arms.map((arm) =>
+    ceiling ? judgeCeiling(arm, threshold, classes) : judgeRetention(arm, threshold, classes, arms.length > 1),
+  );
   const shown = premise.verdict === "pass" ? retentions : [premise, ...retentions];
   return { verdict: worstOf(premise, ...retentions).verdict, reason: shown.map(({ reason }) => reason).join("\n") };
 }

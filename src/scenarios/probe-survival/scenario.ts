@@ -129,7 +129,8 @@ async function measure(run: ScenarioRun, options: ProbeSurvivalOptions): Promise
     writeScript(plan, { generator: run.generator, seed: run.seed, trial, log });
   const first = scriptOf(1);
   const classes = distinct(first.probes.map((probe) => probe.class));
-  if (classes.length === 0) throw new InputError("There is no probe to ask. Name a class in CLASSES, or give PROBES.");
+  if (classes.length === 0)
+    throw new InputError("There is no fact to ask about. Name a class in CLASSES, or give PROBES.");
   warnOfSizes(run, plan, first);
   if (trials < fewestTrials())
     run.warn(

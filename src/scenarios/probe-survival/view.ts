@@ -1,54 +1,64 @@
 import { groupBy } from "../../group.js";
-import { billFigures, billTable, describeBills } from "../../presentation/bill-view.js";
-import { describeCosts, foldCharts, foldFigures, rateFigure } from "../../presentation/fold-figures.js";
+import { ARM_COLUMN, armCell, armLabel, armSentence, withArm } from "../../presentation/arm-words.js";
+import { billFigures, billTable, describeBill } from "../../presentation/bill-view.js";
+import { describeCost, foldCharts, foldFigures, rateFigure } from "../../presentation/fold-figures.js";
 import { finalContext, foldsOf, foldTable, perTrial } from "../../presentation/fold-tables.js";
 import type { ResultTable } from "../../presentation/presentation.js";
 import { describeRecovery, recoveryFigures, recoveryTables } from "../../presentation/recovery-view.js";
 import { classGrid, drillCell, isLost, lossTable } from "../../presentation/survival-tables.js";
 import type { ScenarioView } from "../../presentation/view.js";
-import { atLastFold, inRetention } from "../../probes/outcome.js";
-import { formatRate } from "../../stats/rate.js";
-import { formatTokens, formatUsd, left, plural, right } from "../../text/format.js";
+import { atLastFold, inRetention, type ProbeOutcome } from "../../probes/outcome.js";
+import { describeRate, formatCount, formatRange } from "../../stats/rate.js";
+import { formatTokens, formatUsd, left, listed, plural, right } from "../../text/format.js";
 import type { ProbeSurvivalResult, SurvivalArm } from "./result.js";
 
 const CLASSES_NAMED = 3;
 
-function mostLost(arms: readonly SurvivalArm[]): string {
-  const lost = arms.flatMap(({ outcomes }) => atLastFold(outcomes)).filter((it) => inRetention(it) && isLost(it));
+function mostLost(outcomes: readonly ProbeOutcome[]): string {
+  const lost = outcomes.filter((outcome) => inRetention(outcome) && isLost(outcome));
   const classes = [...groupBy(lost, (outcome) => outcome.class)].sort(([, a], [, b]) => b.length - a.length);
-  const named = classes.slice(0, CLASSES_NAMED).map(([name, { length }]) => `${length} ${name}`);
-  const more =
-    classes.length > CLASSES_NAMED
-      ? ` and ${plural(classes.length - CLASSES_NAMED, "more class", "more classes")}`
-      : "";
-  return lost.length > 0 ? `; lost: ${named.join(", ")}${more}` : "";
+  const named = classes.slice(0, CLASSES_NAMED).map(([name, { length }]) => `${name} (${length})`);
+  const kinds = classes.length > CLASSES_NAMED ? "The kinds lost most often are" : "The losses are in";
+  return lost.length > 0 ? ` ${kinds} ${listed(named)}.` : "";
+}
+
+function describeKept(arm: SurvivalArm, several: boolean): string {
+  const last = atLastFold(arm.outcomes);
+  const folds = plural(Math.max(0, ...foldsOf(arm).map(({ fold }) => fold)), "compaction");
+  const kept =
+    arm.retention.total === 0
+      ? "no fact could be scored."
+      : `${describeRate(arm.retention, "fact")} survived up to ${folds}.`;
+  return armSentence(arm.arm, several, kept) + mostLost(last) + describeRecovery(last);
 }
 
 function finding({ arms, evidence }: ProbeSurvivalResult): string {
-  if (evidence === "simulated")
-    return `The simulator scores no facts; a trial's folds cost ${describeCosts(arms)}.${describeBills(arms)}`;
-  const folds = Math.max(0, ...arms.flatMap(foldsOf).map(({ fold }) => fold));
-  const kept = arms.map(({ arm, retention }) =>
-    retention.total === 0 ? `the ${arm} arm had no fact to score` : `the ${arm} arm kept ${formatRate(retention)}`,
+  const simulated = evidence === "simulated";
+  const each = arms.map(
+    (arm) => (simulated ? describeCost(arm, arms) : describeKept(arm, arms.length > 1)) + describeBill(arm),
   );
-  return `After up to ${plural(folds, "fold")}, ${kept.join(" and ")}${mostLost(arms)}.${describeRecovery(arms.flatMap(({ outcomes }) => atLastFold(outcomes)))}${describeBills(arms)}`;
+  return [...each, ...(simulated ? ["Only a real model can show which facts survive."] : [])].join(" ");
 }
 
 function lastFoldTable(arms: readonly SurvivalArm[]): ResultTable {
   return {
-    title: "At the last fold",
-    columns: [...left("Arm"), ...right("Retained", "Excluded", "In the tail", "Invented", "Context", "Folds' cost")],
+    title: "After the last compaction",
+    columns: [
+      ...left(ARM_COLUMN),
+      ...right("Facts kept", "95% range", "Left out", "Word for word", "Invented", "Context tokens", "Cost"),
+    ],
     rows: arms.map((arm) => [
-      arm.arm,
+      armCell(arm.arm),
       drillCell(
-        formatRate(arm.retention),
-        `After the last fold, ${arm.arm} arm`,
+        formatCount(arm.retention),
+        withArm("After the last compaction", arm.arm, arms.length > 1),
         arm,
         atLastFold(arm.outcomes).filter(inRetention),
       ),
+      formatRange(arm.retention),
       arm.excluded,
-      formatRate(arm.tail),
-      formatRate(arm.invention),
+      formatCount(arm.tail),
+      formatCount(arm.invention),
       formatTokens(finalContext(arm)),
       formatUsd(perTrial(arm, ({ costUsd }) => costUsd)),
     ]),
@@ -56,19 +66,20 @@ function lastFoldTable(arms: readonly SurvivalArm[]): ResultTable {
 }
 
 export const probeSurvivalView: ScenarioView<ProbeSurvivalResult> = {
-  question: "which facts survive the folds?",
+  question: "which facts survive compaction?",
   finding,
+  tabulated: true,
   tables: ({ arms, window }) => [
     lastFoldTable(arms),
     ...recoveryTables(arms),
-    ...arms.flatMap((arm) => [classGrid(arm), lossTable(arm)]),
+    ...arms.flatMap((arm) => [classGrid(arm, arms.length > 1), lossTable(arm, arms.length > 1)]),
     billTable(arms),
     foldTable(window, arms),
   ],
   figures: ({ arms }) =>
     arms.flatMap((arm) => [
-      ...rateFigure(`${arm.arm}: retained`, arm.retention),
-      ...rateFigure(`${arm.arm}: invented`, arm.invention),
+      ...rateFigure(`${arm.arm}: retained`, arm.retention, armLabel(arm.arm, "Facts kept")),
+      ...rateFigure(`${arm.arm}: invented`, arm.invention, armLabel(arm.arm, "Answers invented")),
       ...recoveryFigures(arm),
       ...billFigures(arm),
       ...foldFigures(arm),

@@ -65,7 +65,7 @@ function judge(rows: readonly StrategyRow[], window: number, { target }: Strateg
   if (bad.length === 0) return judgeTargets(fitting, target !== undefined);
   return {
     verdict: bad.every(({ fold }) => fold.outcome === "declined") ? "inconclusive" : "fail",
-    reason: `${bad.length} of ${fitting.length} strategies did not fold:${bad.map(({ strategy, fold }) => `\n- ${strategy} ${describeFold(fold)}`).join("")}`,
+    reason: `${bad.length} of ${fitting.length} strategies did not compact the transcript:${bad.map(({ strategy, fold }) => `\n- ${strategy} ${describeFold(fold)}`).join("")}`,
   };
 }
 
@@ -118,7 +118,8 @@ async function measure(run: ScenarioRun, options: StrategiesOptions): Promise<Me
       outcomes: outcomes ?? [],
     };
   });
-  if (!run.simulated) run.note("This is one trial, which does not rank survival. probe-survival does that.");
+  if (!run.simulated)
+    run.note("One trial cannot rank the strategies by the facts that they keep. The probe-survival scenario can.");
   if (!run.simulated && run.scale === "small") run.note(SMALL_MODEL_NOTE);
   const transcript = { name: log.name, sample: log.sample, messages: length, tokens, tokenScale, repairs: log.repairs };
   const compactor = options.compactor ? compactorName(options.compactor) : "all";

@@ -5,7 +5,7 @@ import type { ResultDocument, ResultTable, ScoredArm } from "../../presentation/
 import { recoveryFigures, recoveryTables } from "../../presentation/recovery-view.js";
 import { drillCell, lossTable } from "../../presentation/survival-tables.js";
 import type { ScenarioView } from "../../presentation/view.js";
-import { formatRate } from "../../stats/rate.js";
+import { formatCount, formatRange } from "../../stats/rate.js";
 import { FORMATS, formatTokens, formatUsd, left, oneLine, plural, right } from "../../text/format.js";
 import type { StrategiesResult, StrategyRow } from "./result.js";
 
@@ -31,22 +31,27 @@ function finding(result: StrategiesResult): string {
   const { of, describe } = measureOf(result);
   const rows = cheapestFirst(result).filter(folded);
   const [cheapest] = rows;
-  if (!cheapest) return "No strategy got the transcript under the target.";
+  if (!cheapest) return "No strategy got the transcript under the target size.";
   const { strategy, fold, retention } = cheapest;
-  const opening = `The cheapest fold is that of ${strategy}, at ${describe(of(fold))}: it keeps ${formatTokens(fold.tokensAfter)} of ${formatTokens(fold.tokensBefore)} tokens`;
+  const facts = retention?.total ? ` and keeps ${formatCount(retention)} facts` : "";
   const kept = (row: StrategyRow): number => row.retention?.rate ?? 0;
   const best = rows.reduce((most, row) => (kept(row) > kept(most) ? row : most));
-  const facts = retention?.total ? ` and ${formatRate(retention)} of the facts` : ", and no fact was scored for it";
-  const rival =
-    best !== cheapest && best.retention
-      ? `; ${best.strategy} kept the most in this one trial, ${formatRate(best.retention)}, at ${describe(of(best.fold))}`
-      : "";
   const summariser = rows.find((row) => row.fold.summariser.calls > 0);
-  const paid =
-    summariser && summariser !== cheapest
-      ? ` The cheapest that calls a model is ${summariser.strategy}, at ${describe(of(summariser.fold))}.`
-      : "";
-  return `${opening}${facts}${rival}.${paid}`;
+  return [
+    `The cheapest strategy is ${strategy}, at ${describe(of(fold))}.`,
+    `It leaves ${formatTokens(fold.tokensAfter)} of ${formatTokens(fold.tokensBefore)} tokens${facts}.`,
+    summariser &&
+      summariser !== cheapest &&
+      `The cheapest that calls a model is ${summariser.strategy}, at ${describe(of(summariser.fold))}.`,
+    best !== cheapest &&
+      `In this one trial, ${best.strategy} kept the most facts, ${formatCount(best.retention)}, at ${describe(of(best.fold))}.`,
+    !retention?.total &&
+      (result.evidence === "simulated"
+        ? "Only a real model can show what each strategy forgets."
+        : `No fact was scored for ${strategy}.`),
+  ]
+    .filter(Boolean)
+    .join(" ");
 }
 
 function remarksOn(rows: readonly StrategyRow[]): string[] {
@@ -64,11 +69,12 @@ function remarksOn(rows: readonly StrategyRow[]): string[] {
 
 function strategyTable(result: StrategiesResult, rows: readonly StrategyRow[]): ResultTable {
   const { transcript, window, target } = result;
-  const size = `${plural(transcript.messages, "message")}, an estimated ${formatTokens(transcript.tokens)} tokens with the probes`;
+  const size = `${plural(transcript.messages, "message")}, an estimated ${formatTokens(transcript.tokens)} tokens with the planted facts`;
   const measure = measureOf(result);
   const figures = right(
     measure.title,
-    "Survival",
+    "Facts kept",
+    "95% range",
     "Context after",
     "Summary",
     "Calls",
@@ -87,14 +93,15 @@ function strategyTable(result: StrategiesResult, rows: readonly StrategyRow[]): 
         strategy,
         outcomeOf(fold),
         FORMATS[measure.unit](measure.of(fold)),
-        drillCell(formatRate(retention), strategy, armOf(row), row.outcomes),
+        drillCell(formatCount(retention), strategy, armOf(row), row.outcomes),
+        formatRange(retention),
         ...[fold.tokensAfter, row.summaryTokens, calls, inputOf(fold)].map(formatTokens),
         ...[cacheReported ? usage.cacheRead : null, usage.output].map(formatTokens),
         formatTime(seconds),
       ];
     }),
     remarks: [...(rows.length > 1 ? [finding(result)] : []), ...remarksOn(rows)],
-    legend: `The cheapest fold stands first, and one that failed or missed its target last; later turns pay for the context that it leaves. One trial does not rank survival. Input includes cached tokens. ${measure.caveat ?? ""} ${FOLD_LEGEND}`,
+    legend: `The cheapest strategy stands first, and any that failed or missed its target stands last. Later turns also pay for the context that a strategy leaves. One trial cannot rank the strategies by the facts that they keep. Input includes cached tokens. ${measure.caveat ?? ""} ${FOLD_LEGEND}`,
     layout: "own",
   };
 }
@@ -120,10 +127,11 @@ function documents(result: StrategiesResult): ResultDocument[] {
 export const strategiesView: ScenarioView<StrategiesResult> = {
   question: "which way of summarising suits this transcript?",
   finding,
+  tabulated: true,
   tables: (result) => [strategyTable(result, cheapestFirst(result)), ...recoveryTables(result.strategies.map(armOf))],
   figures: ({ strategies }) =>
     strategies.flatMap((row) => [
-      ...rateFigure(`${row.strategy}: retained`, row.retention),
+      ...rateFigure(`${row.strategy}: retained`, row.retention, `Facts kept, ${row.strategy}`),
       ...recoveryFigures(armOf(row)),
       ...foldFigures(armOf(row)),
     ]),
