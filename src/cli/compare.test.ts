@@ -143,7 +143,7 @@ test("the flags reach the gate", async () => {
   expect((await compare(old, lossy, "--margin", "0.3")).code).toBe(0);
   expect((await compare(old, lossy, "--margin", "0.3", "--critical", "user-constraint")).code).toBe(1);
   await expect(compare(old, old, "--critical", "user-constraint,rules")).rejects.toThrow('Unknown probe class "rules"');
-  await expect(compare(reportOf(bare()), reportOf(bare()), "--critical", "x")).rejects.toThrow("scores probes");
+  await expect(compare(reportOf(bare()), reportOf(bare()), "--critical", "x")).rejects.toThrow("scores facts");
   const dearer = reportOf(run("kkkk", {}, { costUsd: 0.06 }));
   expect((await compare(old, dearer, "--max-cost-rise", "20%")).code).toBe(0);
   expect((await compare(old, dearer, "--max-cost-rise", "0.1")).code).toBe(1);

@@ -21,7 +21,7 @@ test("a share is given in points", () => {
 
 test("a verdict gives its loss, its margin, its p-value and the counts behind it", () => {
   expect(reasonOf(run("kl"), run("kk"))).toMatch(
-    /^On the incremental arm: retention fell by 50 points, past the margin of 10 points \(p = 0\.016\)\. The candidate kept 50% \(6\/12, .*\) and the baseline 100% \(12\/12, [^)]*\)\. Facts were lost in user-constraint\.$/,
+    /^The new compactor kept 6 of 12 facts, and the old one 12\. The share of facts kept fell by 50 points, past the margin of 10 points \(p = 0\.016\)\. Facts were lost in user-constraint\.$/,
   );
   expect(reasonOf(run("kl", 10), run("kk", 10), { margin: 0.6, critical: ["user-constraint"] })).toContain(
     "user-constraint fell by 50 points, with no margin (p < 0.001).",
@@ -60,12 +60,12 @@ test("only probes that both sides answered are in the rates, and the others are 
 
 test("a probe that one run lacks, or that its controls rule out, is not paired", () => {
   for (const baseline of ["c", "g"])
-    expect(reasonOf(run("kk"), run(baseline))).toContain("No probe was scored on both sides.");
+    expect(reasonOf(run("kk"), run(baseline))).toContain("No fact was scored in both runs.");
 });
 
 test("a pass needs every asked class, and no class that could be lost", () => {
   expect(reasonOf(classed("kcc"), classed("kcc"), { critical: ["probe-1", "probe-2"] })).toContain(
-    "No probe of probe-1, probe-2 was scored on both sides.",
+    "No fact of probe-1, probe-2 was scored in both runs.",
   );
   const rest = "k".repeat(19);
   expect(compareSurvival(classed(`u${rest}`), classed(`k${rest}`)).verdict).toBe("inconclusive");
@@ -77,7 +77,9 @@ test("an open verdict says what the trials could not tell, and what would", () =
     ": 5 paired trials cannot tell whether the loss is within 10 points. About ",
   );
   const suspect = compareSurvival(trialsOf(["kl", "kl", "kk"]), run("kk", 3));
-  expect(suspect.reason).toContain("3 paired trials cannot tell whether it is by chance that retention fell by 33.3");
+  expect(suspect.reason).toContain(
+    "3 paired trials cannot tell whether it is by chance that the share of facts kept fell by 33.3",
+  );
   // The variance is (1/6 + 1/16) / 2, so (2.326 + 0.842)² × 0.1146 × 3² + 2.326² / 2 is just over 13.
   expect(suspect.arms[0].settle.trials).toBe(14);
   expect(reasonOf(run("kkkl"), run("kkkk"), { margin: 0.25 })).toContain("too close to the margin");
@@ -99,7 +101,9 @@ test("arms are paired by name, and judged alone and together", () => {
   expect(arms.map(({ difference }) => difference)).toEqual([0, 0]);
   expect(together.kept.candidate).toMatchObject({ hits: 18, total: 24 });
   const three = (letters) => withArms(run(letters), run(letters), run(letters));
-  expect(reasonOf(three("kl"), three("kk"))).toMatch(/^On all arms: retention fell/);
+  expect(reasonOf(three("kl"), three("kk"))).toMatch(
+    /^Over the 3 ways of compacting together: .* The share of facts kept fell/,
+  );
   const second = compareSurvival(withArms(run("kk"), run("ll")), withArms(run("kk"), run("kk")));
   expect(second.arms.map(({ verdict }) => verdict)).toEqual(["pass", "fail"]);
 });

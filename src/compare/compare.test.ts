@@ -122,7 +122,7 @@ test("a loss on one arm is not hidden by the other", () => {
   const both = (lostIn) => survival([], { arms: [{ ...full, arm: "full" }, ...survival(classy(lostIn)).arms] });
   expect(compareSurvival(both(8), both(0))).toMatchObject({
     verdict: "fail",
-    reason: expect.stringContaining("probe-0 on the incremental arm fell by 80 points"),
+    reason: expect.stringContaining("probe-0, starting from the last compaction, fell by 80 points"),
     arms: [{ verdict: "pass" }, { verdict: "fail" }],
   });
 });
@@ -132,7 +132,7 @@ test("one failed fold of the baseline costs its trial, not the verdict", () => {
   const trials = [run("kkkk", 1, {}, { outcome: "failed" }).arms[0].trials[0], ...arm.trials.slice(1)];
   expect(compareSurvival(run("llll"), survival([], { arms: [{ ...arm, trials }] }))).toMatchObject({
     verdict: "fail",
-    reason: expect.stringContaining("In 1 trial a fold of the baseline"),
+    reason: expect.stringContaining("In 1 trial the old compactor failed"),
     arms: [{ pWorse: 1 / 32 }],
   });
 });

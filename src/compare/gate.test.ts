@@ -11,7 +11,7 @@ test.each([
   [known, { verdict: "fail" }, "fail", "is now fail"],
   [{ verdict: "fail" }, { verdict: "error" }, "fail", "is now error"],
   [{ verdict: "fail" }, { verdict: "fail" }, "inconclusive", "is still fail"],
-  [{}, known, "inconclusive", "is now fail (expected)"],
+  [{}, known, "inconclusive", "is now a known weak spot"],
   [{ verdict: "fail" }, {}, "pass", "The test's own verdict held."],
 ])("a test that goes from %j to %j is judged %s", (before, after, verdict, reason) => {
   expect(gate([bare(before)], [bare(after)]).results).toMatchObject([
@@ -87,10 +87,10 @@ test("results that cannot be told apart excuse only their own test's removal", (
   expect(gate([run("kk"), run("kl")], [run("kk")]).verdict).toBe("fail");
 });
 
-test("a critical class needs one result that scores probes", () => {
+test("a critical class needs one result that scores facts", () => {
   const options = { critical: ["user-constraint"] };
   expect(gate([bare(), run("k")], [bare(), run("k")], options).verdict).toBe("pass");
-  expect(() => gate([foldCost()], [foldCost()], options)).toThrow("scores probes");
+  expect(() => gate([foldCost()], [foldCost()], options)).toThrow("scores facts");
 });
 
 test("a critical class binds only the results that ask about it", () => {
@@ -113,7 +113,7 @@ test("the gate says what it measured, and what it did not", () => {
 test("facts that no test could judge leave the gate open", () => {
   const [arm] = run("kk").arms;
   const both = run("kk", { arms: [arm, { ...arm, arm: "full" }] });
-  expect(gate([both], [run("kk")]).results[0].reason).toContain("lacks the full arm");
+  expect(gate([both], [run("kk")]).results[0].reason).toContain('leaves "full" out');
   const [first, second] = strategies().strategies;
   const lossy = strategies({ strategies: [{ ...first, outcomes: second.outcomes }] });
   expect(gate([strategies({ strategies: [first] })], [lossy]).outcome).toBe("not yet known");

@@ -146,7 +146,7 @@ test("an agent that never folds fails, and one that breaks the contract or is mi
   const options = { ...sizes, ...simulated("sim/openai") };
   expect(await foldCost({ ...options, compactor: agent({ fault: "never-folds" }) })).toMatchObject({
     verdict: "fail",
-    reason: expect.stringContaining("passes the window"),
+    reason: expect.stringContaining("overflows the window"),
   });
   await expect(foldCost({ ...options, compactor: agent({ fault: "forgets" }) })).rejects.toThrow("new conversation");
   await expect(foldCost({ ...options, compactor: agent(), transcript: "a.jsonl" })).rejects.toThrow("cannot be given");

@@ -34,52 +34,74 @@ function allViews(...entries) {
 }
 
 test.each([
-  [[bare(), bare()], "Passed: 2 of 2 results."],
-  [[bare(), bare({ verdict: "fail", expected: true })], "As expected: 1 of 2 results passed, and 1 did not"],
-  [[bare(), bare({ verdict: "inconclusive" })], "Not settled: no verdict for 1 of 2 results."],
+  [[bare(), bare()], "No test failed."],
+  [[bare(), bare({ verdict: "fail", expected: true })], "No test failed. 1 of the 2 results is a known weak spot"],
+  [[bare(), bare({ verdict: "inconclusive" })], "No test failed. 1 of the 2 results is inconclusive."],
   [
     [bare({ verdict: "error" }), bare({ verdict: "fail" }), bare({ verdict: "inconclusive" })],
-    "Failed: 2 of 3 results",
+    "2 of the 3 results failed.",
   ],
 ])("headline %# is in every view", (entries, headline) => {
   for (const view of allViews(...entries)) expect(view).toContain(headline);
 });
 
 test("neither a headline nor a finding hides failed folds, a control that missed or answers that were not given", () => {
-  const caveats = "2 of 2 folds failed, 1 of 4 answers could not be scored, and the control missed 2 of 4 questions";
+  const caveats =
+    "2 of 2 compactions failed, 1 of 4 answers could not be scored, and the model missed 2 of 4 questions even with the full history";
   for (const view of allViews(survival(outcomesOf(["kccu"]), {}, { outcome: "failed" }))) {
-    expect(view).toContain(`Passed: 1 of 1 result. In the recorded results, ${caveats}.`);
-    expect(view).toMatch(new RegExp(`kept 100% \\(1/1, [^)]*\\)\\. Note that ${caveats}`));
+    expect(view).toContain(`No test failed. In the recorded results, ${caveats}.`);
+    expect(view).toMatch(new RegExp(`1 of 1 fact \\([^)]*\\) survived up to 2 compactions\\. ${caveats}`));
   }
-  expect(brief(survival(outcomesOf(["kk"])))).not.toMatch(/Note that|In the recorded/);
+  expect(brief(survival(outcomesOf(["kk"])))).not.toMatch(/full history|In the recorded/);
 });
 
 test("arms that share a control count its questions once", () => {
   const [arm] = survival(outcomesOf(["kc"])).arms;
   expect(laidOut(survival([], { arms: [arm, { ...arm, arm: "full" }] })).caveats).toEqual([
-    "In the recorded results, the control missed 1 of 2 questions.",
+    "In the recorded results, the model missed 1 of 2 questions even with the full history.",
   ]);
 });
 
 describe("the short terminal view", () => {
-  test("has a finding for each scenario and no table, however many models ran", () => {
-    const entries = wholeReport().results.flatMap((entry) => [..."abcdefgh"].map((model) => ({ ...entry, model })));
-    const text = brief(...entries);
-    expect(text.match(/^ {2}pass: /gm)).toHaveLength(7);
-    expect(text).not.toContain("───");
-    expect(text.split("\n").length).toBeLessThan(35);
+  test("gives an answer once, however many models gave it", () => {
+    const text = brief(...[..."abc"].map((model) => foldCost({ model })));
+    expect(text).toMatch(
+      /^What does compaction cost, and can it get stuck\? \(fold-cost\)\n {2}.* on a, b, and c, recorded:\n/,
+    );
+    expect(text.match(/gets stuck/g)).toHaveLength(1);
   });
 
-  test("has the tables of a failed test alone, and the reason of one without a verdict", () => {
-    const failed = foldCost({ verdict: "fail", reason: "It got stuck." });
+  test("sets compactors side by side, the best first, with their failed folds and what was left out", () => {
     const text = brief(
-      failed,
-      foldCost({ model: "acme/fine" }),
-      strategies(),
-      bare({ verdict: "inconclusive", reason: "Too few." }),
+      billed("cheap", "klc", { totalUsd: 1 }),
+      billed("good", "kkc", { totalUsd: 2 }),
+      billed("broken", "llc", { totalUsd: 0.1 }, { outcome: "failed", error: "It threw." }),
+    ).replace(/\s+/g, " ");
+    expect(text).toMatch(
+      /Compactor Facts kept 95% range Total cost Failed compactions ─+ good (\d+) of \1 \S+ \$2.00 cheap/,
     );
-    expect(text).toMatch(/│ It got stuck.*Cost per fold.*│ Too few/s);
-    expect(text).not.toMatch(/acme\/fine · recorded\n.*\n───|Strategy +Outcome/);
+    expect(text).toMatch(/broken 0 of \d+ \S+ – (\d+) of \1 broken: One compaction failed: It threw\./);
+    expect(text).toMatch(/The model missed \d+ of \d+ questions even with the full history\. Those are left out\./);
+  });
+
+  test("ends with what failed, why and what to change, and gives one reason once", () => {
+    const open = { verdict: "inconclusive", reason: "Too few." };
+    const text = brief(
+      survival(outcomesOf(["kll"]), { test: "it remembers", verdict: "fail", reason: "It forgot." }),
+      bare({ ...open, test: "one" }),
+      bare({ ...open, test: "two" }),
+    );
+    expect(text).toMatch(/INCONCLUSIVE: one .*\nINCONCLUSIVE: two .*\n {2}Too few\.\n/);
+    expect(text).toMatch(
+      /FAILED: it remembers \(.*\)\n {2}It forgot\.\n {2}For 2 of the 2 lost facts: Change the prompt/,
+    );
+    expect(text).not.toContain("───");
+  });
+
+  test("needs no glossary", () => {
+    expect(brief(...wholeReport().results)).not.toMatch(
+      /\b(arms?|generation|ceiling|cuts?|control|computed|declared)\b/,
+    );
   });
 
   test("does not quote the figures of a run that broke", () => {
@@ -98,7 +120,7 @@ test("strategies stand in order of cost, a failed one last, and a sentence names
   };
   for (const view of allViews(strategies({ strategies: [broken, ...rows] }))) {
     expect(view).toMatch(
-      /that of truncate, at \\?\$0.0100: it keeps 5,100 of 25,000 tokens and 25% \(1\/4.*?single-shot kept the most/,
+      /is truncate, at \\?\$0.0100. It leaves 5,100 of 25,000 tokens and keeps 1 of 4.*?single-shot kept the most/,
     );
     expect(view).toMatch(
       /Strategy\W*Outcome.*?truncate\W*folded.*?single-shot\W*folded.*?parallel-stitch\W*folded.*?broken\W*failed/,
@@ -119,7 +141,7 @@ test("more cached tokens than the first prompt had are explained", () => {
 test("a fold's size stands beside a real one's, and a recording names its set-up", () => {
   const recording = { server: "llama.cpp", recordedAt: "2026-01-02T03:04:05Z", setup: "Q8, greedy" };
   for (const view of allViews(foldCost({ recording }))) {
-    expect(view).toMatch(/takes about 25,000 tokens and writes a summary of 1\d\. Real agents fold about 90,000/);
+    expect(view).toMatch(/takes about 25,000 tokens and writes a summary of 1\d\. Real agents compact about 90,000/);
     expect(view).toContain("Recorded from llama.cpp on 2026-01-02. Set-up: Q8, greedy");
   }
 });

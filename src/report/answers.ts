@@ -3,6 +3,7 @@ import { ARM_COLUMN, armCell } from "../presentation/arm-words.js";
 import { meanBill } from "../presentation/bill-view.js";
 import { costMeasure } from "../presentation/fold-figures.js";
 import { foldsOf, perTrial } from "../presentation/fold-tables.js";
+import { describeShortfall, fellShort } from "../presentation/judge-folds.js";
 import type { ScoredArm } from "../presentation/presentation.js";
 import { describeRecovery } from "../presentation/recovery-view.js";
 import { describeHarms, scoresTasks } from "../presentation/task-words.js";
@@ -44,6 +45,7 @@ interface Row {
 type FilledColumn = Column & { cell(row: Row): string };
 
 const TEST_NAME_LENGTH = 40;
+const FAILURE_LENGTH = 200;
 
 /** The test's name is added where two tests try the same compactor on one model. */
 function nameOf(entry: ScenarioEntry, peers: readonly Entry[]): string {
@@ -114,17 +116,18 @@ function shareVerdict(rows: readonly Row[]): boolean {
 function describeStanding(entry: Entry, several = false): string[] {
   if (entry.baseline) return [several ? "These are baselines." : "This is the baseline."];
   if (isKnownWeak(entry)) return [several ? "These are known weak spots." : "This is a known weak spot."];
-  if (entry.verdict === "pass") return [];
-  return [
-    `${several ? "These results" : "This result"} ${isRed(entry) ? "failed" : several ? "are inconclusive" : "is inconclusive"}.`,
-  ];
+  // What is inconclusive is listed with its reason after the answers.
+  if (!isRed(entry)) return [];
+  return [several ? "These results failed." : "This result failed."];
 }
 
 function remarksOn({ entry, arm, name }: Row): string[] {
   const last = atLastFold(arm.outcomes);
   const harms = scoresTasks([arm]) ? describeHarms(last).replace("; it", "The agent") : "";
   const recovery = scoresTasks([arm]) ? "" : describeRecovery(last).trim();
-  const remarks = [harms && `${harms}.`, recovery, ...describeGains(entry)].filter(Boolean);
+  const short = foldsOf(arm).find(fellShort);
+  const failure = short && `One compaction ${oneLine(describeShortfall(short), FAILURE_LENGTH)}`.replace(/[.]?$/, ".");
+  const remarks = [failure, harms && `${harms}.`, recovery, ...describeGains(entry)].filter(Boolean);
   return remarks.length > 0 ? [`${name}: ${remarks.join(" ")}`] : [];
 }
 
@@ -134,7 +137,7 @@ function describeRanking([best, ...others]: readonly Row[]): string[] {
   return ["Where two ranges overlap, this table does not show which compactor is better."];
 }
 
-/** The built-in continuation counts its tasks in its finding, which the table replaces. */
+/** A result of tasks has no caveat for those that it left out: its finding counts them, and the table replaces that. */
 function describeLeftOut(rows: readonly Row[], entries: readonly ScenarioEntry[]): string[] {
   if (!scoresTasks(rows.map(({ arm }) => arm))) {
     const caveats = describeCaveats(entries, { folds: false });
@@ -176,7 +179,10 @@ function sentenceAnswers(entries: readonly Entry[]): Answer[] {
   }));
   return [...groupBy(said, ({ model, ...rest }) => JSON.stringify(rest)).values()].map((group) => {
     const [{ name, evidence, text }] = group;
-    return { source: `${name}${listed(distinct(group.map(({ model }) => model)))}, ${evidence}`, sentences: [text] };
+    return {
+      source: `${name}${listed(distinct(group.map(({ model }) => model)))}, ${evidence}`,
+      sentences: text.split("\n"),
+    };
   });
 }
 

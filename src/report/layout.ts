@@ -28,7 +28,8 @@ function judgeRun(results: readonly Entry[]): Pick<Layout, "verdict" | "headline
   const headline = [
     NONE_FAILED,
     unsettled > 0 && `${share(unsettled)} ${unsettled === 1 ? "is" : "are"} inconclusive.`,
-    weak > 0 && `${share(weak)} ${weak === 1 ? "is a known weak spot" : "are known weak spots"}.`,
+    weak > 0 &&
+      `${share(weak)} ${weak === 1 ? "is a known weak spot, which its test expects" : "are known weak spots, which their tests expect"}.`,
   ];
   return { verdict: unsettled > 0 ? "inconclusive" : "pass", headline: headline.filter(Boolean).join(" ") };
 }

@@ -33,13 +33,13 @@ test("every table names its evidence", () => {
 
 test("the grid shows both controls, and keeps the tail and the unanswered apart", () => {
   const text = shown(survival(outcomesOf(["kkltc", "klugk"])));
-  expect(text).toContain("user-constraint 4/8 · 8/9 · 1/9 67% (4/6,");
-  expect(text).toContain("Retained in the tail 100% (1/1,");
-  expect(text).toContain(
-    "Unanswered over all folds: 1. Excluded at the last fold: control-missed, guessed, unanswered.",
-  );
-  expect(text).toContain("user-constraint 2 dropped at fold 2 ×2 ledger.ts main.ts");
-  expect(shown(survival(outcomesOf(["u"])))).toContain("user-constraint n/a · 1/1 · 0/1 n/a");
+  expect(text).toContain("user-constraint 4 of 8 8 of 9 1 of 9 4 of 6 ");
+  expect(text).toContain("Still word for word 1 of 1 ");
+  expect(text).toContain("3 of 9 questions are left out (1 missed even with the full history, 1 guessed without");
+  expect(text).toContain("the model left 1 question unanswered.");
+  expect(text).toContain("user-constraint 2 dropped at compaction 2 ×2 ledger.ts main.ts");
+  expect(text).not.toContain("Answers invented");
+  expect(shown(survival(outcomesOf(["u"])))).toContain("user-constraint – 1 of 1 0 of 1 – –");
 });
 
 test("a figure that was not reported is unknown, not zero", () => {
@@ -56,17 +56,17 @@ test("a model whose test broke counts among those that did not pass", () => {
   expect(text).toContain("No key.");
 });
 
-test("a failed fold names its generation, its error and the reasoning dropped", () => {
+test("a failed fold names its number, its error and the reasoning dropped", () => {
   expect(shown(foldCost())).toContain(
-    "overflow at generation 2: The prompt is too long.\n- full arm: 3 reasoning blocks dropped",
+    "compaction 2 overflowed the window: The prompt is too long.\n- Starting from the whole transcript, compacting dropped 3 reasoning blocks",
   );
 });
 
 test("further simulators keep their totals in the terminal and their folds in Markdown", () => {
   const entries = ["sim/a", "sim/b"].map((model) => foldCost({ model, evidence: "simulated" }));
-  expect(shown(...entries).match(/Cost per fold/g)).toHaveLength(1);
-  expect(shown(...entries)).toContain("sim/b full 1/2 24,000");
-  expect(renderBlocks(reportBlocks(laidOut(...entries))).match(/Cost per fold, window/g)).toHaveLength(2);
+  expect(shown(...entries).match(/Cost per compaction/g)).toHaveLength(1);
+  expect(shown(...entries)).toContain("sim/b whole transcript 1 of 2 24,000");
+  expect(renderBlocks(reportBlocks(laidOut(...entries))).match(/Cost per compaction, window/g)).toHaveLength(2);
 });
 
 test("the run ends with its counts, and with money spent apart from money that was not", () => {
@@ -85,7 +85,7 @@ test("the run ends with its counts, and with money spent apart from money that w
   ).toBe(
     "1 pass, 1 expected failure, 1 inconclusive, 1 failure, 1 error. " +
       "Spent: $1.00 for 2 live calls plus an unknown amount for 2 live calls without prices. " +
-      "Not spent in this run: $20.00 for 2 recorded calls; $300.00 for 2 simulated calls.",
+      "Made live, the 2 recorded calls would cost $20.00. Made live, the 2 simulated calls would cost $300.00.",
   );
 });
 
@@ -96,7 +96,7 @@ test("a live run shows its pairing with the recording, the facts that changed an
   );
   expect(text).toContain("live against recorded");
   expect(text).toContain("2 facts lost: user-constraint ×2\n- incremental: 1 fact gained");
-  expect(text).toContain("cost of folding $0.1000 $0.2000 +100%");
+  expect(text).toContain("Cost of compacting $0.1000 $0.2000 +100%");
   expect(text).toContain("│ -Old words.\n│ +New words.");
 });
 

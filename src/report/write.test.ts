@@ -55,7 +55,7 @@ test("the step summary is appended to, and stays within GitHub's limit", async (
   await writeReport(wholeReport(), { dir, stepSummaryPath });
   const summary = readFileSync(stepSummaryPath, "utf8");
   expect(statSync(stepSummaryPath).size).toBeLessThanOrEqual(1024 * 1024);
-  expect(summary.slice(earlier.length)).toMatch(/^\n# foldcheck\n\nPassed: 7 of 7.*Shortened to fit/s);
+  expect(summary.slice(earlier.length)).toMatch(/^\n# foldcheck\n\nNo test failed.*Shortened to fit/s);
 });
 
 test("a folder that cannot be written names the setting", async () => {

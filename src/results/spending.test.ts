@@ -10,9 +10,9 @@ test("Spent is the ledger's figure, and each difference from the results and the
   const spending = { ...NO_SPENDING, calls: 25, costUsd: 4.5, earlierUsd: 3, lostReplies: 2, allowanceUsd: 1.25 };
   expect(costLine({ results, spending })).toBe(
     "Spent: $4.50 for 25 live calls. Of that, $3.00 was spent before this resume. " +
-      "The results account for $3.00, and $1.50 went on preflights and on trials that are in no result. " +
+      "The results account for $3.00, and $1.50 went on checking that each model answers, and on trials that are in no result. " +
       "2 replies never came whole and may have been billed, so the budget counts up to $1.25 more. " +
-      "Not spent in this run: $9.00 for 10 simulated calls.",
+      "Made live, the 10 simulated calls would cost $9.00.",
   );
   expect(results.map(evidenceLabel)).toEqual(["live", "recorded, resumed", "simulated"]);
 });

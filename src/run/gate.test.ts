@@ -164,7 +164,7 @@ test("a baseline is no declared failure, and a comparison that was won shows its
   );
   const printed = renderTerminal(layoutOf(report), { tables: false }).replace(/\s+/g, " ");
   expect(printed).toMatch(
-    /It beat its baseline, truncate, by \d+(\.\d)? points.* baseline: .*Passed: 1 of 1.* 0 expected failures.* 1 baseline\./,
+    /It beat its baseline, truncate, by \d+(\.\d)? points.*This is the baseline.*No test failed.* 0 expected failures.* 1 baseline\./,
   );
   expect(await commentOn(scripted({ compactor: "truncate" }), scripted({}))).toMatch(
     /^## foldcheck: no worse, and more facts are kept.*retention rose by/s,
@@ -191,6 +191,6 @@ test("a compactor with a fixed trigger is told why it never folded", async () =>
       {},
       simulated(foldCost, () => undefined, { trigger }),
     );
-    expect(errors).toMatch(/declined every fold\. If it has a fixed trigger.*Real sizes/);
+    expect(errors).toMatch(/declined every time\. If it has a fixed trigger.*Real sizes/);
   }
 });

@@ -66,7 +66,7 @@ test("trimming ten characters fails, says at which turn, and has no bill to look
   const [trimmed, sound] = [await foldCost({ ...sim, gens: 6, compactor: trim }), await foldCost({ ...sim, gens: 6 })];
   expect(trimmed.verdict).toBe("fail");
   expect(trimmed.reason).toMatch(
-    /After turn \d+, .* left [\d,]+ tokens, over the target.* Turn \d+.* passes the window/,
+    /after turn \d+ left [\d,]+ tokens, over the target.* Turn \d+.* overflows the window/,
   );
   expect(trimmed.arms[0].overflowAt).not.toBeNull();
   expect(meanBill({ trials: trimmed.arms }).usd).toBeNull();
@@ -83,7 +83,7 @@ test.each([
   const rolling = builtInCompactor("sequential-rolling", { tailTokens: 500 });
   const compactor = (input) => (countTokens(input.messages) > input.window * share ? rolling(input) : undefined);
   const options = { compactor, trigger: "self" };
-  const reason = verdict === "fail" ? expect.stringMatching(/Turn \d+.* passes the window/) : expect.any(String);
+  const reason = verdict === "fail" ? expect.stringMatching(/[Tt]urn \d+.* overflows the window/) : expect.any(String);
   expect(await foldCost({ ...sim, ...options })).toMatchObject({ verdict, reason });
   expect(await survive(knows, { ...options, trials: 1 })).toMatchObject({ verdict, reason });
 });

@@ -52,7 +52,9 @@ describe.skipIf(!executablePath)("in Chromium, where one is on the PATH", () => 
     [DESKTOP, "light"],
   ] as const)("a priced, failing run at %i px, %s, opens on its answers and cuts nothing off", async (width, theme) => {
     await open(pageOf(crowdedReport()), width, theme);
-    expect(await page.locator("main").innerText()).toMatch(/Failed: 1 of 29.*Needs attention.*Findings.*\$19\.55/s);
+    expect(await page.locator("main").innerText()).toMatch(
+      /1 of the 29 results failed.*Needs attention.*Findings.*\$19\.55/s,
+    );
     expect(await page.locator("main details[open]").count()).toBe(0);
 
     const tags = await page.evaluate("Chart.getChart(document.querySelector('canvas')).tags");

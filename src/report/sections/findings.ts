@@ -16,6 +16,7 @@ export interface Finding {
   verdict: string;
   /** "truncate · sim/openai · simulated". */
   subject: string;
+  /** The terminal keeps its lines apart. */
   text: string;
 }
 
@@ -67,7 +68,7 @@ export function describeGains(entry: Entry): string[] {
 function textOf(entry: Entry): string {
   const own = hasResult(entry) && entry.verdict !== "error" ? entry.presentation.finding : undefined;
   const caveats = describeCaveats([entry]);
-  return [own ?? standIn(entry), ...describeGains(entry), ...(caveats ? [`${capitalise(caveats)}.`] : [])].join(" ");
+  return [own ?? standIn(entry), ...describeGains(entry), ...(caveats ? [`${capitalise(caveats)}.`] : [])].join("\n");
 }
 
 /** The result did not pass, and its test expects that. */

@@ -23,8 +23,8 @@ test("passes after the cache has expired, and prices the warm pair by the model'
 });
 
 test.each([
-  ["fail", { tailTokens: 9000, target: 20_000 }, /a cut of [\d.]+%, under 50%/],
-  ["fail", { compactor: "single-shot" }, /a cut of -/],
+  ["fail", { tailTokens: 9000, target: 20_000 }, /a saving of [\d.]+%. The test needs 50%/],
+  ["fail", { compactor: "single-shot" }, /a saving of -/],
   ["inconclusive", { idleMs: 60_000 }, /not cold. Wait longer/],
   ["inconclusive", { minBytes: 1e6 }, /nothing was pruned/],
 ])("is %s with %j", async (verdict, options, reason) => {

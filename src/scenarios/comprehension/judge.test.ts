@@ -24,7 +24,7 @@ test("a failure does not hide a failed fold", () => {
   const { reason } = judgeRun(judgeTrials([trial("invented", true)]), [
     { verdict: "fail", reason: "The fold failed." },
   ]);
-  expect(reason).toMatch(/^1 trial could not be scored. The fold failed.\n1 of 1 trial/);
+  expect(reason).toMatch(/^1 trial could not be scored. The fold failed.\nIn 1 of 1 trial/);
 });
 
 test("an undecided answer neither passes nor fails", () => {

@@ -4,7 +4,7 @@ import type { ResultTable } from "../../presentation/presentation.js";
 import type { ScenarioView } from "../../presentation/view.js";
 import { countOf, describeRate, formatCount, formatRange } from "../../stats/rate.js";
 import { sum } from "../../stats/sum.js";
-import { formatTokens, left, listed, oneLine, right } from "../../text/format.js";
+import { formatTokens, left, listed, oneLine, plural, right } from "../../text/format.js";
 import type { ComprehensionResult, ComprehensionTrial } from "./result.js";
 
 const OTHERWISE: Record<ComprehensionTrial["outcome"], string | undefined> = {
@@ -19,13 +19,13 @@ const OTHERWISE: Record<ComprehensionTrial["outcome"], string | undefined> = {
 function finding({ trials, reread }: ComprehensionResult): string {
   if (trials.length === 0) return "No trial was scored.";
   const others = [...groupBy(trials, ({ outcome }) => OTHERWISE[outcome])].flatMap(([what, { length }]) =>
-    what ? `${what} in ${length}` : [],
+    what ? `${what} in ${plural(length, "trial")}` : [],
   );
   return [
     `The agent read the pruned value again in ${describeRate(reread, "trial")}.`,
     ...(others.length > 0 ? [`It ${listed(others)}.`] : []),
     ...(trials.every(({ steps }) => steps <= 1) ? ["It never called a tool."] : []),
-  ].join(" ");
+  ].join("\n");
 }
 
 function tables(result: ComprehensionResult): ResultTable[] {

@@ -59,7 +59,7 @@ test.each(["sim/anthropic", "sim/openai"])(
     const { largestCall } = (await foldCost({ ...options, window: 100_000 })).arms[0].folds[3];
     const result = await foldCost({ ...options, window: largestCall + 100, summaryTokens: 600 });
     const [overall, , byFold] = presentationOf(foldCost.definition, result).tables;
-    expect(overall.rows[0]).toMatchObject({ 1: "3/6", 5: "generation 4" });
+    expect(overall.rows[0]).toMatchObject({ 1: "3 of 6", 5: "overflows in part 4" });
     expect(byFold.rows.map((row) => row.at(-1).includes("overflow"))).toEqual([false, false, false, true, true, true]);
   },
 );

@@ -18,7 +18,7 @@ function finding(result: FoldCostResult): string {
       const stuck = `the compactor gets stuck: the window overflows in part ${arm.overflowAt} of the conversation.`;
       return armSentence(arm.arm, arms.length > 1, stuck);
     })
-    .join(" ");
+    .join("\n");
 }
 
 export const foldCostView: ScenarioView<FoldCostResult> = {

@@ -72,7 +72,7 @@ test("with no key, the ceiling tells compactors apart, and only ever fails one",
     outcomes: [],
     retention: { rate: null },
   });
-  expect(whole.reason).toMatch(/ceiling is 100% .* tokens/);
+  expect(whole.reason).toMatch(/showed its summariser, (\d+) of \1 needed values .* tokens/);
   expect(clipped).toMatchObject({ verdict: "fail", reason: expect.stringContaining("never showed its summariser") });
   expect(truncated).toMatchObject({ verdict: "fail", reason: expect.stringContaining("no reader could reach 80%") });
   expect(truncated.ceiling.rate).toBeLessThan(clipped.ceiling.rate);
@@ -90,7 +90,7 @@ test("lines filled in from the verbatim tail stand beside those that went throug
   const result = await withReader(laterHalf);
   const inTail = result.outcomes.filter(({ place, status }) => place === "tail" && status === "retained").length;
   expect(inTail).toBeGreaterThan(0);
-  const both = new RegExp(`0% \\(0/\\d+, .*\\) through the fold and 100% \\(${inTail}/${inTail}, .*\\) in the tail`);
+  const both = new RegExp(`recalled 0 of \\d+ .* It recalled ${inTail} of ${inTail} that still stood word for word`);
   expect(hindsightView.finding(result)).toMatch(both);
   expect(hindsightView.tables(result)[0].rows[0][3].text).toMatch(both);
   expect(hindsightView.figures(result)).toContainEqual(

@@ -33,7 +33,8 @@ function finding(result: HindsightResult): string {
   const { cuts, logs, outcomes, reason } = result;
   if (cuts.length === 0) return reason;
   const sample = `This is from ${plural(cuts.length, "compaction")} in ${plural(logs, "log")}.`;
-  return [...describeRecall(outcomes), describeCeiling(result), sample].join(" ") + describeRecovery(outcomes);
+  const recall = describeRecall(outcomes).join(" ") + describeRecovery(outcomes);
+  return `${recall}\n${describeCeiling(result)}\n${sample}`.trim();
 }
 
 function mainTables(result: HindsightResult): ResultTable[] {

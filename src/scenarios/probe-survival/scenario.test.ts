@@ -93,7 +93,7 @@ test("a compactor that does nothing fails, and so does one that throws", async (
   });
   expect(await run(knows, { compactor: () => JSON.parse("{") })).toMatchObject({
     verdict: "fail",
-    reason: expect.stringContaining("generation 1 failed"),
+    reason: expect.stringMatching(/compaction after turn \d+ failed/),
   });
 });
 
@@ -129,7 +129,7 @@ test("a control that does not fit the window gives the raw rate, and says so", a
   expect(atLastFold(result.arms[0].outcomes).every(({ control }) => control === null)).toBe(true);
   expect(result).toMatchObject({
     verdict: "pass",
-    notes: expect.arrayContaining([expect.stringContaining("raw rate")]),
+    notes: expect.arrayContaining([expect.stringContaining("would miss anyway")]),
   });
 });
 

@@ -37,7 +37,7 @@ function finding({ arms, evidence }: ProbeSurvivalResult): string {
   const each = arms.map(
     (arm) => (simulated ? describeCost(arm, arms) : describeKept(arm, arms.length > 1)) + describeBill(arm),
   );
-  return [...each, ...(simulated ? ["Only a real model can show which facts survive."] : [])].join(" ");
+  return [...each, ...(simulated ? ["Only a real model can show which facts survive."] : [])].join("\n");
 }
 
 function lastFoldTable(arms: readonly SurvivalArm[]): ResultTable {
