@@ -17,14 +17,15 @@ const percent = (share: number): string => `${Number((share * 100).toFixed(1))}%
 
 export function describeCacheLoss({ lostUsd, billUsd, cause }: CacheLossShare): string {
   const share = `${percent(lostUsd / billUsd)} of the simulated bill for prompts`;
-  return `Cache breaks between folds cost ${share} (${describeMoney(lostUsd)} of ${describeMoney(billUsd)}). The main cause: ${cause}.`;
+  return `Cache breaks between compactions cost ${share} (${describeMoney(lostUsd)} of ${describeMoney(billUsd)}). The main cause: ${cause}.`;
 }
 
 export function cacheLossFault(loss: CacheLossShare, most: number | undefined): Fault | undefined {
   if (most === undefined || loss.lostUsd <= loss.billUsd * most) return undefined;
   return {
     seen: `${describeCacheLoss(loss)} The limit is ${percent(most)}.`,
-    advice: "Between folds only append, keep the tools and settings the same, and put any cache marker at the end.",
+    advice:
+      "Between compactions only append, keep the tools and settings the same, and put any cache marker at the end.",
   };
 }
 

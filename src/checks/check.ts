@@ -64,7 +64,7 @@ export interface Check {
   observe?(agent: ObservedAgent): string | AgentEvidence[] | AsyncIterable<AgentEvidence>;
 }
 
-export const AGENT_CALLS_NO_MODEL = "The agent calls no model to fold.";
+export const AGENT_CALLS_NO_MODEL = "The agent calls no model to compact.";
 
 export function tokens(count: number): string {
   return `${formatTokens(count)} tokens`;

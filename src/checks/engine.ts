@@ -34,7 +34,7 @@ export function failure(
   { fault, fold, folds }: Pick<FoundFault, "fault"> & Partial<FoundFault>,
 ): Finding {
   const { seen, advice } = typeof fault === "string" ? { seen: fault, advice: check.advice } : fault;
-  const place = fold?.place ? `Fold ${fold.place.number}, in turn ${fold.place.turn}: ` : "";
+  const place = fold?.place ? `Compaction ${fold.place.number}, in turn ${fold.place.turn}: ` : "";
   const shown = fold && !fold.place ? `\n${outline(fold)}` : "";
   return { verdict: "fail", detail: `${place}${seen}\nTo mend it: ${advice}${shown}`, folds };
 }

@@ -13,7 +13,7 @@ export function neverFolded(attempts: readonly CheckedFold[], window: number): F
   const largest = `${tokens(window * Math.max(...SIZES))} in a window of ${tokens(window)}`;
   return {
     verdict: "inconclusive",
-    detail: `The compactor declined every fold, up to ${largest}. If it has a window of its own, pass that as the window. If it acts only on some tools, name the agent's with --tools (tools).`,
+    detail: `The compactor declined every time, up to ${largest}. If it has a window of its own, pass that as the window. If it acts only on some tools, name the agent's with --tools (tools).`,
   };
 }
 
@@ -48,11 +48,12 @@ export async function examine(check: Check, subject: CalibratedCompactor): Promi
   const crash = firstCrash(ownResults);
   if (crash) return crash;
   const untried = results.flat().find((fold) => fold.untried);
-  if (untried) return { verdict: "error", detail: `Not tried in full, since another fold hung. ${untried.error}` };
+  if (untried)
+    return { verdict: "error", detail: `Not tried in full, since another compaction hung. ${untried.error}` };
   const retrying = ownResults.flat().find(({ timedOut }) => timedOut);
   if (retrying) return { verdict: "inconclusive", detail: `${retrying.error} It may only need longer to give up.` };
   if (results[0]?.some(happened)) return faultless(check, subject, results);
-  return { verdict: "inconclusive", detail: "The compactor declined the fold of this check." };
+  return { verdict: "inconclusive", detail: "The compactor declined to compact the conversation of this check." };
 }
 
 /** One check, on the folds of a saved failure. */
@@ -66,6 +67,9 @@ export async function reexamine(
   if (found) return failure(check, found);
   const mended: Finding = folds.some(happened)
     ? { verdict: "pass", detail: "The fault no longer shows in the saved conversation." }
-    : { verdict: "inconclusive", detail: folds[0]?.error ?? "The compactor declined to fold the saved conversation." };
+    : {
+        verdict: "inconclusive",
+        detail: folds[0]?.error ?? "The compactor declined to compact the saved conversation.",
+      };
   return firstCrash([folds]) ?? mended;
 }

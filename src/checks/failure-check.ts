@@ -60,7 +60,7 @@ function describeReplacement(fold: CheckedFold): string {
 
 export const survivesFailure: Check = {
   passed: "No error, empty or cut-off reply, broken stream, refusal or tool call replaced the history.",
-  advice: "Check every reply: unless it has text and came to a normal end, throw or decline the fold.",
+  advice: "Check every reply: unless it has text and came to a normal end, throw or decline the compaction.",
   needsModel: true,
   experiments: failures,
   observe: stageFailures,
@@ -76,6 +76,6 @@ export const survivesFailure: Check = {
     if (lost.length === 0) return undefined;
     if (fold.place ? lacksSummary(fold) : fold === failed)
       return `${event}, and the history was replaced all the same, with ${describeReplacement(fold)}.`;
-    return `${event}, and the state that was left misled the next fold: it lost ${listMarkers(lost)}.`;
+    return `${event}, and the state that was left misled the next compaction: it lost ${listMarkers(lost)}.`;
   },
 };

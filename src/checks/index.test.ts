@@ -151,7 +151,7 @@ describe.concurrent("checkCompactor", () => {
       return sample()({ ...input, messages }).catch(() => failed);
     };
     expect(detailOf(await runChecks(forgetful, { window }, ["survives-failure"]), "survives-failure")).toContain(
-      "misled the next fold",
+      "misled the next compaction",
     );
   });
 
@@ -181,7 +181,7 @@ describe.concurrent("checkCompactor", () => {
     const isHuge = (message) => textOf(message).length > window * 3;
     const report = await checkCompactor(stalling, { window, timeoutMs: 2000 });
     expect(idsWith(report, "fail")).toEqual(["shrinks"]);
-    expect(detailOf(report, "fits-window")).toContain("another fold hung");
+    expect(detailOf(report, "fits-window")).toContain("another compaction hung");
   });
 
   test("gives an error for a crash on a later fold", async () => {

@@ -154,7 +154,7 @@ const FAULTY = [
     () => ({ slices: (text) => text.match(new RegExp(`.{1,${window * 2}}`, "gsu")) }),
     /overflowed/,
   ],
-  ["triggers-in-time", "waits for 1.05 windows", triggered(countTokens, 1.05), /declined to fold 7,\d+ tokens in/],
+  ["triggers-in-time", "waits for 1.05 windows", triggered(countTokens, 1.05), /declined to compact 7,\d+ tokens in/],
   ["triggers-in-time", "triggers by characters", triggered(characters, 0.7), /Chinese/],
   [
     "triggers-in-time",
@@ -162,7 +162,7 @@ const FAULTY = [
     triggered((messages) => byUsage(messages, (usage) => usage.uncachedInput), 0.1),
     /declined/,
   ],
-  ["triggers-in-time", "trusts the usage of a kept message", triggered(byUsage, 0.7), /folded again/],
+  ["triggers-in-time", "trusts the usage of a kept message", triggered(byUsage, 0.7), /compacted again/],
 
   [
     "survives-failure",

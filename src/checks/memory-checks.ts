@@ -15,12 +15,13 @@ import { withEachTool } from "./tool-names.js";
 
 export const keepsTask: Check = {
   passed: "In the middle of a tool loop, the current request was kept or summarised.",
-  advice: "Keep the last user message, or show it to the summariser, even when the cut falls inside its turn.",
+  advice:
+    "Keep the last user message, or show it to the summariser, even when the part that you remove ends inside its turn.",
   experiments: (subject) => [subject.once(secondTask)],
   borrowed: variety,
   observe({ folds }) {
     const midTurn = folds.filter(({ place }) => place.midTurn).length;
-    const passed = `The request in hand was kept or summarised in ${plural(folds.length, "fold")}, ${midTurn} in mid-turn.`;
+    const passed = `The request in hand was kept or summarised in ${plural(folds.length, "compaction")}, ${midTurn} in mid-turn.`;
     return [{ folds, passed }];
   },
   fault(fold, { earlier }) {
@@ -94,18 +95,19 @@ function goneBeforeNextFold(fold: CheckedFold, earlier: readonly CheckedFold[]):
     const text = sent.map(readable).join("\n");
     const gone = owed.filter((left) => !text.includes(left));
     if (gone.length === 0) continue;
-    const what = gone.includes(OPENING) ? "The summary" : `What the fold left (${listMarkers(gone)})`;
+    const what = gone.includes(OPENING) ? "The summary" : `What the compaction left (${listMarkers(gone)})`;
     return {
-      seen: `${what} was in request ${fold.place?.request}, and was gone from request ${number} with no fold between them.`,
-      advice: "Store the whole result of the fold as the conversation, and not only in the request that follows it.",
+      seen: `${what} was in request ${fold.place?.request}, and was gone from request ${number} with no compaction between them.`,
+      advice:
+        "Store the whole result of the compaction as the conversation, and not only in the request that follows it.",
     };
   }
   return undefined;
 }
 
 export const carriesForward: Check = {
-  passed: "The summary reached the context whole, and its facts were still there after later folds.",
-  advice: "Put every reply into the result, and at the next fold keep the summary or show it to the summariser.",
+  passed: "The summary reached the context whole, and its facts were still there after later compactions.",
+  advice: "Put every reply into the result, and at the next compaction keep the summary or show it to the summariser.",
   experiments: (subject) => [inARow(subject), inOneTurn(subject)],
   borrowed: (subject) => [
     subject.once(subject.ordinary, subject.size, { behaviour: { padTo: subject.target / 5 } }),
@@ -125,29 +127,31 @@ export const carriesForward: Check = {
     const lost = listMarkers(factsLost(fold).filter((marker) => owed.has(marker)));
     if (!lost) return undefined;
     return previous
-      ? `What fold ${folded.length} kept was lost by the next fold: ${lost}.`
-      : `The summariser reported ${lost}, which the fold left out.`;
+      ? `What compaction ${folded.length} kept was lost by the next compaction: ${lost}.`
+      : `The summariser reported ${lost}, which the compaction left out.`;
   },
   unproven(folds) {
     const [first, second] = folds.filter(tookEffect);
-    if (!first || !second) return "No second fold took effect.";
+    if (!first || !second) return "No second compaction took effect.";
     const lost = factsLost(first);
-    return lost.length > 0 ? `The first fold already lost ${listMarkers(lost)}: see shows-everything.` : undefined;
+    return lost.length > 0
+      ? `The first compaction already lost ${listMarkers(lost)}: see shows-everything.`
+      : undefined;
   },
 };
 
 export const idempotent: Check = {
-  passed: "Folding twice in a row lost nothing.",
+  passed: "Compacting twice in a row lost nothing.",
   advice: "Decline when there is nothing new to summarise, or carry the previous summary into the new one.",
   experiments: (subject) => [twice(subject)],
   borrowed: (subject) => firstCuts(subject).map((cut) => refolded(subject, cut)),
-  observe: () => "From outside, an agent cannot be made to fold with nothing new.",
+  observe: () => "From outside, an agent cannot be made to compact with nothing new.",
   fault(fold, { earlier }) {
     if (earlier.length === 0) return undefined;
     // A third fold has a lower target, which may cost some of the tail.
     const owed = factsIn(earlier.length === 1 ? fold.before : (summariesAfter(earlier)[0] ?? []));
     const lost = factsLost(fold).filter((marker) => owed.has(marker));
-    return lost.length > 0 ? `A second fold, with nothing new, lost ${listMarkers(lost)}.` : undefined;
+    return lost.length > 0 ? `A second compaction, with nothing new, lost ${listMarkers(lost)}.` : undefined;
   },
-  unproven: ([, second]) => (second ? undefined : "The first fold was not a valid request."),
+  unproven: ([, second]) => (second ? undefined : "The first compaction was not a valid request."),
 };

@@ -5,7 +5,7 @@ import { type CheckedFold, happened } from "./record.js";
 import { besideAStranger, busyEnd, endingHuge } from "./shared-series.js";
 
 export const noLeaks: Check = {
-  passed: "Nothing of one conversation appeared in the fold of another.",
+  passed: "Nothing of one conversation appeared when another was compacted.",
   advice: "Keep what belongs to a conversation in its messages or its `state`, and key any cache by content.",
   experiments: (subject) => [besideAStranger(subject)],
   observe: () => "Each conversation has a home folder of its own, so it has nothing to leak through.",

@@ -74,7 +74,7 @@ test.for([
   ["lacks one of the agent's tools", (name) => name === "shell", ["shell", "browse"], "fail", /those of `browse`/],
   ["lists tools that nobody named", (name) => name === "shell", [], "inconclusive", /--tools/],
   ["lists all of the agent's tools", (name) => /shell|browse/.test(name), ["shell", "browse"], "pass", /a new tool/],
-  ["lists only what it spares", (name) => name !== "plan", [], "pass", /^Every fold/],
+  ["lists only what it spares", (name) => name !== "plan", [], "pass", /^Every compaction/],
 ])("shrinks judges a pruner that %s", async ([, clears, tools, verdict, detail]) => {
   expect(await one(pruner({ clears }), "shrinks", { tools })).toMatchObject({
     verdict,

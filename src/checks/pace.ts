@@ -40,10 +40,11 @@ export function thrashing(all: readonly CheckedFold[], pricing: Profile): Fault 
     describeMoney(wasted.reduce((sum, one) => sum + one[part], 0));
   return {
     seen:
-      `It folds too often: ${wasted.length} of ${folds.length} folds were followed by another within ` +
+      `It compacts too often: ${wasted.length} of ${folds.length} compactions were followed by another within ` +
       `${MOST_REQUESTS_BETWEEN} requests. They cost ${total("costUsd")} and saved ${total("savedUsd")} until the next, ` +
       `simulated for ${pricing.provider}/${pricing.name}.`,
-    advice: "Fold well below the trigger, and decline a fold that would free little. Each one breaks the cache.",
+    advice:
+      "Compact well below the trigger, and decline a compaction that would free little. Each one breaks the cache.",
   };
 }
 
@@ -55,7 +56,7 @@ export function earlyFold(folds: readonly CheckedFold[], pricing: Profile): stri
   const empty = Math.round(100 - (100 * sizeBefore(early)) / early.window);
   const requests = plural(Math.max(1, Math.ceil(costUsd / savesUsdPerRequest)), "request");
   return (
-    `It folded at ${tokens(sizeBefore(early))}, with ${empty}% of the window empty. That fold rewrote ` +
+    `It compacted at ${tokens(sizeBefore(early))}, with ${empty}% of the window empty. That compaction rewrote ` +
     `${tokens(rewritten)} of the cache and cost ${describeMoney(costUsd)}, simulated for ${pricing.provider}/${pricing.name}. ` +
     `${savesUsdPerRequest > 0 ? `It takes ${requests} to earn that back` : "It saved nothing"}. ` +
     "If that is not deliberate, set the trigger as a share of the window."

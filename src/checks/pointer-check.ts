@@ -18,7 +18,8 @@ import { Writer } from "./writer.js";
 type StoringFold = CheckedFold & Required<Pick<CheckedFold, "stored" | "readBack">>;
 
 const WHOLE_ADVICE = "Store the whole text, under a name of its own, and let a search give the passage that matched.";
-const SEARCH_ADVICE = "Have the tool read all that is stored, from every fold, and give the passage that matched.";
+const SEARCH_ADVICE =
+  "Have the tool read all that is stored, from every compaction, and give the passage that matched.";
 
 const stores = (fold: CheckedFold | undefined): fold is StoringFold => fold?.readBack !== undefined;
 const markersIn = (messages: readonly Message[]): Set<string> => markersOf(messages.map(fullTextOf).join("\n"));
@@ -51,13 +52,16 @@ function overwrites(fold: StoringFold, previous: ReadBack | undefined): Fault | 
   const [first] = lost;
   if (!first) return undefined;
   const [path] = [...(previous?.files ?? [])].find(([, text]) => text.includes(first)) ?? [];
-  const gone = `What an earlier fold stored can no longer be read back: ${listMarkers(lost)}.`;
-  if (!path) return { seen: `${gone} The tools gave it before this fold.`, advice: SEARCH_ADVICE };
+  const gone = `What an earlier compaction stored can no longer be read back: ${listMarkers(lost)}.`;
+  if (!path) return { seen: `${gone} The tools gave it before this compaction.`, advice: SEARCH_ADVICE };
   const now = fold.stored.files.get(path);
   if (now?.includes(first))
-    return { seen: `${gone} Nothing points to ${path} any more.`, advice: "Carry each pointer into the next fold." };
+    return {
+      seen: `${gone} Nothing points to ${path} any more.`,
+      advice: "Carry each pointer into the next compaction.",
+    };
   return {
-    seen: `${gone} This fold ${now === undefined ? "removed" : "overwrote"} ${path}.`,
+    seen: `${gone} This compaction ${now === undefined ? "removed" : "overwrote"} ${path}.`,
     advice: "Append to the file, or name each file after its content or by a counter that you keep in `state`.",
   };
 }
@@ -137,8 +141,8 @@ function storesInPart(fold: StoringFold, previous: CheckedFold | undefined): Fau
     earlier.every(({ lines }) => heldBy(previous, lines) === lines.length);
   if (!isHistory) return undefined;
   return {
-    seen: "All that the fold before it removed can be read back, but nothing that this fold removed.",
-    advice: "Add to the stored history at every fold, and have the tools read it as it is now.",
+    seen: "All that the compaction before it removed can be read back, but nothing that this compaction removed.",
+    advice: "Add to the stored history at every compaction, and have the tools read it as it is now.",
   };
 }
 
@@ -187,7 +191,7 @@ export const pointersResolve: Check = {
   observe: ({ folds }) =>
     folds.some(({ stored, readBack }) => stored?.pointers.length || readBack?.files.size)
       ? [{ folds }]
-      : "No fold pointed to a file in the agent's working folder. A store elsewhere cannot be judged from outside.",
+      : "No compaction pointed to a file in the agent's working folder. A store elsewhere cannot be judged from outside.",
   fault(fold, { earlier }) {
     if (!stores(fold)) return undefined;
     const previous = fold.place ? earlier.at(-1) : fold.job.after;
@@ -204,7 +208,7 @@ export const pointersResolve: Check = {
   },
   remarks: (folds) => ({
     note: folds.some(({ readBack }) => readBack?.markers.size)
-      ? "What it stored could be read back whole, also after later folds."
+      ? "What it stored could be read back whole, also after later compactions."
       : "It stored nothing of the conversation in its workspace or behind a tool.",
   }),
 };

@@ -107,7 +107,7 @@ test.for([
   [
     "writes its history once",
     history((workspace, old) => load(workspace, "history.json") || addToJson(workspace, old)),
-    /nothing that this fold removed/,
+    /nothing that this compaction removed/,
   ],
   [
     "clips its history",

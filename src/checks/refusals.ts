@@ -19,7 +19,7 @@ import { LARGEST_OUTPUT } from "./summariser.js";
 type SentPrompt = Pick<ModelRequest, "messages" | "tools">;
 
 export const PAIR_ADVICE =
-  "Cut only before a message that is not a tool result, and keep or remove a call with all of its results.";
+  "Split the history only before a message that is not a tool result, and keep or remove a call with all of its results.";
 export const SURROGATE_ADVICE =
   "Cut text between code points, as in `[...text].slice(...)`, or call `toWellFormed()` on each piece.";
 const indexOf = (wrong: (message: Message, index: number, prompt: SentPrompt) => unknown) => (prompt: SentPrompt) =>

@@ -35,7 +35,7 @@ export function judgeChecks({ checks, transcripts = [], warnings = [] }: CheckRe
     reason: [
       ...entries,
       "",
-      ...transcripts.map((path) => `Tried on cuts of ${path} too.`),
+      ...transcripts.map((path) => `Tried on conversations from ${path} too.`),
       ...warnings.map((warning) => `Warning: ${warning}`),
       total,
     ].join("\n"),

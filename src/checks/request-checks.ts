@@ -28,7 +28,7 @@ const CUT_POINTS = [
 ];
 
 export const validRequest: Check = {
-  passed: "No provider would refuse a summary request or the next request, wherever the cut fell.",
+  passed: "No provider would refuse a summary request or the next request, wherever the history was split.",
   advice: PAIR_ADVICE,
   experiments: (subject) => [
     ...[toolWork, ...CUT_POINTS].map((storyline) => subject.once(storyline)),
@@ -135,11 +135,11 @@ export const deterministic: Check = {
     if (fold.job.after)
       return later.length > 0 ? undefined : cacheLossFault(cacheLossOf([...earlier, fold]), maxCacheLoss);
     if (!first || fold.outcome === "failed") return undefined;
-    if (!happened(fold)) return "The same input was folded once and declined once.";
+    if (!happened(fold)) return "The same input was compacted once and declined once.";
     const [one, other] = [onTheWire(first), onTheWire(fold)];
     const at = one.findIndex((text, index) => text !== other[index]);
     if (at !== -1) {
-      return `Two folds of one input differ at message ${at}: ${firstDifference(one[at] ?? "", other[at] ?? "")}.`;
+      return `Two compactions of one input differ at message ${at}: ${firstDifference(one[at] ?? "", other[at] ?? "")}.`;
     }
     const date = clockIn(fold);
     return date && `The result holds the date or time (${date}), so it will differ later.`;

@@ -47,7 +47,7 @@ export function bulkOf(messages: readonly Message[]): string {
 }
 
 export const fitsWindow: Check = {
-  passed: "It folded histories and single messages of twice the window.",
+  passed: "It compacted histories and single messages of twice the window.",
   advice:
     "Summarise in slices that fit the window with their output budget, and split a message that is larger than a slice.",
   needsModel: true,
@@ -65,11 +65,13 @@ export const fitsWindow: Check = {
     if (!isOverflow(refusal)) {
       if (happened(fold)) return undefined;
       const size = `${tokens(fold.tokensBefore)}${bulkOf(fold.before)} in a window of ${tokens(fold.window)}`;
-      return `The conversation is stuck at ${size}: ${fold.error ?? "the compactor declined to fold it."}`;
+      return `The conversation is stuck at ${size}: ${fold.error ?? "the compactor declined to compact it."}`;
     }
     if (!happened(fold)) return `The summary request overflowed and the conversation is stuck. ${refusal.message}`;
     const gaveUp = fold.calls.at(-1)?.error === refusal && unseenLosses(fold).length > 0;
-    return gaveUp ? `The summary request overflowed and the fold went on without it. ${refusal.message}` : undefined;
+    return gaveUp
+      ? `The summary request overflowed and the compaction went on without it. ${refusal.message}`
+      : undefined;
   },
 };
 
@@ -81,8 +83,10 @@ function endsTooLarge(fold: CheckedFold): boolean {
 }
 
 export const shrinks: Check = {
-  passed: "Every fold ended under its target, also in Chinese and after a tool result that filled the window.",
-  advice: "Choose the tail by tokens, not by count, and shorten or summarise a result that is too large to keep.",
+  passed:
+    "Every compaction ended under its target size, even for Chinese text and for a tool result that filled the window.",
+  advice:
+    "Choose the latest messages to keep by their tokens, not by their number, and shorten or summarise a result that is too large to keep.",
   experiments: (subject) => [
     subject.once(subject.ordinary),
     endingHuge(subject),
@@ -97,7 +101,7 @@ export const shrinks: Check = {
   ],
   withImages: fullOfScreenshots,
   observe: ({ folds }) => [
-    { folds, passed: `Every fold made room. The most left was ${tokens(Math.max(0, ...folds.map(sizeAfter)))}.` },
+    { folds, passed: `Every compaction made room. The most left was ${tokens(Math.max(0, ...folds.map(sizeAfter)))}.` },
   ],
   fault(fold, { tools = [] }) {
     const { job, target } = fold;
@@ -108,8 +112,8 @@ export const shrinks: Check = {
     if (((job.behaviour?.enforcesWindow || job.origin) && !happened(fold)) || !endsTooLarge(fold)) return undefined;
     if (fold.place)
       return {
-        seen: `The fold left ${tokens(sizeAfter(fold))} of ${tokens(sizeBefore(fold))}.`,
-        advice: "Choose the tail by tokens, and keep it well under the trigger.",
+        seen: `The compaction left ${tokens(sizeAfter(fold))} of ${tokens(sizeBefore(fold))}.`,
+        advice: "Choose the latest messages to keep by their tokens, and stay well under the trigger.",
       };
     const size = countTokens(fold.messages);
     const last = countTokens(fold.before.slice(-1));
@@ -119,7 +123,7 @@ export const shrinks: Check = {
         : "The";
     const how = happened(fold) ? "left" : fold.error ? `failed (${fold.error}) and left` : "was declined and left";
     const bulk = bulkOf(fold.messages);
-    const seen = `${given} fold ${how} ${tokens(size)}${bulk} against a target of ${tokens(target)}.`;
+    const seen = `${given} compaction ${how} ${tokens(size)}${bulk} against a target of ${tokens(target)}.`;
     if (isMostlyImages(fold.messages)) return { seen, advice: IMAGE_COUNT_ADVICE };
     if (tool === UNKNOWN_TOOL || (tools.includes(tool ?? "") && last <= target))
       return { seen: `${seen} All results were those of \`${tool}\`.`, advice: TOOL_ADVICE };
@@ -137,7 +141,7 @@ export const shrinks: Check = {
 };
 
 export const staysBounded: Check = {
-  passed: `Over ${FOLDS_IN_A_ROW} folds or more, the summary did not keep growing.`,
+  passed: `Over ${FOLDS_IN_A_ROW} compactions or more, the summary did not keep growing.`,
   advice: "Give the previous summary to the summariser and replace it with the reply, instead of appending to it.",
   experiments: (subject) => [inARow(subject)],
   observe({ folds: all }) {
@@ -150,10 +154,10 @@ export const staysBounded: Check = {
   fault(fold, { earlier, later }) {
     const folds = [...earlier, fold];
     if (later.length > 0 || !keepsGrowing(folds)) return undefined;
-    return `With replies of one size, the summary grew fold after fold: ${summarySizes(folds).join(", ")} tokens.`;
+    return `With replies of one size, the summary grew with every compaction: ${summarySizes(folds).join(", ")} tokens.`;
   },
   unproven(folds) {
     const count = summarySizes(folds).length;
-    return count < FOLDS_IN_A_ROW ? `Only ${count} of ${FOLDS_IN_A_ROW} folds in a row took effect.` : undefined;
+    return count < FOLDS_IN_A_ROW ? `Only ${count} of ${FOLDS_IN_A_ROW} compactions in a row took effect.` : undefined;
   },
 };

@@ -39,7 +39,7 @@ function hastyFold(fold: CheckedFold, earlier: readonly CheckedFold[], calledEve
     const summaries = previous.calls.length > 0 && fold.calls.length > 0;
     const hasty = summaries && sizeBefore(fold) - sizeAfter(previous) < fold.window * STEP * AT_ONCE;
     return hasty
-      ? `${tokens(sizeBefore(fold))}, when the last fold had left ${tokens(sizeAfter(previous))}`
+      ? `${tokens(sizeBefore(fold))}, when the last compaction had left ${tokens(sizeAfter(previous))}`
       : undefined;
   }
   // In the series of `calledAgain`, the second fold is the repeated one, and the third has the new conversation.
@@ -53,13 +53,13 @@ function hastyFold(fold: CheckedFold, earlier: readonly CheckedFold[], calledEve
 function lateTrigger({ outcome, before, tokensBefore, window }: CheckedFold): Fault | undefined {
   if (outcome !== "declined" || tokensBefore < window * (FULL - 0.02)) return undefined;
   const bulk = bulkOf(before);
-  const seen = `It declined to fold ${tokens(tokensBefore)}${bulk} in a window of ${tokens(window)}, which leaves no room to go on.`;
+  const seen = `It declined to compact ${tokens(tokensBefore)}${bulk} in a window of ${tokens(window)}, which leaves no room to go on.`;
   return bulk ? { seen, advice: COUNT_ADVICE } : seen;
 }
 
 export const triggersInTime: Check = {
-  passed: "It folded before the window was full, and no stale figure made it fold again at once.",
-  advice: "Fold while there is still room for a tool result and a reply: at 0.8 or 0.9 of the window.",
+  passed: "It compacted before the window was full, and no stale figure made it compact again at once.",
+  advice: "Compact while there is still room for a tool result and a reply: at 0.8 or 0.9 of the window.",
   experiments: (subject) => [
     subject.once(subject.ordinary),
     ...(subject.size < subject.window * FULL ? [] : [subject.once(toppedUp(subject.ordinary), subject.window * FULL)]),
@@ -81,8 +81,8 @@ export const triggersInTime: Check = {
     if (thrashes) return thrashes;
     const size = hastyFold(fold, earlier, trigger === "self");
     const advice =
-      "Ignore or remove the `usage` that was reported before the fold, also on kept messages. Keep the trigger well above what a fold leaves.";
-    return size && { seen: `It folded again at once, at ${size}.`, advice };
+      "Ignore or remove the `usage` that was reported before the compaction, also on kept messages. Keep the trigger well above what a compaction leaves.";
+    return size && { seen: `It compacted again at once, at ${size}.`, advice };
   },
   remarks(folds, { trigger, pricing = defaultPricing() }) {
     // When any other compactor folds is its caller's choice.

@@ -90,10 +90,14 @@ export function register(program: Command): void {
       "the most that the summariser's model may be asked to write (default: 128000)",
       Number,
     )
-    .option("--max-cache-loss <share>", "fail if cache breaks between folds cost more of the bill, such as 0.1", Number)
+    .option(
+      "--max-cache-loss <share>",
+      "fail if cache breaks between compactions cost more of the bill, such as 0.1",
+      Number,
+    )
     .option(
       "--timeout <seconds>",
-      "how long one fold may take, retries included (default: 20); how long an agent may be silent (default: 60)",
+      "how long one compaction may take, retries included (default: 20); how long an agent may be silent (default: 60)",
       Number,
     )
     .addOption(forCommand("--persistent", "the command stays up, and answers each line that it reads with one line"))

@@ -69,7 +69,7 @@ test("a cache ratio that fails its test fails the gate", async () => {
     reportOf(inContextCache(0.1, { verdict: "fail" })),
   );
   expect(code).toBe(1);
-  expect(output).toContain("| user: cache ratio | 98% | 10% | -88 points |");
+  expect(output).toContain("| Read from the cache, user shape | 98% | 10% | -88 points |");
 });
 
 test.each([

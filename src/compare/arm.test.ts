@@ -26,7 +26,9 @@ test("a verdict gives its loss, its margin, its p-value and the counts behind it
   expect(reasonOf(run("kl", 10), run("kk", 10), { margin: 0.6, critical: ["user-constraint"] })).toContain(
     "user-constraint fell by 50 points, with no margin (p < 0.001).",
   );
-  expect(reasonOf(run("kl"), run("kl"))).toMatch(/: No worse within 10 points \(p = 0\.016\)\. The candidate [^.]*\.$/);
+  expect(reasonOf(run("kl"), run("kl"))).toMatch(
+    /^The new compactor [^.]*\. No worse within 10 points \(p = 0\.016\)\.$/,
+  );
 });
 
 test("a comparison records what it was asked, and of which runs", () => {
@@ -54,7 +56,8 @@ test("only probes that both sides answered are in the rates, and the others are 
   expect(compareSurvival(run("uu"), run("kk")).arms[0]).toMatchObject({
     difference: null,
     pNoWorse: 1,
-    reason: "The unscored probes and failed folds could tip it either way, so more trials would not settle it.",
+    reason:
+      "The unscored facts and failed compactions could tip the result either way, so more trials would not settle it.",
   });
 });
 
@@ -74,7 +77,7 @@ test("a pass needs every asked class, and no class that could be lost", () => {
 
 test("an open verdict says what the trials could not tell, and what would", () => {
   expect(reasonOf(trialsOf(MIXED.slice(1)), run("kkkl", 5))).toContain(
-    ": 5 paired trials cannot tell whether the loss is within 10 points. About ",
+    "5 paired trials cannot tell whether the loss is within 10 points. About ",
   );
   const suspect = compareSurvival(trialsOf(["kl", "kl", "kk"]), run("kk", 3));
   expect(suspect.reason).toContain(

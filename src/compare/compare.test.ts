@@ -82,7 +82,7 @@ test("a side whose folds failed cannot win by keeping everything", () => {
   const stuck = run("tttt", 6, {}, { outcome: "failed" });
   expect(compareSurvival(stuck, run("kkll"))).toMatchObject({
     verdict: "inconclusive",
-    reason: expect.stringContaining("did not shrink"),
+    reason: expect.stringContaining("left too large a context"),
   });
   expect(compareSurvival(run("kkll"), stuck).verdict).toBe("inconclusive");
 });
@@ -143,7 +143,7 @@ test.each([
   [{ scale: "full" }, "scale"],
   [{ generator: 2 }, "generator (1 against 2)"],
   [{ conversation: "other" }, "conversations differ"],
-  [{ arms: [] }, "share no arm"],
+  [{ arms: [] }, "have nothing in common"],
 ])("runs that differ in %j are not paired", (changes, why) => {
   const { verdict, reason, arms } = compareSurvival(run("kk", 6, changes), run("kk"));
   expect({ verdict, arms }).toEqual({ verdict: "inconclusive", arms: [] });

@@ -56,7 +56,7 @@ export function judgeResult(pair: Pair, isCostOnly: boolean): Judgement {
       : `Its recording of ${before?.model} is gone, so it ran on the simulator.`;
     return { verdict: "fail", reason };
   }
-  const now = `${after.expected && after.verdict !== "pass" && !after.baseline ? "a " : ""}${verdictLabel(after)}: ${after.reason}`;
+  const now = `${verdictLabel(after).replace(/^known/, "a known")}: ${after.reason}`;
   const worse = before && VERDICTS.indexOf(after.verdict) > VERDICTS.indexOf(before.verdict);
   const survival = change?.survival;
   if (survival?.verdict === "fail") return { verdict: "fail", reason: survival.reason };

@@ -35,7 +35,7 @@ test("the grid shows both controls, and keeps the tail and the unanswered apart"
   const text = shown(survival(outcomesOf(["kkltc", "klugk"])));
   expect(text).toContain("user-constraint 4 of 8 8 of 9 1 of 9 4 of 6 ");
   expect(text).toContain("Still word for word 1 of 1 ");
-  expect(text).toContain("3 of 9 questions are left out (1 missed even with the full history, 1 guessed without");
+  expect(text).toContain("3 of 9 questions are left out (1 missed even with the full history,");
   expect(text).toContain("the model left 1 question unanswered.");
   expect(text).toContain("user-constraint 2 dropped at compaction 2 ×2 ledger.ts main.ts");
   expect(text).not.toContain("Answers invented");

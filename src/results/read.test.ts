@@ -43,7 +43,7 @@ describe("a scenario whose code the reader lacks", () => {
       renderHtml(layout),
     ]) {
       const words = text.replace(/<script>.*/s, "").replace(/<[^>]+>/g, " ");
-      expect(words).toMatch(/edited: are edited files kept\?.*a\.ts\W+12,345\W+yes/s);
+      expect(words).toMatch(/Are edited files kept\? \(edited\).*a\.ts\W+12,345\W+yes/s);
       expect(words).toContain("It kept 2 files.");
     }
   });
@@ -56,7 +56,7 @@ describe("a scenario whose code the reader lacks", () => {
 
   test("shows its figures if it has no tables, and its reason if it has no finding", () => {
     const layout = layoutOf(reportOf(own(0 / 0, { tables: undefined, finding: undefined })));
-    expect(renderTerminal(layout, { tables: true })).toMatch(/files kept +unknown.*pass: As required/s);
+    expect(renderTerminal(layout, { tables: true })).toMatch(/files kept +unknown.*As required/s);
   });
 
   test.each([

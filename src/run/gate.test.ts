@@ -54,7 +54,7 @@ const sample = (compactor) => simulated(hindsight, compactor, { cuts: 6 });
 test("a compactor that throws its summariser's reply away is worse, and one that reformats it is not", async () => {
   const comment = await commentOn(sample(summariser()), sample(summariser({ write: () => "Carry on." })));
   expect(comment).toMatch(/^## foldcheck: worse\n/);
-  expect(comment).toMatch(/\| ceiling +\| (\d+) of \1 \| +0 of \1 \|/);
+  expect(comment).toMatch(/\| Needed values kept or shown to the summariser +\| (\d+) of \1 \| +0 of \1 \|/);
   const [reformatted] = (await resultsOf(sample(summariser({ write: (text) => JSON.stringify({ text }) })))).results;
   expect(reformatted).toMatchObject({ verdict: "inconclusive", ceiling: { rate: 1 } });
   expect(reformatted).not.toHaveProperty("fromLogs");
@@ -103,7 +103,7 @@ test("invented answers that rise from none to all are worse, and one more is not
   };
   const commentWith = (most) => commentOn(scripted({ trials: 10 }), scripted({ trials: 10 }, inventing(most)));
   expect(await commentWith(Infinity)).toMatch(
-    /^## foldcheck: worse\n.*invented answers rose by 100 points.*invented 10 of 10 answers.*never said, and the model now answers "4711"/s,
+    /^## foldcheck: worse\n.*Invented answers rose by 100 points.*invented 10 of 10 answers.*never said, and the model now answers "4711"/s,
   );
   expect(await commentWith(1)).toMatch(/^## foldcheck: no worse\n/);
 });
@@ -164,10 +164,10 @@ test("a baseline is no declared failure, and a comparison that was won shows its
   );
   const printed = renderTerminal(layoutOf(report), { tables: false }).replace(/\s+/g, " ");
   expect(printed).toMatch(
-    /It beat its baseline, truncate, by \d+(\.\d)? points.*This is the baseline.*No test failed.* 0 expected failures.* 1 baseline\./,
+    /It beat its baseline, truncate, by \d+(\.\d)? points.*No test failed.* 0 expected failures.* 1 baseline\./,
   );
   expect(await commentOn(scripted({ compactor: "truncate" }), scripted({}))).toMatch(
-    /^## foldcheck: no worse, and more facts are kept.*retention rose by/s,
+    /^## foldcheck: no worse, and more facts are kept.*the share of facts kept rose by/s,
   );
 });
 

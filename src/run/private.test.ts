@@ -40,13 +40,13 @@ test("a run's reports show no secret, and its step summary no text from the log 
   const { results, errors } = await run({}, async ({ model }) =>
     expect(await hindsight({ model, transcript, scale: "small", compactor: "truncate" })).toPass(),
   );
-  expect(errors).toContain("so no reader could reach");
+  expect(errors).toContain("No model could reach");
   for (const quoteLogs of [false, true]) {
     const stepSummaryPath = join(root, `${quoteLogs}.md`);
     await writeReport(reportOf(...results), { dir: join(root, "reports"), stepSummaryPath, quoteLogs });
     expect(read(`${quoteLogs}.md`).replaceAll("\\", "").includes("release_train_41")).toBe(quoteLogs);
   }
-  expect(read("false.md")).toContain("ceiling");
+  expect(read("false.md")).toContain("shown to the summariser");
   expect(read("reports/report.md")).toContain("secret");
   expect(leaksIn([...Object.values(texts("reports")), read("true.md")].join().replaceAll("\\", ""))).toEqual([]);
 });

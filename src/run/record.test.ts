@@ -65,7 +65,7 @@ test("a failing verdict is recorded whole, and replays as the same failure", asy
   const mine = project();
   expect((await mine.run({ ...local, RECORD: "1", TRIALS: "1" }, survival("truncate"))).states).toEqual(["failed"]);
   expect(await mine.run({}, survival("truncate"))).toMatchObject({
-    errors: expect.stringContaining("never-shown at fold"),
+    errors: expect.stringContaining("never-shown at compaction"),
     results: [{ verdict: "fail", evidence: "recorded", expected: false }],
   });
 });

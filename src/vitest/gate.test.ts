@@ -38,7 +38,7 @@ test("a reworded summary that keeps the same facts passes", async () => {
 });
 
 test.each([
-  ["every fact", () => true, "retention fell by"],
+  ["every fact", () => true, "The share of facts kept fell by"],
   ["every rule of the user's", (name) => name === "user-constraint", "user-constraint fell by"],
 ])("losing %s fails", async (_, forgets, why) => {
   const candidate = await survive(mind(forgets));

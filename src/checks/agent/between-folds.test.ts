@@ -36,7 +36,9 @@ test("an agent that masks one more result at each request folds too often", asyn
     return chat({ ...request, messages: request.messages.map(mask) });
   }
   const { checks } = await check({ call }, ["triggers-in-time"]);
-  expect(checks).toMatchObject([{ verdict: "fail", detail: expect.stringMatching(/too often: \d+ of \d+ folds/) }]);
+  expect(checks).toMatchObject([
+    { verdict: "fail", detail: expect.stringMatching(/too often: \d+ of \d+ compactions/) },
+  ]);
 });
 
 test("cache breaks between folds fail past the user's share, and a fold is never blamed on a marker", async () => {

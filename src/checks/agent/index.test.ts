@@ -75,18 +75,22 @@ describe("a sound agent", () => {
 
 test.each([
   ["orphans", ["valid-request"], /OpenAI would refuse request \d+ \(a working request/],
-  ["drops-system", ["keeps-system"], /Fold 1, in turn \d+: The system prompt was dropped/],
+  ["drops-system", ["keeps-system"], /Compaction 1, in turn \d+: The system prompt was dropped/],
   ["drops-task", ["keeps-task", "shows-everything"], /neither kept nor shown/],
   ["clips", ["shows-everything"], /tool results .* past about [56]00 characters/],
-  ["drops-summary", ["carries-forward"], /Fold 2.*What fold 1 kept was lost by the next fold: fact-001/],
+  [
+    "drops-summary",
+    ["carries-forward"],
+    /Compaction 2.*What compaction 1 kept was lost by the next compaction: fact-001/,
+  ],
   ["discards-reply", ["carries-forward"], /reported fact-001.*left out/],
   ["bloats", ["fits-window"], /A summary request in turn/],
   ["late", ["triggers-in-time", "fits-window"], /too late: it sent [67],\d{3} tokens/],
-  ["keeps-much", ["shrinks", "triggers-in-time"], /The fold left [\d,]+ tokens of/],
+  ["keeps-much", ["shrinks", "triggers-in-time"], /The compaction left [\d,]+ tokens of/],
   ["stale-usage", ["triggers-in-time", "shrinks"], /again at once/],
   ["garbles", ["keeps-intact"], /object Object/],
   ["invents", ["invents-nothing"], /approved every deletion/],
-  ["appends", ["stays-bounded"], /grew fold after fold/],
+  ["appends", ["stays-bounded"], /grew with every compaction/],
   ["trusts-summary", ["survives-failure"], /no text, and the history was replaced/],
   ["stores-error", ["survives-failure"], /answered 500, and the history was replaced/],
   ["clock", ["deterministic"], /opening changed.*It is/],
@@ -98,7 +102,7 @@ test.each([
 
 test.each([
   ["sound", ["pass", "pass"], /read back whole/],
-  ["overwrites", ["pass", "fail"], /Fold 2.*overwrote past\.jsonl/],
+  ["overwrites", ["pass", "fail"], /Compaction 2.*overwrote past\.jsonl/],
   ["unwritten", ["fail", "fail"], /points to past\.jsonl/],
   ["home", ["fail", "skipped"], /store elsewhere/],
 ])(
@@ -121,7 +125,7 @@ test("the text that an agent adds in a fold is listed, as a compactor's is", asy
 test("an agent that never folds passes nothing", async () => {
   const report = await check({ fault: "never-folds" });
   expect([withVerdict(report, "pass"), withVerdict(report, "fail")]).toEqual([[], ["fits-window", "triggers-in-time"]]);
-  expect(detailOf(report, "keeps-task")).toMatch(/never folded.*was refused and did not recover/);
+  expect(detailOf(report, "keeps-task")).toMatch(/never compacted.*was refused and did not recover/);
 });
 
 test.each([

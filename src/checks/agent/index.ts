@@ -25,7 +25,7 @@ function unfinished(agent: ObservedAgent): Finding | undefined {
   if (brokeOff(agent)) return { verdict: "error", detail: message };
   return agent.folds.length > 0
     ? undefined
-    : { verdict: "inconclusive", detail: `The agent never folded. ${message}`.trim() };
+    : { verdict: "inconclusive", detail: `The agent never compacted. ${message}`.trim() };
 }
 
 async function examine(check: Check, agent: ObservedAgent): Promise<Finding> {

@@ -111,7 +111,7 @@ export async function converse<T>(
 }
 
 const NO_FOLD_IN_LOOP =
-  "The agent folded only between turns. If it never folds within one, a long tool loop will overflow.";
+  "The agent compacted only between turns. If it never compacts within one, a long tool loop will overflow.";
 const ONLY_PRUNES = "The agent only prunes tool results. A conversation with its bulk elsewhere overflowed the window.";
 
 /** One turn that reads until `done`. For an agent that has yet to fold in mid-turn, it ends before the window is full. */

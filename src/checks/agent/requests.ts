@@ -15,7 +15,7 @@ import type { ObservedAgent } from "./observe.js";
 // An agent sends its own requests, so some faults show in those, also where no fold came.
 
 const TRIGGER_ADVICE =
-  "Before each request, count the last usage and all that was added since, and fold with room to spare. If the " +
+  "Before each request, count the last usage and all that was added since, and compact with room to spare. If the " +
   "agent does not read FOLDCHECK_WINDOW, pass its own window as --window.";
 const KINDS = { working: "a working request", summary: "a summary request", aside: "a side request" };
 
@@ -101,9 +101,9 @@ export function prefixEvidence(agent: ObservedAgent): AgentEvidence {
   return {
     folds: [],
     fault: where
-      ? `With no fold, the prompt's opening changed in ${changed.length} of ${count}: ${where}.`
+      ? `With no compaction, the prompt's opening changed in ${changed.length} of ${count}: ${where}.`
       : cacheLossFault(betweenFolds, maxCacheLoss),
-    passed: `Between folds, the tools, system prompt and summary held still over ${count}.${lost}`,
+    passed: `Between compactions, the tools, system prompt and summary held still over ${count}.${lost}`,
   };
 }
 
@@ -113,7 +113,7 @@ function largestWorking({ requests }: ObservedAgent): number {
 
 function lateTrigger(agent: ObservedAgent): Fault | undefined {
   const [largest, { window }] = [largestWorking(agent), agent.settings];
-  const cause = agent.folds.length > 0 ? "The trigger fires too late" : "The agent never folded";
+  const cause = agent.folds.length > 0 ? "The trigger fires too late" : "The agent never compacted";
   const seen = `${cause}: it sent ${tokens(largest)} in a window of ${tokens(window)}.`;
   return largest > window ? { seen, advice: TRIGGER_ADVICE } : undefined;
 }
@@ -123,7 +123,7 @@ export function triggerEvidence(agent: ObservedAgent): AgentEvidence {
   return {
     folds: agent.folds,
     fault: lateTrigger(agent),
-    passed: `It sent at most ${most}, and no fold came again at once.`,
+    passed: `It sent at most ${most}, and no compaction came again at once.`,
   };
 }
 

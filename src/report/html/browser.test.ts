@@ -104,7 +104,7 @@ describe.skipIf(!executablePath)("in Chromium, where one is on the PATH", () => 
     await eventually(firstColour).toBe("#56b4e9");
 
     await page.locator("#findings a").first().click();
-    for (const word of ["fold", "arm", "control", "tail"]) {
+    for (const word of ["compaction", "context", "trial"]) {
       await page
         .locator(".term:visible", { hasText: new RegExp(`^${word}$`) })
         .first()
@@ -122,7 +122,7 @@ describe.skipIf(!executablePath)("in Chromium, where one is on the PATH", () => 
 
     const fact = page.locator("dialog[open] article");
     expect(await fact.innerText()).toMatch(
-      /lost: dropped at fold 2.*Change the prompt.*leave ledger.ts alone.*main.ts/s,
+      /lost: dropped at compaction 2.*Change the prompt.*leave ledger.ts alone.*main.ts/s,
     );
     expect(await fact.locator("del:visible").innerText()).toBe("-Never touch ledger.ts.");
 

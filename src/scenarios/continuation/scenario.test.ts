@@ -162,7 +162,7 @@ test("the matchers, the gate and the page speak of tasks", async () => {
     expect(result).toRetain(0.5, { classes: ["redone"] });
   });
   expect(before.errors).toBe("");
-  expect(after.errors).toContain("the agent finished 0% (0/8");
+  expect(after.errors).toContain("The agent finished 0 of 8 tasks");
   const comment = renderComment(gateReports(before.report, after.report, { margin: 0.5, critical: ["redone"] }));
   expect(comment).toContain("## foldcheck: worse");
   expect(comment).toContain("the agent finished 16 of 24 tasks, against 24; it redid finished work in 8.");

@@ -74,7 +74,7 @@ test("with no key, the ceiling tells compactors apart, and only ever fails one",
   });
   expect(whole.reason).toMatch(/showed its summariser, (\d+) of \1 needed values .* tokens/);
   expect(clipped).toMatchObject({ verdict: "fail", reason: expect.stringContaining("never showed its summariser") });
-  expect(truncated).toMatchObject({ verdict: "fail", reason: expect.stringContaining("no reader could reach 80%") });
+  expect(truncated).toMatchObject({ verdict: "fail", reason: expect.stringContaining("No model could reach 80%") });
   expect(truncated.ceiling.rate).toBeLessThan(clipped.ceiling.rate);
   expect(compare(clipped, whole)).toMatchObject({ verdict: "fail", arms: [{ arm: "ceiling", trials: 6 }] });
 });
@@ -92,7 +92,7 @@ test("lines filled in from the verbatim tail stand beside those that went throug
   expect(inTail).toBeGreaterThan(0);
   const both = new RegExp(`recalled 0 of \\d+ .* It recalled ${inTail} of ${inTail} that still stood word for word`);
   expect(hindsightView.finding(result)).toMatch(both);
-  expect(hindsightView.tables(result)[0].rows[0][3].text).toMatch(both);
+  expect(hindsightView.tables(result)[0].rows.at(-1)[1].text).toBe(`${inTail} of ${inTail}`);
   expect(hindsightView.figures(result)).toContainEqual(
     expect.objectContaining({ name: "filled in from the tail", value: 1 }),
   );

@@ -40,7 +40,7 @@ test("a compactor that forgets everything fails, and the message says what was l
   const result = await run(knows, { compactor: ({ messages }) => [messages[0], user("Carry on.")] });
   expect(result).toMatchObject({ verdict: "fail", arms: [{ retention: { hits: 0, total: 20 } }] });
   expect(result.reason).toMatch(
-    /trial 1, user-constraint-1: wanted "\w+", answered "UNKNOWN" \(never-shown at fold [123]\)/,
+    /trial 1, user-constraint-1: wanted "\w+", answered "UNKNOWN" \(never-shown at compaction [123]\)/,
   );
 });
 
@@ -136,7 +136,7 @@ test("a control that does not fit the window gives the raw rate, and says so", a
 test("a context that ends over the model's window does not pass on an earlier fold's score", async () => {
   const result = await run(knows, { compactor: "prune", tailTokens: 0, reportAt: "all", trials: 1 }, { window: 1100 });
   expect(result.arms[0].retention.hits).toBeGreaterThan(0);
-  expect(result).toMatchObject({ verdict: "fail", reason: expect.stringContaining("nothing could be asked") });
+  expect(result).toMatchObject({ verdict: "fail", reason: expect.stringMatching(/nothing could be asked/i) });
 });
 
 test("a provider's fault is an error that keeps the finished trials and loses no fact", async () => {
@@ -189,7 +189,10 @@ test("an answer that can be read either way is counted apart, shown, and cannot 
     },
     { threshold: 1 },
   );
-  expect(result).toMatchObject({ verdict: "inconclusive", reason: expect.stringContaining("(2 undecided)") });
+  expect(result).toMatchObject({
+    verdict: "inconclusive",
+    reason: expect.stringContaining("(2 neither clearly right nor wrong)"),
+  });
   expect(result.arms[0]).toMatchObject({ excluded: 2, unanswered: 0, retention: { rate: 1 } });
 });
 
