@@ -24,7 +24,7 @@ export function install(root) {
   write(
     root,
     "vitest.config.js",
-    'import { foldcheck } from "foldcheck/vitest"; export default { plugins: [foldcheck({ retired: ["local/smollm2-135m"] })] };',
+    'import { foldcheck } from "foldcheck/vitest"; export default { plugins: [foldcheck({ generator: 3, retired: ["local/smollm2-135m"], simulators: ["sim/anthropic"] })] };',
   );
 }
 
