@@ -1,15 +1,21 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
+import { TOOL_TIMEOUT_MS } from "../agent/tool.js";
 import type { Compactor } from "../compaction/compactor.js";
 import { fold } from "../compaction/fold.js";
 import { MAX_FOLD_CALLS, TOO_MANY_CALLS } from "../compaction/limits.js";
 import { type Message, toolCallsOf } from "../conversation/message.js";
 import { answered, type Call, meterModel, wrapModel } from "../models/model.js";
+import { folderOfCommand } from "../subjects/command.js";
 import { type FoldInput, recordOf } from "../thread/record.js";
+import { createLookUp, storedBy } from "../thread/stored.js";
+import { reachedFrom, readBackOf } from "./read-back.js";
 import type { CheckedFold, FoldJob } from "./record.js";
 import { type CheckSettings, defaultTarget } from "./settings.js";
 import { perfectSummariser } from "./summariser.js";
 import { continued } from "./usage.js";
+import { callingInstead, isStrangers } from "./variants.js";
+import type { Workspaces } from "./workspaces.js";
 import { TOOLS, tool } from "./writer.js";
 
 export type Runner = (job: FoldJob) => Promise<CheckedFold>;
@@ -25,21 +31,29 @@ function toolsOf(messages: readonly Message[]): typeof TOOLS {
   return [...TOOLS, ...[...names].map((name) => tool(name, "One of the agent's tools.", "path"))];
 }
 
-function inputOf({ after, added = [], target }: FoldJob, window: number): FoldInput {
-  const before = continued(after?.messages ?? [], added, TOOLS);
+/** An agent that has no `read_file` reads with the first of its own tools that is not pinned. */
+function withOwnTools(added: readonly Message[], { tools, pin }: CheckSettings): readonly Message[] {
+  const reader = tools.find((name) => !pin.includes(name));
+  if (!reader || tools.includes("read_file")) return added;
+  return callingInstead(added, (name) => (name === "read_file" ? reader : name));
+}
+
+function inputOf({ after, added = [], target }: FoldJob, settings: CheckSettings): FoldInput {
+  const { window } = settings;
+  const before = continued(after?.messages ?? [], withOwnTools(added, settings), TOOLS);
   return { before, tools: toolsOf(before), window, target: target ?? defaultTarget(window) };
 }
 
 async function runOnce(
   compactor: Compactor,
   settings: CheckSettings,
-  job: FoldJob,
+  { job, workspace }: { job: FoldJob; workspace: string },
   onBadReply: () => void,
 ): Promise<CheckedFold> {
-  const { window, replyTemplate, timeoutMs } = settings;
-  const input = inputOf(job, window);
+  const { window, replyTemplate, timeoutMs, maxOutput } = settings;
+  const input = inputOf(job, settings);
   const calls: Call[] = [];
-  const summariser = perfectSummariser(window, replyTemplate, job.behaviour ?? {});
+  const summariser = perfectSummariser(window, replyTemplate, job.behaviour ?? {}, maxOutput);
   const startedAt = Date.now();
   let over = false;
   let giveUp: (error: Error) => void;
@@ -64,6 +78,7 @@ async function runOnce(
       options: {},
       model: summariser,
       state: job.after?.state,
+      workspace,
       timeoutMs,
       timeoutOption: TIMEOUT_OPTION,
     },
@@ -75,18 +90,40 @@ async function runOnce(
   }
   const timedOut = result.outcome === "failed" && (result.limit !== undefined || calls.length >= MAX_FOLD_CALLS);
   const timing = { endedAt: Date.now(), durationMs: Date.now() - startedAt };
-  return { ...recordOf(input, { ...result, calls }), job, timedOut, timing };
+  return { ...recordOf(input, { ...result, calls }), job, timedOut, timing, workspace };
+}
+
+/** Adds what can be read back to the record of each fold. That must be done before another fold touches the store. */
+function storeReader({ timeoutMs }: CheckSettings, ownFolder?: string): (done: CheckedFold) => Promise<CheckedFold> {
+  const lookUp = createLookUp(Math.min(timeoutMs, TOOL_TIMEOUT_MS));
+  let lastWithTools: CheckedFold | undefined;
+  return async (done) => {
+    const { workspace = "", job, before } = done;
+    const earlier = job.after?.stored;
+    const tools = done.ownTools ?? earlier?.tools ?? [];
+    done.stored = await storedBy(done, before, { workspace, ownFolder, tools, earlier });
+    done.readBack = await readBackOf(done, job.after?.readBack, lookUp);
+    if (lastWithTools && isStrangers(before)) done.reachedByOthers = await reachedFrom(lastWithTools, done, lookUp);
+    else if (tools.length > 0) lastWithTools = done;
+    return done;
+  };
 }
 
 /**
  * Folds one at a time, since a script may use a fixed scratch file. Only a compactor that is backing off lets the
  * next fold start. After a hang nothing more is started, so that the time limit is not paid for every fold.
  */
-export function createRunner(compactor: Compactor, settings: CheckSettings, warn: (text: string) => void): Runner {
+export function createRunner(
+  compactor: Compactor,
+  settings: CheckSettings,
+  workspaces: Workspaces,
+  warn: (text: string) => void,
+): Runner {
+  const withStore = storeReader(settings, folderOfCommand(compactor));
   const inTurn = pLimit(1);
   let hang: CheckedFold | undefined;
   const untried = (hung: CheckedFold, job: FoldJob): CheckedFold => {
-    const input = inputOf(job, settings.window);
+    const input = inputOf(job, settings);
     return { ...recordOf(input, { ...hung, messages: input.before, calls: [] }), job, untried: true };
   };
   return (job) =>
@@ -95,7 +132,8 @@ export function createRunner(compactor: Compactor, settings: CheckSettings, warn
         if (hang) return resolve(untried(hang, job));
         return new Promise<void>((release) => {
           const releaseSoon = (): unknown => sleep(BACK_OFF_MS, undefined, { ref: false }).then(release);
-          runOnce(compactor, settings, job, releaseSoon)
+          runOnce(compactor, settings, { job, workspace: workspaces.open(job.after) }, releaseSoon)
+            .then(withStore)
             .then((done) => {
               if (done.timedOut && done.calls.every((call) => call.reply) && !job.behaviour?.fails) hang = done;
               done.warnings.forEach(warn);
@@ -103,6 +141,6 @@ export function createRunner(compactor: Compactor, settings: CheckSettings, warn
             }, reject)
             .finally(release);
         });
-      });
+      }).catch(reject);
     });
 }

@@ -5,10 +5,10 @@ import { type Api, systemPromptLength } from "../conversation/message.js";
 import { countTokens } from "../conversation/tokens.js";
 import { messageOf } from "../errors.js";
 import type { ModelRequest, ReplyConstraints } from "../models/model.js";
-import { ModelError, type ModelErrorKind } from "../models/model-error.js";
+import { BrokenStream, ModelError, type ModelErrorKind } from "../models/model-error.js";
 import { fieldsOf, isCompactPath, outputBudgetOf, parseJson, replyConstraintsOf } from "../wire/body.js";
 import { type DecodedRequest, decodeRequest } from "../wire/decode.js";
-import { encodeError, encodeReply, type WireError } from "../wire/encode.js";
+import { encodeBrokenStream, encodeError, encodeReply, type WireError } from "../wire/encode.js";
 import { relayCompaction } from "./relay-compaction.js";
 import { restoreOriginals } from "./restore.js";
 
@@ -81,7 +81,7 @@ export async function relay(api: Api, text: string, input: CompactorInput, compa
   }
   if (compactPath && input.firstGateway)
     return refuse(api, { status: 404, message: "This fixture is older than /v1/responses/compact. Record it again." });
-  const own = { ...decoded.request, maxOutputTokens: outputBudgetOf(decoded.body) };
+  const own = { ...decoded.request, maxOutputTokens: outputBudgetOf(decoded.body), ...(decoded.stream && { streamed: true }) };
   const request = { ...summaryRequest(api, own, input), ...constraintsOf(decoded, input) };
   try {
     if (compactPath || (api === "messages" && decoded.body.compaction && !input.firstGateway))
@@ -90,6 +90,7 @@ export async function relay(api: Api, text: string, input: CompactorInput, compa
     const streamUsage = fieldsOf(decoded.body.stream_options).include_usage === true;
     return encodeReply(api, reply, { model: decoded.model, stream: decoded.stream, streamUsage });
   } catch (error) {
+    if (error instanceof BrokenStream && decoded.stream) return encodeBrokenStream(api, error, decoded.model);
     return refuse(api, asWireError(api, error));
   }
 }
