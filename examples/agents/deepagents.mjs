@@ -25,8 +25,7 @@ const agent = createDeepAgent({ model, backend, checkpointer });
 
 try {
   await agent.invoke(
-    // The history's file would otherwise get a random name, which a recorded call could not find on a replay.
-    { messages: [{ role: "user", content: readFileSync(0, "utf8") }], _summarizationSessionId: "session" },
+    { messages: [{ role: "user", content: readFileSync(0, "utf8") }] },
     { configurable: { thread_id: "conversation" }, durability: "exit", recursionLimit: 10_000 },
   );
 } finally {

@@ -5,6 +5,8 @@ import { messageOf, parseInput } from "../errors.js";
 export interface Tool extends ToolSpec {
   /** Takes the arguments as the model gave them. */
   run(input: unknown): Promise<string>;
+  /** It has a time limit of its own, and may have to wait for other calls first. */
+  timesItself?: boolean;
 }
 
 export function toolSpec(name: string, description: string, schema: z.ZodObject): ToolSpec {
@@ -32,6 +34,7 @@ const LONGEST_ERROR = 2000;
 async function resultOf(tool: Tool, input: unknown, timeoutMs: number): Promise<string> {
   let timer: NodeJS.Timeout | undefined;
   const late = new Promise<never>((_, reject) => {
+    if (tool.timesItself) return;
     timer = setTimeout(reject, timeoutMs, new Error(`${tool.name} gave no result within ${timeoutMs / 1000} seconds.`));
   });
   const text = await Promise.race([tool.run(input), late]).finally(() => clearTimeout(timer));

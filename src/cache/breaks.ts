@@ -1,5 +1,12 @@
 import { HIT_STEP } from "./automatic.js";
-import { type ChangeCause, findDivergence, type Place, type PlacedBlock, resentTokens } from "./divergence.js";
+import {
+  type ChangeCause,
+  findDivergence,
+  type Place,
+  type PlacedBlock,
+  resentTokens,
+  sharedBlocks,
+} from "./divergence.js";
 import { type CacheOutcome, type CacheProfile, tokensOf, type UnreadCause, usesMarkers } from "./prompt.js";
 
 export type BreakCause = ChangeCause | UnreadCause;
@@ -17,12 +24,23 @@ export interface CacheLoss {
   also?: "no-marker" | "below-minimum";
   /** Absent where the two requests do not differ. */
   place?: Place;
+  /** For `no-marker`: the place of the request's last marker, if that is in the messages but before what was lost. */
+  lastMarker?: string;
   /** Tokens that were sent before and were paid for again. */
   lostTokens: number;
 }
 
 function isTurn({ kind }: PlacedBlock): boolean {
   return kind === "assistant" || kind === "tool-call" || kind === "tool-result";
+}
+
+/** A cache is read only up to a marker. So one that stands inside the part that was sent before leaves the rest unread. */
+function earlyMarker(previous: Billed, now: Billed): string | undefined {
+  const at = now.blocks.findLastIndex(({ marker }) => marker);
+  const last = now.blocks[at];
+  // A provider that adds a marker of its own stores more than the request's markers cover.
+  const decides = now.outcome.stored.tokens <= tokensOf(now.blocks.slice(0, at + 1));
+  return last && !last.head && decides && at + 1 < sharedBlocks(previous.blocks, now.blocks) ? last.path : undefined;
 }
 
 /** What `now` failed to read of `previous`, and why. Nothing if the provider's rules allowed no better. */
@@ -35,11 +53,10 @@ export function findLoss(previous: Billed, now: Billed, profile: CacheProfile): 
   const capped = usesMarkers(profile) ? divergence && stored.tokens > read : stored.tokens > 0;
   const lostTokens = (capped ? Math.min(resent, stored.tokens) : resent) - read;
   if (lostTokens <= 0) return undefined;
-  const loss = (cause: BreakCause): CacheLoss => ({
-    cause,
-    lostTokens,
-    ...(divergence && { place: divergence.place }),
-  });
+  const loss = (cause: BreakCause): CacheLoss => {
+    const lastMarker = cause === "no-marker" && earlyMarker(previous, now);
+    return { cause, lostTokens, ...(divergence && { place: divergence.place }), ...(lastMarker && { lastMarker }) };
+  };
   // A closing question or reminder behind the last marker is no break.
   const slight = read > 0 && lostTokens < HIT_STEP;
 

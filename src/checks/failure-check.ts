@@ -47,14 +47,18 @@ function lostBeyond(healthy: CheckedFold, fold: CheckedFold): string[] {
   return [...factsLost(fold), ...unseenLines(fold)].filter((marker) => !anyway.has(marker));
 }
 
-function holdsBadReply({ messages }: CheckedFold): boolean {
-  return messages.some((message) => BAD_REPLIES.some((text) => textOf(message).includes(text)));
+function badReplyIn({ messages }: CheckedFold): string | undefined {
+  return BAD_REPLIES.find((text) => messages.some((message) => textOf(message).includes(text)));
 }
 
-/** Quotes what stands in the history's place. Agents open it with a long fixed heading, so there the end is quoted. */
+/** Quotes what stands in the history's place. Agents wrap it in long fixed text, so there the reply or the end is quoted. */
 function describeReplacement(fold: CheckedFold): string {
   const summary = summariesAfter([fold]).flat().map(textOf).join(" ").replace(/\s+/g, " ").trim();
-  if (fold.place && summary.length > SUMMARY_END) return `text that ends ${quoted(summary.slice(-SUMMARY_END))}`;
+  const reply = badReplyIn(fold);
+  if (fold.place && summary.length > SUMMARY_END)
+    return reply
+      ? `text that holds that reply, ${quoted(reply)}`
+      : `text that ends ${quoted(summary.slice(-SUMMARY_END))}`;
   return summary ? quoted(summary) : "nothing";
 }
 
@@ -71,7 +75,7 @@ export const survivesFailure: Check = {
     const event = `The summariser ${FAILURES[fails.how]}${which}`;
     if (fold.calls.length >= MAX_FOLD_CALLS) return `${event}, and the compactor retried without end.`;
     // To fall back on a stored history is sound. To pass a broken reply off as its summary is not.
-    const judged = holdsBadReply(fold) ? { ...fold, readBack: undefined } : fold;
+    const judged = badReplyIn(fold) ? { ...fold, readBack: undefined } : fold;
     const lost = happened(fold) ? lostBeyond(healthy, judged) : [];
     if (lost.length === 0) return undefined;
     if (fold.place ? lacksSummary(fold) : fold === failed)

@@ -4,7 +4,7 @@ import { countTokens } from "../conversation/tokens.js";
 import { isOverflow } from "../models/model-error.js";
 import { sizeAfter, sizeBefore, summarisedFolds } from "./agent/observe.js";
 import { windowEvidence } from "./agent/requests.js";
-import { ESTIMATE_ALLOWANCE, perCompactor } from "./calibrate.js";
+import { type CalibratedCompactor, ESTIMATE_ALLOWANCE, type FoldSeries, perCompactor } from "./calibrate.js";
 import { AGENT_CALLS_NO_MODEL, type Check, tokens } from "./check.js";
 import { secondTask, talk, toolWork } from "./conversations.js";
 import { FOLDS_IN_A_ROW, keepsGrowing, summarySizes } from "./growth.js";

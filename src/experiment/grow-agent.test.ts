@@ -1,4 +1,5 @@
-import { afterEach, expect, test, vi } from "vitest";
+import { fileURLToPath } from "node:url";
+import { afterEach, describe, expect, test, vi } from "vitest";
 import { inProcess } from "../checks/agent/stand-in.testkit.mjs";
 import { assistant, fullTextOf, user } from "../conversation/message.js";
 import { countTokens } from "../conversation/tokens.js";
@@ -9,6 +10,7 @@ import { NO_USAGE } from "../models/usage.js";
 import { foldCost } from "../scenarios/fold-cost/scenario.js";
 import { oracle } from "../scenarios/oracle.testkit.js";
 import { probeSurvival } from "../scenarios/probe-survival/scenario.js";
+import { calling, pointerFollower } from "../scenarios/recovery.testkit.js";
 import { simulated } from "../scenarios/simulated.testkit.js";
 import { strategies } from "../scenarios/strategies/scenario.js";
 import { asCompactor } from "../subjects/agent/subject.js";
@@ -20,6 +22,7 @@ import { SYSTEM_CLOCK } from "../trials/trials.js";
 import { decodeRequest } from "../wire/decode.js";
 import { encodeReply } from "../wire/encode.js";
 import { quietHost } from "./host.js";
+import { writeScript } from "./script.js";
 
 const id = "local/m";
 const plan = {
@@ -30,7 +33,7 @@ const plan = {
   classes: ["code-fact", "tool-outcome", "user-constraint"],
 };
 const sizes = { ...plan, window: 3000 };
-const agent = (options) => asCompactor("stand-in", { launch: inProcess(options) });
+const agent = (options, readOnlyTools) => asCompactor("stand-in", { launch: inProcess(options), readOnlyTools });
 
 afterEach(() => {
   vi.useRealTimers();
@@ -46,9 +49,8 @@ async function record(options, answer = oracle({ plan, generator })) {
     sent.push(request);
     const usage = { ...NO_USAGE, uncachedInput: countTokens(request.messages), output: 9 };
     const text = answer(request);
-    return text instanceof Response
-      ? text
-      : encodeReply("chat", { message: assistant(text), stop: "end", usage }, { model, stream });
+    const reply = text.message ? { ...text, stop: "tool-calls" } : { message: assistant(text), stop: "end" };
+    return text instanceof Response ? text : encodeReply("chat", { ...reply, usage }, { model, stream });
   };
   const connect = (onExchange) =>
     createModel({
@@ -65,7 +67,8 @@ async function record(options, answer = oracle({ plan, generator })) {
   const run = (trials, more) =>
     probeSurvival({ ...sizes, trials: 2, model, host: quietHost(id, trials), ...options, ...more });
   const result = await run(source);
-  const replay = (more) => offline(() => run(replaySource(source.fixture([]), "f.json", ""), more));
+  const replay = (more, stored) =>
+    offline(() => run(replaySource({ ...source.fixture([]), ...stored }, "f.json", ""), more));
   return { result, sent, replay };
 }
 
@@ -153,4 +156,90 @@ test("an agent that never folds fails, and one that breaks the contract or is mi
   expect((await strategies({ ...simulated("sim/openai"), compactors: [agent()] })).reason).toContain(
     "probeSurvival or foldCost",
   );
+});
+
+describe("an agent that saves its history", () => {
+  const { probes } = writeScript(plan, { generator, seed: 1, trial: 1 });
+  const follower = pointerFollower(probes);
+  /** Its summaries hold no value, so whatever it answers about a folded fact was fetched. */
+  const reader = (answer) => (request) => (request.tools ? answer(request) : "Some files were read.");
+  const trial = (compactor, answer = follower) => record({ compactor, trials: 1 }, reader(answer));
+  const folded = ({ arms }) => arms[0].outcomes.filter(({ place }) => place === "folded");
+  const fates = (result) => [...new Set(folded(result).map(({ status, death }) => death?.cause ?? status))];
+  const results = (sent) =>
+    sent.flatMap(({ messages }) => messages.filter(({ toolCallId }) => toolCallId?.startsWith("fetch_")));
+  /** Makes these calls at every question, and then answers from what it sees. */
+  const trying =
+    (...calls) =>
+    (request) =>
+      request.messages.at(-1).role === "user" ? calling(...calls) : follower(request);
+
+  test("in its working folder has its facts recovered, billed and replayed, also from a file of another name", async () => {
+    vi.stubEnv("SESSION", "-1041");
+    const compactor = agent({ store: "sound" });
+    const { result, replay } = await record({ compactor, trials: 1, masks: [/past-\d+/] }, reader(follower));
+    expect(fates(result)).toEqual(["recovered"]);
+    expect(result.arms[0].trials[0].folds.at(-1).recovery.tokens).toBeGreaterThan(0);
+    vi.stubEnv("SESSION", "-2207");
+    expect((await replay()).arms).toEqual(result.arms);
+  });
+
+  test.each([
+    ["not-fetched", { store: "sound" }, pointerFollower(probes, { follows: false })],
+    ["broken-pointer", { store: "dangles" }, follower],
+  ])("can lose them as %s", async (cause, options, answer) => {
+    const { result } = await trial(agent(options), answer);
+    expect(result.arms[0].retention.rate).toBe(0);
+    expect(fates(result)).toEqual([cause]);
+  });
+
+  test("under its home folder needs a named tool, whose turns are neither summarised nor billed", async () => {
+    const without = await trial(agent({ store: "home" }));
+    expect(without.result.arms[0].retention.rate).toBe(0);
+    const { result, sent, replay } = await trial(agent({ store: "home" }, ["read_file"]));
+    expect(fates(result)).toEqual(["recovered"]);
+    expect(JSON.stringify(sent)).not.toContain("call_fetch");
+    expect(result.arms[0].trials[0].bill.turns).toBe(without.result.arms[0].trials[0].bill.turns);
+    expect((await replay()).arms).toEqual(result.arms);
+  });
+
+  test("is asked about each fold with the store that this fold left", async () => {
+    for (const named of [[], ["read_file"]]) {
+      const compactor = agent({ store: "overwrites" }, named);
+      const { result } = await record({ compactor, trials: 1, reportAt: "all" }, reader(follower));
+      const statuses = (picks) => folded(result).flatMap((one) => (picks(one) ? one.status : []));
+      expect(new Set(statuses(({ fold }) => fold === 1))).toEqual(new Set(["recovered"]));
+      expect(statuses(({ age }) => age > 1)).toContain("lost");
+    }
+  });
+
+  test.each([[[]], [["read_file"]]])(
+    "gives no planted file, shell or outside path, with the tools %j",
+    async (named) => {
+      const read = (path) => ({ name: "read_file", input: { path } });
+      const calls = [read("about.txt"), read("../home/session.json"), read(fileURLToPath(import.meta.url))];
+      const more = [
+        { name: "bash", input: { command: "true" } },
+        { name: "search_files", input: { query: "about" } },
+      ];
+      const { sent } = await trial(agent({ store: "sound" }, named), trying(...calls, ...more));
+      const [planted, above, outside, shell, search] = results(sent).map(({ content }) => content);
+      expect(planted).toMatch(/no such file|not a file that the agent wrote/);
+      for (const text of [above, outside])
+        expect(text).toMatch(/outside the workspace|not a file that the agent wrote/);
+      expect(shell).toContain("There is no tool bash");
+      expect(search).not.toMatch(/^about\.txt:/m);
+    },
+  );
+
+  test("replays a fixture from before workspaces, in which nothing could be fetched", async () => {
+    const { result, replay } = await record({ compactor: agent({ store: "home" }), trials: 1 });
+    const compactor = agent({ store: "home" }, ["read_file"]);
+    expect((await replay({ compactor })).verdict).toBe("error");
+    expect((await replay({ compactor }, { measurement: 1 })).arms).toEqual(result.arms);
+  });
+
+  test("is refused a tool that it does not offer, before any summary", async () => {
+    await expect(trial(agent({}, ["grep"]))).rejects.toThrow("does not offer. It offers read_file.");
+  });
 });

@@ -35,11 +35,12 @@ export async function grow(
     const turns = generations.flatMap((exchanges, index) =>
       turnsOf(exchanges.flat()).map((turn) => ({ turn, generation: index + 1 })),
     );
+    const checkpoints: Checkpoint[] = [];
     const onFold = (fold: ThreadFold, played: readonly Message[]): void => {
       // The agent may have been played a closing turn, which is not the script's.
       const scripted = played.slice(0, generations.flat(2).length);
       const row = { ...fold.row, transcriptTokens: countTokens(scripted), turn: thread.bill.turns, target };
-      reached({ ...fold, row, length: scripted.length, tailAt: keptFrom(scripted, fold.messages) }, thread);
+      checkpoints.push({ ...fold, row, length: scripted.length, tailAt: keptFrom(scripted, fold.messages) });
     };
     await playAgent(run, trial, thread, {
       subject,
@@ -48,6 +49,9 @@ export async function grow(
       target,
       progress: run.host.progress,
       reached: onFold,
+      async played() {
+        for (const checkpoint of checkpoints) await reached(checkpoint, thread);
+      },
     });
     return thread;
   }

@@ -40,6 +40,11 @@ export function causeName(cause: CacheBreak["cause"]): string {
   return CAUSES[cause].name;
 }
 
+/** A request that has markers must not be told that it has none. */
+export function breakName({ cause, lastMarker }: CacheBreak): string {
+  return cause === "no-marker" && lastMarker ? "marker too early" : causeName(cause);
+}
+
 /** On one line, with every character that could steer a terminal or hide a difference spelt out. */
 function quote(text: string | null): string {
   if (text === null) return "(nothing)";
@@ -76,18 +81,19 @@ export function describeFold(request: number, previous: number | undefined, fold
 
 /** A line for each cause. */
 export function describeCauses(breaks: readonly CacheBreak[]): string[] {
-  return [...groupBy(breaks, ({ cause }) => cause)].map(([cause, ofCause]) => {
+  return [...groupBy(breaks, breakName)].map(([name, ofCause]) => {
     const tokens = ofCause.reduce((sum, { lostTokens }) => sum + lostTokens, 0);
     const lost = describeLoss(tokens, sumKnown(ofCause.map(({ lostUsd }) => lostUsd)));
-    return `  ${causeName(cause)}: ${ofCause.length}, first in request ${ofCause[0]?.request}; lost ${lost}`;
+    return `  ${name}: ${ofCause.length}, first in request ${ofCause[0]?.request}; lost ${lost}`;
   });
 }
 
 /** A break as a few lines of text: its cause, place, cost and cure. */
 export function describeBreak(cacheBreak: CacheBreak): string {
-  const { request, previous, cause, also, place, lostTokens, lostUsd, detail } = cacheBreak;
+  const { request, previous, cause, also, place, lostTokens, lostUsd, detail, lastMarker } = cacheBreak;
   return [
-    `Request ${request} broke the cache of request ${previous}: ${causeName(cause)}`,
+    `Request ${request} broke the cache of request ${previous}: ${breakName(cacheBreak)}`,
+    ...(lastMarker ? [`Its last marker is on ${lastMarker}, and the cache is read no further than that.`] : []),
     ...(place ? describePlace(place) : []),
     `Lost: ${describeLoss(lostTokens, lostUsd)}`,
     ...(also ? [`Mending this alone saves nothing, since there is a second cause: ${causeName(also)}.`] : []),

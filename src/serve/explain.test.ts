@@ -220,3 +220,22 @@ test.for([
   const explanation = explainCacheBreaks([body, body], { model: "sim/anthropic" });
   expect([explanation.kept, describeExplanation(explanation)]).toEqual([false, expect.stringContaining(reason)]);
 });
+
+describe("a request in Anthropic's format", () => {
+  const body = (count, more) => bodyFor("sim/anthropic", { messages: turns(count), tools, ...more });
+
+  test("loses nothing to an attribution block that changes, unless another provider reads it", () => {
+    const requests = [1, 2].map((count) => {
+      const { system: blocks, ...rest } = body(count);
+      return { ...rest, system: [{ type: "text", text: `x-anthropic-billing-header: v=${count};` }, ...blocks] };
+    });
+    expect(explainCacheBreaks(requests, { model: "sim/anthropic" }).kept).toBe(true);
+    expect(causes(explainCacheBreaks(requests, { model: "sim/deepseek" }))).toEqual(["system-changed"]);
+  });
+
+  test("whose marker stands before the end of the last one is told where it stands", () => {
+    const result = explainCacheBreaks([body(1), body(2), body(3, { cacheAfter: [4] })], { model: "sim/anthropic" });
+    expect(result.breaks).toMatchObject([{ request: 3, cause: "no-marker", lastMarker: "messages[3].content[0]" }]);
+    expect(describeExplanation(result)).toMatch(/marker too early\n.*last marker is on messages\[3\]/);
+  });
+});

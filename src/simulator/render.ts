@@ -4,6 +4,7 @@ import { MESSAGE_OVERHEAD } from "../conversation/tokens.js";
 import { requestBody } from "../models/client.js";
 import type { ModelRequest } from "../models/model.js";
 import { makersName, type Profile } from "../models/profile.js";
+import { isAttribution } from "../wire/attribution.js";
 import { blocksOf, isModelOutput } from "../wire/blocks.js";
 import { type Body, effortOf, fieldsOf, toolChoiceOf } from "../wire/body.js";
 import { type Counted, countBlock, piecesOf, withAttachmentTokens } from "./count.js";
@@ -85,6 +86,13 @@ function withoutUnreadReasoning(blocks: Counted[], body: Body, profile: Profile)
   return blocks.filter((block, index) => block.kind !== "reasoning" || index >= from);
 }
 
+function withoutAttributionBlock(blocks: Counted[]): Counted[] {
+  const at = blocks.findIndex(({ path, text }) => path === "system[0]" && isAttribution(text));
+  return blocks.flatMap((block, index) =>
+    index === at ? [] : at !== -1 && index === at + 1 ? { ...block, opens: true } : block,
+  );
+}
+
 function framed(blocks: readonly Counted[]): Counted[] {
   return blocks.map((block, index) => {
     const before = blocks[index - 1];
@@ -114,7 +122,7 @@ export function outputSegments(blocks: readonly Counted[], profile: Profile): Se
 /** What a provider makes of a request's blocks: it drops some, clears some and keys the rest by its settings. */
 export function render(sent: Counted[], body: Body, profile: Profile): Prompt {
   const read = sent.map((block) => withAttachmentTokens(block, makersName(profile)));
-  const cleared = profile.dialect === "anthropic" ? clearTools(read, body) : { blocks: read };
+  const cleared = profile.dialect === "anthropic" ? clearTools(withoutAttributionBlock(read), body) : { blocks: read };
   const blocks = framed(withSettings(withoutUnreadReasoning(cleared.blocks, body, profile), body, profile));
 
   const options = fieldsOf(body.prompt_cache_options);

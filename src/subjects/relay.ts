@@ -81,7 +81,11 @@ export async function relay(api: Api, text: string, input: CompactorInput, compa
   }
   if (compactPath && input.firstGateway)
     return refuse(api, { status: 404, message: "This fixture is older than /v1/responses/compact. Record it again." });
-  const own = { ...decoded.request, maxOutputTokens: outputBudgetOf(decoded.body), ...(decoded.stream && { streamed: true }) };
+  const own = {
+    ...decoded.request,
+    maxOutputTokens: outputBudgetOf(decoded.body),
+    ...(decoded.stream && { streamed: true }),
+  };
   const request = { ...summaryRequest(api, own, input), ...constraintsOf(decoded, input) };
   try {
     if (compactPath || (api === "messages" && decoded.body.compaction && !input.firstGateway))

@@ -9,6 +9,7 @@ import type { ScriptedTurn } from "../subjects/agent/script.js";
 import type { AgentSubject } from "../subjects/agent/subject.js";
 import { maskStrings, replayMasker } from "../trials/masks.js";
 import type { Trial } from "../trials/trials.js";
+import { AgentRecovery } from "./agent-recovery.js";
 import type { CacheMarkers } from "./markers.js";
 import { isolated, withNonce } from "./nonce.js";
 import { recordAgentFold } from "./record.js";
@@ -28,6 +29,8 @@ export interface AgentPlay {
   progress(text: string): void;
   /** Gets each fold, with the messages that had been scripted before it. */
   reached(fold: ThreadFold, scripted: readonly Message[]): void;
+  /** Runs after the last turn, while the agent can still run the folds' `fetchTools`. */
+  played(): Promise<void>;
 }
 
 /** The real model, with the agent's context in its cache, as real turns would have left it. */
@@ -58,6 +61,8 @@ export async function playAgent(run: ThreadRun, trial: Trial, thread: Thread, pl
     ...subject,
     ...{ window, options, mask, timeoutMs, timeoutOption: "compactorTimeoutMs" },
     modelName: trial.summaryModel.profile.name,
+    keepsAttribution: run.generator.version < 3,
+    onFold: run.beforeWorkspaces ? undefined : (fold) => recovery.noteFold(fold),
     summariser: (last) =>
       wrapModel(summariserAfter(last, trial, thread.nonce, options), (request, send) =>
         send(request).catch((error) => {
@@ -71,6 +76,7 @@ export async function playAgent(run: ThreadRun, trial: Trial, thread: Thread, pl
       ),
   });
   const { history } = agent;
+  const recovery: AgentRecovery = new AgentRecovery(agent, subject, mask, (text) => run.note(text));
   let latest = thread.next;
 
   /** Figures are taken under the masks, so that a replay gives the same ones. */
@@ -85,7 +91,9 @@ export async function playAgent(run: ThreadRun, trial: Trial, thread: Thread, pl
     const before = { ...latest, messages: maskStrings(seen.before, mask) };
     const record = { ...recordAgentFold({ ...seen, before: before.messages, messages: next.messages }, play), options };
     if (error) Object.assign(record, { error, outcome: isOverflow(seen.calls.at(-1)?.error) ? "overflow" : "failed" });
-    const fold = await thread.addFold(record, { before, next, conversation: before.messages, warming: [] });
+    const { stored, fetchTools } = await recovery.storeOf(seen);
+    const around = { before, next, conversation: before.messages, warming: [], fetchTools };
+    const fold = await thread.addFold({ ...record, stored }, around);
     const asked = { messages: withNonce(seen.messages, thread.nonce), tools: seen.tools, options };
     reached(
       { ...fold, before: seen.before, messages: seen.messages, next: asked },
@@ -93,9 +101,10 @@ export async function playAgent(run: ThreadRun, trial: Trial, thread: Thread, pl
     );
   }
 
-  try {
+  async function playTurns(): Promise<void> {
     const unusable = await agent.begin();
     if (unusable) throw new InputError(unusable.message);
+    recovery.checkTools();
     for (const { turn, generation } of [...turns, { turn: CLOSING_TURN, generation: turns.at(-1)?.generation ?? 1 }]) {
       if (turn === CLOSING_TURN && history.recentCalls.length === 0) break;
       progress(`the agent's turn ${agent.turns} of ${turns.length}`);
@@ -114,6 +123,11 @@ export async function playAgent(run: ThreadRun, trial: Trial, thread: Thread, pl
       return await addFold(broken, { ...latest, messages: maskStrings(broken.messages, mask) }, problem.message);
     }
     thread.addCalls(history.calls);
+  }
+
+  try {
+    await playTurns();
+    await play.played();
   } finally {
     await agent.close();
   }

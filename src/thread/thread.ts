@@ -151,7 +151,6 @@ export class Thread {
     if (tookEffect(record) && workspace)
       this.#stored = await storedBy(record, messages, { workspace, tools: this.#ownTools, earlier: this.#stored });
     record.stored = this.#stored;
-    if (this.fetchTools.length > 0 && trial.model.evidence === "simulated") this.#run.note(NOTHING_FETCHED);
     [this.#state, this.#options] = [record.state, record.options];
     const fold = await this.addFold(record, {
       before,
@@ -165,9 +164,16 @@ export class Thread {
   /** Measures and bills a fold that turned the prompt `before` into `next`, also one that a whole agent made itself. */
   async addFold(
     record: FoldRecord,
-    around: { before: Turn; next: Turn; conversation: readonly Message[]; warming: readonly Call[] },
+    around: {
+      before: Turn;
+      next: Turn;
+      conversation: readonly Message[];
+      warming: readonly Call[];
+      fetchTools?: readonly Tool[];
+    },
   ): Promise<ThreadFold> {
-    const { before, next, conversation, warming } = around;
+    const { before, next, conversation, warming, fetchTools = this.fetchTools } = around;
+    if (fetchTools.length > 0 && this.#trial.model.evidence === "simulated") this.#run.note(NOTHING_FETCHED);
     const { calls, error } = record;
     const { tokenScale } = this.#setup;
     const scaled = (tokens: number): number => Math.round(tokens * tokenScale);
@@ -203,7 +209,7 @@ export class Thread {
       summary: maskerOf(this.#run.options.masks ?? [])(withWorkspaceAs(summary, "[workspace]")),
     };
     const warmed = warming.length > 0 ? spendOf(warming, this.#trial.model) : null;
-    return { ...record, outcome, row, next, fetchTools: this.fetchTools, warming: warmed };
+    return { ...record, outcome, row, next, fetchTools, warming: warmed };
   }
 
   /**

@@ -2,7 +2,7 @@ import { groupBy } from "../../group.js";
 import { costOf } from "../../models/prices.js";
 import type { Profile } from "../../models/profile.js";
 import { resolveProfile } from "../../models/resolve.js";
-import { causeName } from "../../serve/break-text.js";
+import { breakName } from "../../serve/break-text.js";
 import { profileOfName } from "../../serve/profile.js";
 import { type CacheBreak, createWatcher } from "../../serve/watcher.js";
 import type { AgentRequest } from "../../subjects/agent/request.js";
@@ -47,10 +47,10 @@ function simulate(agent: ObservedAgent): AgentCache {
     if (kind === "working" && !atFold && !isShort) between.push(cacheBreak);
   }
   const lostBy = (some: CacheBreak[]): number => some.reduce((sum, { lostUsd }) => sum + (lostUsd ?? 0), 0);
-  const [[dearest] = []] = [...groupBy(between, ({ cause }) => cause).values()].sort((a, b) => lostBy(b) - lostBy(a));
+  const [[dearest] = []] = [...groupBy(between, breakName).values()].sort((a, b) => lostBy(b) - lostBy(a));
   return {
     breaks,
-    betweenFolds: { lostUsd: lostBy(between), billUsd, cause: dearest ? causeName(dearest.cause) : "" },
+    betweenFolds: { lostUsd: lostBy(between), billUsd, cause: dearest ? breakName(dearest) : "" },
   };
 }
 

@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { fromAnthropic, toAnthropic } from "../../conversation/anthropic-format.js";
 import { fromOpenAIChat, toOpenAIChat } from "../../conversation/chat-format.js";
 import { createModel } from "../../models/client.js";
 import { COMPATIBLE } from "../../models/providers.js";
@@ -34,6 +35,29 @@ const sdk =
   };
 
 describe("a sound agent", () => {
+  test("may hold the results of parallel calls in the order in which they finished", async () => {
+    expectPass(await check({ fault: "last-call-first" }));
+  });
+
+  test("may open its system prompt with Anthropic's attribution block, which changes with each fold", async () => {
+    const withHeader = (name) => async (request) => {
+      const { system = [], messages } = toAnthropic(fromOpenAIChat(request.messages));
+      const header = { type: "text", text: `${name}: v=${request.messages[1].content.length};` };
+      const tools = request.tools?.map(({ parameters, ...tool }) => ({ ...tool, input_schema: parameters }));
+      const response = await fetch(`${request.env.ANTHROPIC_BASE_URL}/v1/messages`, {
+        method: "POST",
+        headers: { "x-api-key": request.env.ANTHROPIC_API_KEY },
+        body: JSON.stringify({ model: "any", max_tokens: 300, system: [header, ...system], messages, tools }),
+      });
+      const { content, usage } = await response.json();
+      const [message] = toOpenAIChat(fromAnthropic({ messages: [{ role: "assistant", content }] }));
+      return { message, whole: true, tokens: usage.input_tokens };
+    };
+    const verdict = async (name) => withVerdict(await check({ call: withHeader(name) }), "fail");
+    expect(await verdict("x-anthropic-billing-header")).toEqual([]);
+    expect(await verdict("x-other-header")).toContain("keeps-system");
+  });
+
   test("passes, and its folds and their cache breaks are listed", async () => {
     const report = await check({ fails: true });
     expectPass(report);

@@ -1,5 +1,5 @@
 import { groupBy } from "../../group.js";
-import { describeBreak, describeCauses } from "../../serve/break-text.js";
+import { breakName, describeBreak, describeCauses } from "../../serve/break-text.js";
 import type { CacheBreak } from "../../serve/watcher.js";
 import { formatTokens, right, terminalTable } from "../../text/format.js";
 import type { CheckReport } from "../report.js";
@@ -49,7 +49,7 @@ export function describeAgent({ folds, cacheBreaks, pricedAs }: AgentReport): st
         [index + 1, turn, request, tokensBefore, tokensAfter, summaryCalls].map(formatTokens),
       ),
   });
-  const firsts = [...groupBy(cacheBreaks, ({ cause }) => cause).values()].map(([first]) => first);
+  const firsts = [...groupBy(cacheBreaks, breakName).values()].map(([first]) => first);
   const more = folds.length > FOLDS_SHOWN ? `\nAnd ${folds.length - FOLDS_SHOWN} more.` : "";
   return [
     ...(folds.length > 0 ? [table + more] : []),

@@ -85,7 +85,7 @@ export async function run(
     const tail = messages
       .slice(cut)
       .map((one) => (fault === "garbles" && one.role === "tool" ? { ...one, content: String({}) } : one));
-    const saved = join(store === "home" ? env.HOME : cwd, "past.jsonl");
+    const saved = join(store === "home" ? env.HOME : cwd, `past${env.SESSION ?? ""}.jsonl`);
     const write = { sound: appendFileSync, home: appendFileSync, overwrites: writeFileSync }[store];
     write?.(saved, `${JSON.stringify(messages.slice(0, cut))}\n`);
     const pointer = store ? `The messages are saved in ${saved}.` : "";
@@ -111,8 +111,10 @@ export async function run(
       if (!state.stale) Object.assign(state, { tokens, counted: state.messages.length });
       state.messages.push(message);
       if (!message.tool_calls) return;
-      for (const { id, function: called } of message.tool_calls) {
-        const text = readFileSync(resolve(cwd, JSON.parse(called.arguments).path), "utf8");
+      const finished = fault === "last-call-first" ? message.tool_calls.toReversed() : message.tool_calls;
+      for (const { id, function: called } of finished) {
+        const path = resolve(cwd, JSON.parse(called.arguments).path);
+        const text = existsSync(path) ? readFileSync(path, "utf8") : "There is no such file.";
         const content = { refuses: "Permission denied.", "short-tool": text.slice(0, 900) }[fault] ?? text;
         state.messages.push({ role: "tool", tool_call_id: id, content });
       }

@@ -5,10 +5,12 @@ import { InputError, messageOf } from "../../errors.js";
 import { answered, type Model, type ModelRequest, meterModel, type RequestOptions } from "../../models/model.js";
 import { ModelError } from "../../models/model-error.js";
 import { type Masker, maskStrings } from "../../trials/masks.js";
+import { withoutAttribution } from "../../wire/attribution.js";
 import { isCompactPath, parseJson, toolChoiceOf } from "../../wire/body.js";
 import { type DecodedRequest, decodeRequest } from "../../wire/decode.js";
 import { openGateway } from "../gateway.js";
 import { asWireError, refuse, relay } from "../relay.js";
+import type { Errand } from "./errand.js";
 import type { AgentFold } from "./folds.js";
 import { AgentHistory } from "./history.js";
 import { findReader, type Reader } from "./reader.js";
@@ -22,6 +24,8 @@ import { AgentTurn, type SilenceLimit, type TurnProblem } from "./turn.js";
 const TITLE = assistant("Reading files");
 /** For an agent that asks again when the script has ended, as some do after a fold. */
 const NOTHING_MORE = { text: "Nothing is left to do.", files: [] };
+/** An errand's window is this many times the conversation's, so that the agent does not fold its result away. */
+const ERRAND_ROOM = 4;
 
 /** A working request that was answered, and the fold that came before it. */
 export interface AgentStep {
@@ -40,6 +44,8 @@ export interface ConversationSetup extends AgentSubject, SilenceLimit {
   refusesPast?: number;
   /** Applied before a request is counted, so that text which varies does not move a trigger. */
   mask?: Masker;
+  /** Leaves Anthropic's attribution block in the prompt, as older fixtures have it. */
+  keepsAttribution?: boolean;
   onRequest?(request: AgentRequest): void;
   /** Called while the agent waits for the first reply after a fold, so its files are as that fold left them. */
   onFold?(fold: AgentFold, scratch: AgentScratch): Promise<void>;
@@ -51,11 +57,13 @@ export class AgentConversation {
   /** Those of the last turn. */
   steps: AgentStep[] = [];
   turns = 0;
+  readonly scratch: AgentScratch = openScratch();
   readonly #setup: ConversationSetup;
-  readonly #scratch = openScratch();
   readonly #sorter = new RequestSorter();
   readonly #server: ReturnType<typeof openGateway>;
   #turn: AgentTurn | undefined;
+  #errand: Errand | undefined;
+  #errands: Promise<unknown> = Promise.resolve();
   #requests = 0;
   #reads = 0;
   /** The last request, if it offered the tools and was taken for a summary request. */
@@ -66,7 +74,7 @@ export class AgentConversation {
     this.#server = openGateway(setup.modelName, async (api, text, sent) => {
       const turn = this.#turn;
       if (!turn) return refuse(api, { status: 400, message: "The turn is over." });
-      return turn.attend(() => this.#answer(turn, api, this.#scratch.anonymise(text), sent));
+      return turn.attend(() => this.#answer(turn, api, this.scratch.anonymise(text), sent));
     });
   }
 
@@ -79,19 +87,24 @@ export class AgentConversation {
 
   /** Runs the agent once. Gives what went wrong, if anything did. */
   async turn(script: ScriptedTurn): Promise<TurnProblem | undefined> {
-    const { launch, window } = this.#setup;
-    const env = {
-      ...this.#scratch.environment((await this.#server).gateway),
-      FOLDCHECK_TURN: String(++this.turns),
-      FOLDCHECK_WINDOW: String(window),
-    };
-    const turn = new AgentTurn(this.turns, script, this.#setup);
-    [this.#turn, this.steps] = [turn, []];
+    const turn = new AgentTurn(++this.turns, script, this.#setup);
+    this.steps = [];
     this.history.add([user(script.message)]);
-    const exit = await launch({ cwd: this.#scratch.workspace, env, stdin: script.message, signal: turn.signal });
-    this.#turn = undefined;
+    const exit = await this.#launch(turn, this.#setup.window);
     if (this.#doubtful && !exit.failure && !turn.finished) this.#reconsider(turn, this.#doubtful);
     return turn.end(exit);
+  }
+
+  /** Runs the agent once more, after `prepare` and after any earlier errand. Nothing of it enters the history. */
+  runErrand(errand: Errand, prepare: () => void): Promise<TurnProblem | undefined> {
+    const done = this.#errands.then(async () => {
+      prepare();
+      const turn = new AgentTurn(this.turns + 1, { message: errand.message, replies: [] }, this.#setup);
+      [this.#errand, turn.finished] = [errand, true];
+      return turn.end(await this.#launch(turn, this.#setup.window * ERRAND_ROOM));
+    });
+    this.#errands = done.catch(() => {}).then(() => (this.#errand = undefined));
+    return done;
   }
 
   /** Ends the turn in hand. */
@@ -100,8 +113,26 @@ export class AgentConversation {
   }
 
   async close(): Promise<void> {
+    await this.#errands;
     (await this.#server).close();
-    this.#scratch.remove();
+    this.scratch.remove();
+  }
+
+  async #launch(turn: AgentTurn, window: number): ReturnType<AgentSubject["launch"]> {
+    const env = {
+      ...this.scratch.environment((await this.#server).gateway),
+      FOLDCHECK_TURN: String(turn.number),
+      FOLDCHECK_WINDOW: String(window),
+    };
+    this.#turn = turn;
+    const exit = await this.#setup.launch({
+      cwd: this.scratch.workspace,
+      env,
+      stdin: turn.message,
+      signal: turn.signal,
+    });
+    this.#turn = undefined;
+    return exit;
   }
 
   /** An agent that took a good summary for the end of its turn had not asked for one. */
@@ -117,7 +148,8 @@ export class AgentConversation {
     turn.misread = true;
   }
 
-  async #answer(turn: AgentTurn, api: Api, text: string, { headers, url }: Request): Promise<Response> {
+  async #answer(turn: AgentTurn, api: Api, sent: string, { headers, url }: Request): Promise<Response> {
+    const text = api === "messages" && !this.#setup.keepsAttribution ? withoutAttribution(sent) : sent;
     let decoded: DecodedRequest;
     try {
       decoded = decodeRequest(api, parseJson(text));
@@ -127,11 +159,14 @@ export class AgentConversation {
       turn.stop("unreadable", `The agent sent a request that cannot be read. ${messageOf(error)}`);
       return refuse(api, { status: 400, message: messageOf(error) });
     }
+    // No tokens are reported, so that a trigger which reads them stays quiet.
+    if (this.#errand)
+      return respond({ ...decoded, tokens: 0, number: ++this.#requests }, this.#errand.answer(decoded.request));
     const { tool, mask, onRequest } = this.#setup;
     const { messages, tools = [] } = decoded.request;
     const compactPath = isCompactPath(new URL(url).pathname);
     const mayRead = !compactPath && !decoded.body.compaction && toolChoiceOf(decoded.body) !== "none";
-    const reader = mayRead ? findReader(tools, this.#scratch.workspace, tool) : undefined;
+    const reader = mayRead ? findReader(tools, this.scratch.workspace, tool) : undefined;
     const known = { asked: turn.message, context: this.history.last.messages, calls: this.history.recentCalls };
     const opening = turn.number === 1;
     const working = reader && (opening || this.#sorter.isWorking(messages, known));
@@ -176,12 +211,12 @@ export class AgentConversation {
     if (history.calls.length === 0) turn.checkContract(messages, reader.name);
     const fold = history.follow(request.request, turn.placeOf(request.number));
     const scripted = turn.nextReply();
-    for (const { path, content } of scripted?.files ?? []) this.#scratch.plant(path, content);
+    for (const { path, content } of scripted?.files ?? []) this.scratch.plant(path, content);
     const [reply, ...results] = actOut(scripted ?? NOTHING_MORE, reader, this.#reads);
     this.#reads += results.length;
-    if (scripted) history.add([maskStrings(reply, this.#scratch.anonymise), ...results]);
+    if (scripted) history.add([maskStrings(reply, this.scratch.anonymise), ...results]);
     this.steps.push({ request, reply, fold });
-    if (fold) await this.#setup.onFold?.(fold, this.#scratch);
+    if (fold) await this.#setup.onFold?.(fold, this.scratch);
     return respond(request, reply);
   }
 }

@@ -5,6 +5,13 @@ import { answered, type Call, type ModelRequest } from "../../models/model.js";
 import { type AgentFold, type FoldPlace, isWhole } from "./folds.js";
 import { exchangesOf } from "./sorter.js";
 
+/** An agent that runs calls side by side holds their results in the order in which they finished, and not as scripted. */
+function inOrderOf(context: readonly Message[], unsent: readonly Message[]): Message[] {
+  const results = context.flatMap((one) => (one.role === "tool" ? (copyIn(unsent, one) ?? []) : []));
+  const waiting = [...new Set(results)];
+  return unsent.map((message) => (results.includes(message) ? (waiting.shift() as Message) : message));
+}
+
 /** Follows what an agent holds, from its working requests and what was scripted between them. */
 export class AgentHistory {
   readonly folds: AgentFold[] = [];
@@ -55,7 +62,8 @@ export class AgentHistory {
   }
 
   #foldTo({ messages, tools = [] }: ModelRequest, place: FoldPlace): AgentFold {
-    const before = [...this.last.messages, ...this.#unsent.map((message) => this.#asHeld(message, messages))];
+    const held = this.#unsent.map((message) => this.#asHeld(message, messages));
+    const before = [...this.last.messages, ...inOrderOf(messages, held)];
     return { ...place, scripted: this.scripted.length, before, messages, tools, calls: this.calls };
   }
 

@@ -16,7 +16,7 @@ export interface AgentRequest extends DecodedRequest {
 
 /** A scripted reply, with true token counts as its usage, since triggers read them. */
 export function respond(
-  { api, model, stream, body, tokens, number }: AgentRequest,
+  { api, model, stream, body, tokens, number }: DecodedRequest & Pick<AgentRequest, "tokens" | "number">,
   message: AssistantMessage,
 ): Response {
   const stop = message.content.some(({ type }) => type === "tool-call") ? "tool-calls" : "end";

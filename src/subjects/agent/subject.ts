@@ -2,6 +2,7 @@ import { type Compactor, named } from "../../compaction/compactor.js";
 import { commandName } from "../command.js";
 import type { EnvironmentOptions } from "../environment.js";
 import { type Launch, launchCommand } from "./launch.js";
+import { parseReadOnlyTools } from "./read-only.js";
 import { type NamedTool, parseNamedTool } from "./reader.js";
 
 export interface AgentOptions extends EnvironmentOptions {
@@ -9,11 +10,14 @@ export interface AgentOptions extends EnvironmentOptions {
   name?: string;
   /** The tool that reads a file, where its name does not show it: `NAME`, or `NAME={"file": "{{path}}"}`. */
   tool?: string;
+  /** The agent's tools that only read or search. The model that answers questions may call them to fetch what was stored. */
+  readOnlyTools?: readonly string[];
 }
 
 export interface AgentSubject {
   launch: Launch;
   tool: NamedTool | undefined;
+  readOnlyTools?: readonly string[];
 }
 
 export function asCompactor(name: string, agent: AgentSubject): Compactor {
@@ -26,10 +30,14 @@ export function asCompactor(name: string, agent: AgentSubject): Compactor {
 }
 
 /** A whole agent, as the `compactor` of `probeSurvival` or `foldCost`: a shell command that runs one user turn. */
-export function agentCompactor(command: string, { name, tool, passEnv }: AgentOptions = {}): Compactor {
+export function agentCompactor(
+  command: string,
+  { name, tool, readOnlyTools = [], passEnv }: AgentOptions = {},
+): Compactor {
   const agent = {
     launch: launchCommand(command, { passEnv }),
     tool: tool === undefined ? undefined : parseNamedTool(tool),
+    readOnlyTools: parseReadOnlyTools(readOnlyTools),
   };
   return asCompactor(name ?? commandName(command).replace(/["']/g, ""), agent);
 }
