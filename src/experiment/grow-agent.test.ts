@@ -163,7 +163,7 @@ describe("an agent that saves its history", () => {
   const follower = pointerFollower(probes);
   /** Its summaries hold no value, so whatever it answers about a folded fact was fetched. */
   const reader = (answer) => (request) => (request.tools ? answer(request) : "Some files were read.");
-  const trial = (compactor, answer = follower) => record({ compactor, trials: 1 }, reader(answer));
+  const trial = (compactor, answer = follower) => record({ compactor, trials: 1, reportAt: [99] }, reader(answer));
   const folded = ({ arms }) => arms[0].outcomes.filter(({ place }) => place === "folded");
   const fates = (result) => [...new Set(folded(result).map(({ status, death }) => death?.cause ?? status))];
   const results = (sent) =>

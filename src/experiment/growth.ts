@@ -19,12 +19,16 @@ function isBroken({ outcome }: FoldRow): boolean {
   return outcome === "failed" || outcome === "overflow" || outcome === "invalid";
 }
 
-/** Grows a conversation on a thread, and hands over a checkpoint for each fold. The run goes on after one that fails. */
+/**
+ * Grows a conversation on a thread, and hands over a checkpoint for each fold. The run goes on after one that fails.
+ * `finished` runs at the end, while a whole agent can still run the checkpoints' `fetchTools`.
+ */
 export async function grow(
   run: ScenarioRun,
   trial: Trial,
   { plan, script, arm }: { plan: GrowthPlan; script: Script; arm: Arm },
   reached: (checkpoint: Checkpoint, thread: Thread) => unknown,
+  finished?: (thread: Thread) => Promise<void>,
 ): Promise<Thread> {
   const { prompt, generations, tools, tokenScale } = script;
   const { window, target } = plan;
@@ -51,6 +55,7 @@ export async function grow(
       reached: onFold,
       async played() {
         for (const checkpoint of checkpoints) await reached(checkpoint, thread);
+        await finished?.(thread);
       },
     });
     return thread;
@@ -80,5 +85,6 @@ export async function grow(
       if (!self || !isBroken(row)) folds += 1;
     }
   }
+  await finished?.(thread);
   return thread;
 }

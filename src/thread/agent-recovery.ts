@@ -4,7 +4,7 @@ import { QUERY_SCHEMA, searchTexts } from "../agent/search.js";
 import { type Tool, toolSpec } from "../agent/tool.js";
 import { filesIn } from "../agent/workspace.js";
 import { fullTextOf, isObject, type ToolSpec } from "../conversation/message.js";
-import { InputError } from "../errors.js";
+import { InputError, messageOf } from "../errors.js";
 import type { AgentConversation } from "../subjects/agent/conversation.js";
 import { Errand } from "../subjects/agent/errand.js";
 import type { AgentFold } from "../subjects/agent/folds.js";
@@ -128,7 +128,7 @@ export class AgentRecovery {
       const outside = pathOutside(spec.name, input, scratch, rooted);
       if (outside !== undefined) throw new Error(`${outside} is outside the workspace.`);
       const errand = new Errand(spec.name, maskStrings(input, scratch.locate));
-      const problem = await this.#agent.runErrand(errand, restore);
+      const problem = await this.#agent.runErrand(errand, restore).catch((error) => ({ message: messageOf(error) }));
       if (errand.result?.isError) throw new Error(errand.result.content);
       if (errand.result) return errand.result.content;
       const [cause = ""] = problem?.message.split("\n") ?? [];

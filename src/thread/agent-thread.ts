@@ -61,7 +61,7 @@ export async function playAgent(run: ThreadRun, trial: Trial, thread: Thread, pl
     ...subject,
     ...{ window, options, mask, timeoutMs, timeoutOption: "compactorTimeoutMs" },
     modelName: trial.summaryModel.profile.name,
-    keepsAttribution: run.generator.version < 3,
+    readsAsReleased: run.generator.version < 3,
     onFold: run.beforeWorkspaces ? undefined : (fold) => recovery.noteFold(fold),
     summariser: (last) =>
       wrapModel(summariserAfter(last, trial, thread.nonce, options), (request, send) =>

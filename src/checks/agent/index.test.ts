@@ -7,7 +7,7 @@ import { promptTokens } from "../../models/usage.js";
 import { CHECK_IDS } from "../list.js";
 import { judgeChecks } from "../report.js";
 import { checkAgent, describeAgent } from "./index.js";
-import { inProcess } from "./stand-in.testkit.mjs";
+import { chat, inProcess } from "./stand-in.testkit.mjs";
 
 /** Failures take a conversation each, so they are staged only where they are the point. */
 const check = ({ fails, ...agent }, options) => {
@@ -35,6 +35,17 @@ const sdk =
   };
 
 describe("a sound agent", () => {
+  test("may ask the model to go on with a summary that was cut off, which is no working request", async () => {
+    const continued = [];
+    const call = async (request) => {
+      const reply = await chat(request);
+      if (request.messages.at(-1).content === "Go on.") continued.push(reply.cut);
+      return reply;
+    };
+    expectPass(await check({ fault: "continues", call, fails: true }));
+    expect(new Set(continued)).toEqual(new Set([true]));
+  });
+
   test("may hold the results of parallel calls in the order in which they finished", async () => {
     expectPass(await check({ fault: "last-call-first" }));
   });

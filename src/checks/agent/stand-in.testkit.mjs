@@ -26,7 +26,8 @@ export async function chat({ messages, tools, env, signal, max_tokens }) {
   });
   if (!response.ok) throw new Error(await response.text());
   const { choices, usage } = await response.json();
-  return { message: choices[0].message, whole: choices[0].finish_reason === "stop", tokens: usage.prompt_tokens };
+  const [{ message, finish_reason: stop }] = choices;
+  return { message, whole: stop === "stop", cut: stop === "length", tokens: usage.prompt_tokens };
 }
 
 export async function run(
@@ -52,12 +53,17 @@ export async function run(
       .filter(({ content }) => !(fault === "drops-task" && content === stdin))
       .map((one) => (fault === "clips" && one.role === "tool" ? { ...one, content: one.content.slice(0, 500) } : one));
     const transcript = shown.map((one) => `${one.role}: ${one.content ?? ""}`).join("\n");
-    const { message, whole } = await (fault === "in-context"
-      ? ask([...system(), ...shown, user(ASK)], tools)
+    const inContext = [...system(), ...shown, user(ASK)];
+    let { message, whole, cut } = await (fault === "in-context" || fault === "continues"
+      ? ask(inContext, tools)
       : ask([
           { role: "system", content: `${ASK} ${env.STAMP ?? ""}` },
           user(transcript.repeat(fault === "bloats" ? 3 : 1)),
         ]));
+    if (fault === "continues" && cut) {
+      const rest = await ask([...inContext, { role: "assistant", content: message.content }, user("Go on.")], tools);
+      [message, whole] = [{ content: message.content + rest.message.content }, rest.whole];
+    }
     if (fault !== "trusts-summary" && (!whole || !message.content)) throw new Error("No usable summary.");
     const earlier = fault === "appends" && state.folded ? old[0].content : OPENING;
     return `${earlier}${fault === "discards-reply" ? "Some files were read." : (message.content ?? "")}\n`;

@@ -74,15 +74,18 @@ async function runTrial(
           if (!asked.has(checkpoint) && checkpoint.row.tokensAfter < world.model.profile.window)
             asked.set(checkpoint, await questioning.askCompacted(thread, checkpoint));
         }
-        const thread = await grow(run, world, { plan, script, arm }, async (checkpoint, growing) => {
+        async function reached(checkpoint: Checkpoint, growing: Thread): Promise<void> {
           checkpoints.push(checkpoint);
           // A later fold may change what is stored, so these questions cannot wait.
           if (checkpoint.fetchTools.length > 0 && tookEffect(checkpoint) && isReported(checkpoint))
             await ask(checkpoint, growing);
-        });
-        // Failed attempts of a compactor that triggers itself share the next fold's number.
-        for (const checkpoint of new Map(checkpoints.map((one) => [one.row.fold, one])).values())
-          if (isReported(checkpoint) || checkpoint === checkpoints.at(-1)) await ask(checkpoint, thread);
+        }
+        async function finished(grown: Thread): Promise<void> {
+          // Failed attempts of a compactor that triggers itself share the next fold's number.
+          for (const checkpoint of new Map(checkpoints.map((one) => [one.row.fold, one])).values())
+            if (isReported(checkpoint) || checkpoint === checkpoints.at(-1)) await ask(checkpoint, grown);
+        }
+        const thread = await grow(run, world, { plan, script, arm }, reached, finished);
         for (const [checkpoint, answers] of asked) checkpoint.row = withRecovery(checkpoint.row, answers);
         return { arm, checkpoints, bill: billWithRecovery(thread.bill, checkpoints.at(-1)?.row), asked };
       },

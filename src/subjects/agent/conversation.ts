@@ -17,7 +17,7 @@ import { findReader, type Reader } from "./reader.js";
 import { type AgentRequest, respond } from "./request.js";
 import { type AgentScratch, openScratch } from "./scratch.js";
 import { actOut, OPENING_TURN, type ScriptedTurn } from "./script.js";
-import { RequestSorter } from "./sorter.js";
+import { continuesSummary, RequestSorter } from "./sorter.js";
 import type { AgentSubject } from "./subject.js";
 import { AgentTurn, type SilenceLimit, type TurnProblem } from "./turn.js";
 
@@ -44,8 +44,8 @@ export interface ConversationSetup extends AgentSubject, SilenceLimit {
   refusesPast?: number;
   /** Applied before a request is counted, so that text which varies does not move a trigger. */
   mask?: Masker;
-  /** Leaves Anthropic's attribution block in the prompt, as older fixtures have it. */
-  keepsAttribution?: boolean;
+  /** As older fixtures need it: Anthropic's attribution block stays, and no request continues a summary. */
+  readsAsReleased?: boolean;
   onRequest?(request: AgentRequest): void;
   /** Called while the agent waits for the first reply after a fold, so its files are as that fold left them. */
   onFold?(fold: AgentFold, scratch: AgentScratch): Promise<void>;
@@ -149,7 +149,7 @@ export class AgentConversation {
   }
 
   async #answer(turn: AgentTurn, api: Api, sent: string, { headers, url }: Request): Promise<Response> {
-    const text = api === "messages" && !this.#setup.keepsAttribution ? withoutAttribution(sent) : sent;
+    const text = api === "messages" && !this.#setup.readsAsReleased ? withoutAttribution(sent) : sent;
     let decoded: DecodedRequest;
     try {
       decoded = decodeRequest(api, parseJson(text));
@@ -169,7 +169,8 @@ export class AgentConversation {
     const reader = mayRead ? findReader(tools, this.scratch.workspace, tool) : undefined;
     const known = { asked: turn.message, context: this.history.last.messages, calls: this.history.recentCalls };
     const opening = turn.number === 1;
-    const working = reader && (opening || this.#sorter.isWorking(messages, known));
+    const continues = !this.#setup.readsAsReleased && continuesSummary(messages, known);
+    const working = reader && (opening || (!continues && this.#sorter.isWorking(messages, known)));
     const request: AgentRequest = {
       ...decoded,
       number: ++this.#requests,

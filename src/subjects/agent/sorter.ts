@@ -11,6 +11,19 @@ export function exchangesOf(calls: readonly Call[]): Exchange[] {
   return calls.map(({ request, reply }) => ({ messages: request.messages, reply: reply && fullTextOf(reply.message) }));
 }
 
+/** Whether a request asks the model to go on with a summary that was cut off. It holds that reply, but is no fold. */
+export function continuesSummary(messages: readonly Message[], { asked, calls }: RequestContext): boolean {
+  const { request, reply } = calls.at(-1) ?? {};
+  const [instruction, last] = [request?.messages.at(-1), messages.at(-1)];
+  if (reply?.stop !== "length" || !instruction || !last || last.role === "tool" || says(last, asked)) return false;
+  const written = messages.findLastIndex(({ role }) => role === "assistant");
+  return (
+    written !== -1 &&
+    textOf(messages[written] as Message).includes(reply.text.trim()) &&
+    messages.slice(0, written).some((message) => textOf(message).includes(textOf(instruction).trim()))
+  );
+}
+
 /** What is known when a request comes. */
 export interface RequestContext {
   /** The user's message of this turn. */
