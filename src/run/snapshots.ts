@@ -5,6 +5,7 @@ import type { Presented } from "../presentation/view.js";
 import { withoutSecrets } from "../secrets/mask.js";
 import { lineDiff } from "../text/diff.js";
 import { markdownCode, safeText } from "../text/format.js";
+import { type Masker, replayMasker } from "../trials/masks.js";
 import { SNAPSHOTS } from "./paths.js";
 
 function render(result: Presented): string {
@@ -22,17 +23,22 @@ export function snapshotPath(stem: string, position: number): string {
   return `${SNAPSHOTS}/${stem}${position === 0 ? "" : `.${position + 1}`}.md`;
 }
 
-export function writeSnapshot(root: string, path: string, result: Presented): Promise<void> {
-  return writeWhole(join(root, path), withoutSecrets(render(result)));
+export function writeSnapshot(root: string, path: string, result: Presented, mask: Masker): Promise<void> {
+  return writeWhole(join(root, path), mask(withoutSecrets(render(result))));
 }
 
 /** Says how the result's summaries differ from the stored ones, if they do. */
-export function snapshotDifference(root: string, path: string, result: Presented): string | undefined {
+export function snapshotDifference(
+  root: string,
+  path: string,
+  result: Presented,
+  mask: Masker = replayMasker(),
+): string | undefined {
   const update = "Run `vitest run -u` to write it from the fixture.";
   if (!existsSync(join(root, path))) return `The summary snapshot ${path} is missing. ${update}`;
   // The stored one is masked too, since the first releases wrote it as it was.
   const stored = withoutSecrets(new TextDecoder().decode(readFileSync(join(root, path))));
-  const diff = lineDiff(stored, withoutSecrets(render(result)));
+  const diff = lineDiff(mask(stored), mask(withoutSecrets(render(result))));
   return diff
     ? `The summaries differ from the snapshot ${path}. If the change is meant: ${update}\n${safeText(diff)}`
     : undefined;

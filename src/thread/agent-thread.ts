@@ -60,8 +60,8 @@ export async function playAgent(run: ThreadRun, trial: Trial, thread: Thread, pl
   const agent: AgentConversation = new AgentConversation({
     ...subject,
     ...{ window, options, mask, timeoutMs, timeoutOption: "compactorTimeoutMs" },
+    plainGateway: run.generator.version < 3,
     modelName: trial.summaryModel.profile.name,
-    readsAsReleased: run.generator.version < 3,
     onFold: run.beforeWorkspaces ? undefined : (fold) => recovery.noteFold(fold),
     summariser: (last) =>
       wrapModel(summariserAfter(last, trial, thread.nonce, options), (request, send) =>

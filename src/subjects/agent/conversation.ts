@@ -6,7 +6,7 @@ import { answered, type Model, type ModelRequest, meterModel, type RequestOption
 import { ModelError } from "../../models/model-error.js";
 import { type Masker, maskStrings } from "../../trials/masks.js";
 import { withoutAttribution } from "../../wire/attribution.js";
-import { isCompactPath, parseJson, toolChoiceOf } from "../../wire/body.js";
+import { isCompactPath, parseJson, toolChoiceOf, triggersCompaction } from "../../wire/body.js";
 import { type DecodedRequest, decodeRequest } from "../../wire/decode.js";
 import { openGateway } from "../gateway.js";
 import { asWireError, refuse, relay } from "../relay.js";
@@ -44,8 +44,8 @@ export interface ConversationSetup extends AgentSubject, SilenceLimit {
   refusesPast?: number;
   /** Applied before a request is counted, so that text which varies does not move a trigger. */
   mask?: Masker;
-  /** As older fixtures need it: Anthropic's attribution block stays, and no request continues a summary. */
-  readsAsReleased?: boolean;
+  /** As in a compactor's input. Such older fixtures also keep the attribution block, and continue no summary. */
+  plainGateway?: boolean;
   onRequest?(request: AgentRequest): void;
   /** Called while the agent waits for the first reply after a fold, so its files are as that fold left them. */
   onFold?(fold: AgentFold, scratch: AgentScratch): Promise<void>;
@@ -71,11 +71,15 @@ export class AgentConversation {
 
   constructor(setup: ConversationSetup) {
     this.#setup = setup;
-    this.#server = openGateway(setup.modelName, async (api, text, sent) => {
-      const turn = this.#turn;
-      if (!turn) return refuse(api, { status: 400, message: "The turn is over." });
-      return turn.attend(() => this.#answer(turn, api, this.scratch.anonymise(text), sent));
-    });
+    this.#server = openGateway(
+      setup.modelName,
+      async (api, text, sent) => {
+        const turn = this.#turn;
+        if (!turn) return refuse(api, { status: 400, message: "The turn is over." });
+        return turn.attend(() => this.#answer(turn, api, this.scratch.anonymise(text), sent));
+      },
+      setup,
+    );
   }
 
   /** The first turn, which has nothing to fold. It tries the tool, and shows what a working request looks like. */
@@ -149,7 +153,7 @@ export class AgentConversation {
   }
 
   async #answer(turn: AgentTurn, api: Api, sent: string, { headers, url }: Request): Promise<Response> {
-    const text = api === "messages" && !this.#setup.readsAsReleased ? withoutAttribution(sent) : sent;
+    const text = api === "messages" && !this.#setup.plainGateway ? withoutAttribution(sent) : sent;
     let decoded: DecodedRequest;
     try {
       decoded = decodeRequest(api, parseJson(text));
@@ -165,11 +169,15 @@ export class AgentConversation {
     const { tool, mask, onRequest } = this.#setup;
     const { messages, tools = [] } = decoded.request;
     const compactPath = isCompactPath(new URL(url).pathname);
-    const mayRead = !compactPath && !decoded.body.compaction && toolChoiceOf(decoded.body) !== "none";
+    const mayRead =
+      !compactPath &&
+      !decoded.body.compaction &&
+      !triggersCompaction(decoded.body) &&
+      toolChoiceOf(decoded.body) !== "none";
     const reader = mayRead ? findReader(tools, this.scratch.workspace, tool) : undefined;
     const known = { asked: turn.message, context: this.history.last.messages, calls: this.history.recentCalls };
     const opening = turn.number === 1;
-    const continues = !this.#setup.readsAsReleased && continuesSummary(messages, known);
+    const continues = !this.#setup.plainGateway && continuesSummary(messages, known);
     const working = reader && (opening || (!continues && this.#sorter.isWorking(messages, known)));
     const request: AgentRequest = {
       ...decoded,
