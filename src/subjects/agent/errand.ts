@@ -21,7 +21,8 @@ export class Errand {
   answer({ messages, tools = [], toolChoice }: ModelRequest): AssistantMessage {
     const { id, name } = this.#call;
     this.result ??= messages.find((one): one is ToolResult => one.role === "tool" && one.toolCallId === id);
-    if (this.result || this.#tries === MOST_TRIES || toolChoice === "none" || tools.every((tool) => tool.name !== name)) return DONE;
+    if (this.result || this.#tries === MOST_TRIES || toolChoice === "none" || tools.every((tool) => tool.name !== name))
+      return DONE;
     this.#tries++;
     return { role: "assistant", content: [this.#call] };
   }
