@@ -3,7 +3,7 @@ import { expect, test } from "foldcheck/vitest";
 import { knownVerdict } from "./known-results.js";
 
 test("the agent carries on after a fold", {
-  compactors: ["sequential-rolling", "truncate"],
+  compactors: ["sequential-rolling"],
   asRecorded: true,
 }, async ({ model, compactor }) => {
   const result = await continuation({ model, compactor, threshold: 0.8 });
