@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { fromAnthropic, toAnthropic } from "../../conversation/anthropic-format.js";
 import { fromOpenAIChat, toOpenAIChat } from "../../conversation/chat-format.js";
 import { createModel } from "../../models/client.js";
 import { COMPATIBLE } from "../../models/providers.js";
@@ -6,7 +7,7 @@ import { promptTokens } from "../../models/usage.js";
 import { CHECK_IDS } from "../list.js";
 import { judgeChecks } from "../report.js";
 import { checkAgent, describeAgent } from "./index.js";
-import { inProcess } from "./stand-in.testkit.mjs";
+import { chat, inProcess } from "./stand-in.testkit.mjs";
 
 /** Failures take a conversation each, so they are staged only where they are the point. */
 const check = ({ fails, ...agent }, options) => {
@@ -34,6 +35,40 @@ const sdk =
   };
 
 describe("a sound agent", () => {
+  test("may ask the model to go on with a summary that was cut off, which is no working request", async () => {
+    const continued = [];
+    const call = async (request) => {
+      const reply = await chat(request);
+      if (request.messages.at(-1).content === "Go on.") continued.push(reply.cut);
+      return reply;
+    };
+    expectPass(await check({ fault: "continues", call, fails: true }));
+    expect(new Set(continued)).toEqual(new Set([true]));
+  });
+
+  test("may hold the results of parallel calls in the order in which they finished", async () => {
+    expectPass(await check({ fault: "last-call-first" }));
+  });
+
+  test("may open its system prompt with Anthropic's attribution block, which changes with each fold", async () => {
+    const withHeader = (name) => async (request) => {
+      const { system = [], messages } = toAnthropic(fromOpenAIChat(request.messages));
+      const header = { type: "text", text: `${name}: v=${request.messages[1].content.length};` };
+      const tools = request.tools?.map(({ parameters, ...tool }) => ({ ...tool, input_schema: parameters }));
+      const response = await fetch(`${request.env.ANTHROPIC_BASE_URL}/v1/messages`, {
+        method: "POST",
+        headers: { "x-api-key": request.env.ANTHROPIC_API_KEY },
+        body: JSON.stringify({ model: "any", max_tokens: 300, system: [header, ...system], messages, tools }),
+      });
+      const { content, usage } = await response.json();
+      const [message] = toOpenAIChat(fromAnthropic({ messages: [{ role: "assistant", content }] }));
+      return { message, whole: true, tokens: usage.input_tokens };
+    };
+    const verdict = async (name) => withVerdict(await check({ call: withHeader(name) }), "fail");
+    expect(await verdict("x-anthropic-billing-header")).toEqual([]);
+    expect(await verdict("x-other-header")).toContain("keeps-system");
+  });
+
   test("passes, and its folds and their cache breaks are listed", async () => {
     const report = await check({ fails: true });
     expectPass(report);
