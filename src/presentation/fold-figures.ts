@@ -5,6 +5,7 @@ import { formatTokens, formatUsd, type Unit } from "../text/format.js";
 import type { FoldRow } from "../thread/fold-row.js";
 import { armCell, armLabel, armSentence } from "./arm-words.js";
 import { type ArmFolds, byFold, finalContext, foldsOf, inputOf, perTrial } from "./fold-tables.js";
+import { fellShort } from "./judge-folds.js";
 import type { Figure, ResultChart } from "./presentation.js";
 
 export function rateFigure(name: string, rate: Rate | null, label: string): Figure[] {
@@ -73,7 +74,13 @@ export function costMeasure(folds: readonly FoldRow[]): CostMeasure {
 /** "Starting from the whole transcript, the compactions cost $2.72." `arms` are all of the result's. */
 export function describeCost(arm: ArmFolds, arms: readonly ArmFolds[]): string {
   const { describe, of } = costMeasure(arms.flatMap(foldsOf));
-  return armSentence(arm.arm, arms.length > 1, `the compactions cost ${describe(perTrial(arm, of))}.`);
+  const folds = foldsOf(arm);
+  // Folds that failed are cheap only because they left the work undone.
+  const cost =
+    folds.length > 0 && folds.every(fellShort)
+      ? "no compaction succeeded."
+      : `the compactions cost ${describe(perTrial(arm, of))}.`;
+  return armSentence(arm.arm, arms.length > 1, cost);
 }
 
 /** Context size against the window, and cost, fold by fold. */

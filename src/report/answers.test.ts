@@ -92,9 +92,7 @@ describe("the short terminal view", () => {
       bare({ ...open, test: "two" }),
     );
     expect(text).toMatch(/INCONCLUSIVE: one .*\nINCONCLUSIVE: two .*\n {2}Too few\.\n/);
-    expect(text).toMatch(
-      /FAILED: it remembers \(.*\)\n {2}It forgot\.\n {2}For 2 of the 2 lost facts: Change the prompt/,
-    );
+    expect(text).toMatch(/FAILED: it remembers \(.*\)\n {2}It forgot\.\n {2}Change the prompt.*\n {2}See \S+\.\n/);
     expect(text).not.toContain("───");
   });
 

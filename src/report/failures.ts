@@ -1,4 +1,4 @@
-import { groupBy } from "../group.js";
+import { distinct, groupBy } from "../group.js";
 import { ADVICE, isLost } from "../presentation/survival-tables.js";
 import { atLastFold } from "../probes/outcome.js";
 import { type Entry, hasResult, isRed } from "../results/schema.js";
@@ -28,7 +28,10 @@ function adviceFor(entry: Entry): string[] {
   const [commonest] = [...groupBy(lost, ({ death }) => death?.cause ?? "unknown")].sort(
     ([, a], [, b]) => b.length - a.length,
   );
-  return commonest ? [`For ${commonest[1].length} of the ${lost.length} lost facts: ${ADVICE[commonest[0]]}`] : [];
+  if (!commonest) return [];
+  const [cause, { length }] = commonest;
+  const share = length < lost.length ? ` That is the cause for ${length} of the ${lost.length} lost facts.` : "";
+  return [ADVICE[cause] + share];
 }
 
 /** What is red comes last, nearest to the end of the output. */
@@ -38,9 +41,9 @@ export function failuresOf(results: readonly Entry[]): Failure[] {
   );
   return [...groupBy(entries, ({ verdict, reason }) => `${verdict} ${reason}`).values()].map((group) => ({
     titles: [...groupBy(group, (entry) => titleOf(entry, [])).values()].map((same) =>
-      titleOf(same[0], [...new Set(same.map(({ model }) => model))]),
+      titleOf(same[0], distinct(same.map(({ model }) => model))),
     ),
     reason: group[0].reason,
-    next: adviceFor(group[0]),
+    next: [...adviceFor(group[0]), ...distinct(group.filter(isRed).map(({ file }) => `See ${file}.`))],
   }));
 }
