@@ -117,7 +117,7 @@ describe.concurrent("checkCompactor", () => {
     );
     const [, given] = /Given .*\n([\s\S]*)\nReturned/.exec(detailOf(report, "valid-request"));
     expect(given.split("\n")).toHaveLength(8);
-    expect(detailOf(report, "valid-request")).toContain("To mend it: Cut only before");
+    expect(detailOf(report, "valid-request")).toContain("To mend it: Split the history only before");
   });
 
   test("passes nothing for a compactor that does nothing, even if all is accepted", async () => {
