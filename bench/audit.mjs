@@ -10,7 +10,7 @@ const SAMPLE = new URL("../fixtures/transcripts/queue-migration.jsonl", import.m
 /** A document is parsed whole, and is refused past 64 MiB. */
 const DOCUMENT_MEGABYTES = 20;
 
-const BASELINE = `
+export const BASELINE = `
   import { createReadStream, readdirSync, readFileSync } from "node:fs";
   import { createInterface } from "node:readline";
   for (const name of readdirSync(process.argv[1])) {
@@ -237,7 +237,7 @@ function generate(folder, megabytes, files, formats) {
   return turns;
 }
 
-function measure(args) {
+export function measure(args) {
   const options = { stdio: ["ignore", "pipe", "inherit", "pipe"], encoding: "utf8", maxBuffer: 2 ** 30 };
   const { status, output } = spawnSync(process.execPath, ["--import", REPORT_RESOURCES, ...args], options);
   if (status !== 0) throw new Error(`The benchmark's process ended with status ${status}.`);

@@ -7,6 +7,7 @@ import { markdownTable } from "markdown-table";
 import { fillerCode } from "../dist/generators/v1/filler.js";
 import { drawFrom } from "../dist/probes/draw.js";
 import { benchAudit, benchLosses, FORMATS } from "./audit.mjs";
+import { benchRequests, REQUEST_FORMATS } from "./requests.mjs";
 import { CHECKOUT, install, medians, vitest, write } from "./vitest.mjs";
 
 const CALLS = 2000;
@@ -141,6 +142,18 @@ async function growth() {
     ]);
   }
   return rows;
+}
+
+function requests() {
+  return Object.keys(REQUEST_FORMATS).flatMap((format) => {
+    const [small, large] = [20, 200].map((megabytes) => benchRequests(format, megabytes));
+    const [name, used] = [`\`audit\` of 200 MB of requests, ${format}`, `${seconds(large.ours)} of CPU`];
+    const parsing = `reading and \`JSON.parse\`: ${seconds(large.baseline)}`;
+    return [
+      [name, `${used}, ${Math.round(large.peakRssMb)} MB`, parsing, times(large.ours, large.baseline), "3×, 400 MB"],
+      [name, used, `20 MB: ${seconds(small.ours)}`, times(large.ours, small.ours), "12×"],
+    ];
+  });
 }
 
 function audit() {

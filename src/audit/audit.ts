@@ -1,6 +1,6 @@
 import { sumKnown } from "../models/prices.js";
 import { promptTokens, type Usage } from "../models/usage.js";
-import { isFold, type Log, type LoggedTurn } from "../transcripts/log.js";
+import { isFold, isSaid, type Log, type LoggedTurn } from "../transcripts/log.js";
 import { agentOf } from "./agents/agents.js";
 import { billsOf, type ModelBill, mergeBills, totalUsage, unpricedCharges } from "./bill.js";
 import { type BilledTurn, billedTurns } from "./billed-turns.js";
@@ -12,6 +12,8 @@ import { Pricing } from "./pricing.js";
 export interface FileAudit {
   path: string;
   format: string;
+  /** Its number, from 1, in a file that holds several conversations. */
+  conversation?: number;
   userMessages: number;
   assistantTurns: number;
   toolCalls: number;
@@ -58,6 +60,7 @@ export function auditLog(path: string, log: Log): FileAudit {
   const pricing = new Pricing(requests);
   const counts = { userMessages: 0, assistantTurns: 0, toolCalls: 0, toolResults: 0, compactions: 0 };
   for (const entry of entries) {
+    if (isSaid(entry) && entry.inherited) continue;
     if (entry.kind === "prompt") counts.userMessages++;
     else if (entry.kind === "result") counts.toolResults++;
     else if (entry.kind === "compaction") counts.compactions++;
@@ -84,6 +87,7 @@ export function auditLog(path: string, log: Log): FileAudit {
   return {
     path,
     format: log.format,
+    ...(log.conversation && { conversation: log.conversation }),
     ...counts,
     usage,
     costUsd: usage ? sumKnown(models.map((bill) => bill.costUsd)) : (log.costUsd ?? null),

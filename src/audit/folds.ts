@@ -10,6 +10,8 @@ import type { Pricing } from "./pricing.js";
 export interface LoggedFold {
   kind: "compaction" | "prune";
   line: number;
+  /** Set if the log does not mark it, and it was found by comparing requests. */
+  inferred?: boolean;
   /** The log's own figure, or else the prompt before less the prompt after. */
   savedTokens: number | null;
   /** The saved tokens at the price of a cache read, on each turn up to the next compaction. */
@@ -73,7 +75,14 @@ export class FoldLedger {
       const { kind, line } = fold;
       const savedTokens = (kind === "prune" ? fold.savedTokens : undefined) ?? null;
       const unknown = { savedUsd: null, nextUsage: null, lostUsd: null, summaryUsd: kind === "prune" ? 0 : null };
-      this.folds.set(fold, { kind, line, savedTokens, ...unknown, summaryLogged: "request" in fold && !!fold.request });
+      this.folds.set(fold, {
+        kind,
+        line,
+        ...(fold.inferred && { inferred: true }),
+        savedTokens,
+        ...unknown,
+        summaryLogged: "request" in fold && !!fold.request,
+      });
     }
   }
 

@@ -1,3 +1,4 @@
+import type { Place } from "../cache/divergence.js";
 import { costOverRead } from "../models/prices.js";
 import { promptTokens } from "../models/usage.js";
 import type { ChangeBeforeTurn } from "../transcripts/changes.js";
@@ -21,6 +22,8 @@ export interface CacheMiss {
   readTokens: number;
   pauseSeconds: number | null;
   afterUserMessage: boolean;
+  /** Where the request first differs from the one before, if the log holds both. */
+  difference?: Place;
 }
 
 function causeOf(turn: BilledTurn, previous: BilledTurn): MissCause {
@@ -49,5 +52,6 @@ export function missAt(turn: BilledTurn, previous: BilledTurn | undefined, prici
     readTokens,
     pauseSeconds,
     afterUserMessage: turn.added.some((entry) => entry.kind === "prompt"),
+    ...(turn.entry.difference && { difference: turn.entry.difference }),
   };
 }

@@ -139,7 +139,7 @@ export async function auditPaths(
       timelines.push({ file, turns });
       timelines.sort((a, b) => (b.file.costUsd ?? 0) - (a.file.costUsd ?? 0)).splice(mostTimelines);
     }
-    done.files++;
+    if ((log.conversation ?? 1) === 1) done.files++;
   }
   warnOfMissingSubAgents(subAgents);
   const report: AuditReport = { version: 1, files, skipped };

@@ -2,7 +2,8 @@ import { type Command, InvalidArgumentError } from "commander";
 import { InputError } from "../errors.js";
 import { withoutSecrets } from "../secrets/mask.js";
 import { createServeLog } from "../serve/log.js";
-import { serve } from "../serve/serve.js";
+import { openLogFile } from "../serve/log-file.js";
+import { type ServeOptions, serve } from "../serve/serve.js";
 import { safeText } from "../text/format.js";
 
 const DEFAULT_PORT = 8484;
@@ -34,17 +35,24 @@ function stopSignal(): Promise<void> {
   });
 }
 
-async function run(options: { port: number; upstream?: string }): Promise<void> {
+async function run(options: { port: number; upstream?: string; log?: string }): Promise<void> {
   const { port } = options;
   const upstream = options.upstream === undefined ? undefined : parseUpstream(options.upstream, port);
   const log = createServeLog(upstream !== undefined);
   const print = (text: string): void => console.log(safeText(withoutSecrets(text)));
-  const server = await serve({ port, upstream, now: Date.now, onServed: (served) => print(log.add(served)) });
+  const file = options.log === undefined ? undefined : openLogFile(options.log, print);
+  const onServed: ServeOptions["onServed"] = (served, exchanged) => {
+    if (exchanged) file?.add(served, exchanged);
+    print(log.add(served));
+  };
+  const server = await serve({ port, upstream, now: Date.now, onServed });
   const stopped = stopSignal();
   print(`Listening on ${server.origin} (OpenAI clients: ${server.origin}/v1)`);
   print(upstream ? `Passing requests through to ${upstream.origin}.` : "Replies are simulated: no model answers.");
+  if (file) print(`Adding each exchange to ${options.log}, which \`foldcheck audit\` reads.`);
   await stopped;
   server.close();
+  file?.close();
   print(`\n${log.summary()}`);
 }
 
@@ -54,6 +62,7 @@ export function register(program: Command): void {
     .description("stand in for a provider on 127.0.0.1, and explain each break of an agent's prompt cache")
     .option("--port <N>", "the port to listen on, or 0 for any free one", parsePort, DEFAULT_PORT)
     .option("--upstream <URL>", "pass requests through to this base URL, in place of the simulator")
+    .option("--log <FILE>", "also add each exchange to this file, without keys, as a log that audit reads")
     .addHelpText("after", "\nServes /v1/messages, /v1/chat/completions and /v1/responses. Ctrl-C prints a summary.")
     .action(run);
 }

@@ -7,7 +7,7 @@ export const MOST_KEPT = 0.9;
 const PRUNED_BELOW = 0.8;
 // These patterns skip line breaks, quotes and backslashes, which change when a text is written out as JSON.
 /** A piece of a text is long enough not to recur by chance, and short enough to survive tags and a cut. */
-const PIECE = /[^\n"\\]{24}/g;
+export const PIECE = /[^\n"\\]{24}/g;
 const EXCERPT = /[^\n"\\]{16,40}/;
 const OPENING = /[^\n"\\]{1,60}/;
 

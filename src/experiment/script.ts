@@ -56,7 +56,7 @@ export async function loadLog(
   if (!transcript) return undefined;
   const log = await loadConversation(transcript, {
     history: wholeHistory ? "whole" : "largest-context",
-    keepAttachments: run.generator.sendsAttachments,
+    ...run.generator.logReading,
   });
   run.note(...log.warnings, ...log.repairs.map((repair) => `Repaired in ${log.name}: ${repair}`));
   if (log.tokenScale !== 1)

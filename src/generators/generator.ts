@@ -116,4 +116,6 @@ export interface ScenarioGenerator {
   routesCalls: boolean;
   /** An image or file in a log or in a client's request goes on to the model. If not, only its placeholder does. */
   sendsAttachments?: boolean;
+  /** How it reads a user's log. Without this, a log reads as it did in the releases. */
+  logReading?: { exactContext: boolean; keepAttachments: boolean };
 }

@@ -35,11 +35,20 @@ export interface Served {
   simulated: boolean;
 }
 
+/** The bodies of a call to a model, without keys, and when it started and ended. */
+export interface Exchanged {
+  request: string;
+  response: string;
+  streamed: boolean;
+  at: number;
+  endedAt: number;
+}
+
 export interface ServeOptions {
   port: number;
   upstream?: URL;
   now(): number;
-  onServed(served: Served): void;
+  onServed(served: Served, exchanged?: Exchanged): void;
 }
 
 /** Masked before the text is read or cut, since an excerpt could hold part of a key and no longer match it. */
@@ -98,7 +107,8 @@ function handler({
     const streamed = response.headers.get("content-type")?.includes("event-stream") ?? false;
     const simulated = response.headers.has(SIMULATED_HEADER);
     return tap(response, (text, whole) => {
-      const { reply, outputTokens = 0, ...reported } = readReported(withoutKeys(text, headers), streamed);
+      const answered = withoutKeys(text, headers);
+      const { reply, outputTokens = 0, ...reported } = readReported(answered, streamed);
       watcher.answered(number, { text: reply, tokens: outputTokens });
       if (!whole) {
         reported.error ??= "The response was cut off.";
@@ -107,7 +117,8 @@ function handler({
       // The simulator also knows its own output, which DeepSeek stores. Print what the agent was told.
       if (!upstream && found.prediction && reported.cacheRead !== undefined) Object.assign(found.prediction, reported);
       const path = withoutKeys(pathname, headers);
-      onServed({ number, method, path, status: response.status, ...found, reported, simulated });
+      const exchanged = sent ? { request: sent.text, response: answered, streamed, at, endedAt: now() } : undefined;
+      onServed({ number, method, path, status: response.status, ...found, reported, simulated }, exchanged);
     });
   };
 }

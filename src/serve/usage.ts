@@ -36,12 +36,17 @@ function textIn({ choices, delta, content, response, output }: JsonObject): stri
     .join("");
 }
 
-/** Reads the usage, the error and the reply out of a response's text, streamed or whole. */
-export function readReported(text: string, streamed: boolean): Reported & { reply: string } {
+/** The events of a stream, or the one object of a whole response. */
+export function payloadsOf(text: string, streamed: boolean): JsonObject[] {
   const texts = streamed ? [] : [text];
   if (streamed) createParser({ onEvent: ({ data }) => texts.push(data) }).feed(text);
   // Some are no JSON, such as "[DONE]" or a proxy's error page.
-  const payloads = texts.map((data) => objectIn(data) ?? {});
+  return texts.map((data) => objectIn(data) ?? {});
+}
+
+/** Reads the usage, the error and the reply out of a response's text, streamed or whole. */
+export function readReported(text: string, streamed: boolean): Reported & { reply: string } {
+  const payloads = payloadsOf(text, streamed);
   const usage: JsonObject = {};
   let error: Json | undefined;
   for (const payload of payloads) {

@@ -25,7 +25,7 @@ const parseUsage = usageParser(apiUsageSchema, HARMLESS);
 const OWN_TURN = new Set([undefined, "message", "fallback_message"]);
 const OTHER_ITERATIONS = new Set([...OWN_TURN, "advisor_message", "compaction"]);
 /** A provider's ids are longer. A shorter one comes from a gateway or a redaction, and may recur. */
-const SHORTEST_UNIQUE_ID = 20;
+export const SHORTEST_UNIQUE_ID = 20;
 
 /** All that one response was billed for. */
 export interface BilledReply extends Pick<LoggedTurn, "request" | "firstPass"> {

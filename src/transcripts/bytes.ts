@@ -4,6 +4,7 @@ import { pipeline } from "node:stream";
 import { createGunzip } from "node:zlib";
 import { Decompress } from "fzstd";
 import { InputError, messageOf } from "../errors.js";
+import { zstdWindowGuard } from "./zstd-window.js";
 
 const CHUNK_BYTES = 256 * 1024;
 /** Four bytes can unpack to 128 KiB, and a piece is unpacked at once. */
@@ -42,10 +43,13 @@ async function* copied(chunks: Chunks): Chunks {
 
 async function* unzstd(chunks: Chunks): Chunks {
   const blocks: Buffer[] = [];
+  const guard = zstdWindowGuard();
   const decoder = new Decompress((block) => blocks.push(Buffer.from(block)));
   for await (const chunk of chunks) {
     for (let start = 0; start < chunk.length; start += ZSTD_PIECE_BYTES) {
-      decoder.push(chunk.subarray(start, start + ZSTD_PIECE_BYTES));
+      const piece = chunk.subarray(start, start + ZSTD_PIECE_BYTES);
+      guard(piece);
+      decoder.push(piece);
       yield* blocks.splice(0);
     }
   }

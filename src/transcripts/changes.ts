@@ -5,11 +5,16 @@ const CHANGES = [
   "tools-changed",
   "system-changed",
   "history-edited",
+  "reasoning-dropped",
+  "no-marker",
+  "below-minimum",
+  "beyond-look-back",
   "version-changed",
   "mode-changed",
   "skill-loaded",
   "retry",
   "sub-agent",
+  "unchanged",
 ] as const;
 
 export type ChangeBeforeTurn = (typeof CHANGES)[number];

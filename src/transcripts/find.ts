@@ -1,9 +1,10 @@
 import { readdir, realpath, stat } from "node:fs/promises";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { InputError, messageOf } from "../errors.js";
 import { byCodeUnit } from "../strings.js";
+import { mainFileOf } from "./formats/cline.js";
 import type { Log } from "./log.js";
-import { type ReadOptions, readLog } from "./read.js";
+import { type ReadOptions, readConversations } from "./read.js";
 import { locate } from "./samples.js";
 
 const TRANSCRIPT_NAME = /\.(jsonl|ndjson|json|traj)(\.gz|\.zst)?$/i;
@@ -78,14 +79,18 @@ export async function findLogs(paths: readonly string[]): Promise<Listing> {
   return { found, skipped };
 }
 
-/** Reads a listing's files one at a time. One that cannot be read joins `skipped`, and the rest go on. */
+/** Reads a listing's conversations, a file at a time. A file that cannot be read joins `skipped`, and the rest go on. */
 export async function* readLogs(
   { found, skipped }: Listing,
   options?: ReadOptions,
 ): AsyncGenerator<{ path: string; log: Log }> {
-  for (const { path, named } of found) {
+  const read = new Set<string>();
+  for (const { path: listed, named } of found) {
+    const path = options?.exactContext ? mainFileOf(listed) : listed;
+    if (read.has(resolve(path))) continue;
+    read.add(resolve(path));
     try {
-      yield { path, log: await readLog(path, options) };
+      for (const log of await readConversations(path, options)) yield { path, log };
     } catch (error) {
       if (!(error instanceof InputError)) throw error;
       skipped.push(skip(path, error, named));

@@ -83,7 +83,8 @@ export async function loadConversation(
   }: { history?: "largest-context" | "whole" } & Pick<ReadOptions, "exactContext" | "keepAttachments"> = {},
 ): Promise<Conversation> {
   const { path, sample } = locate(pathOrSample);
-  const { entries, warnings, unknownEntries } = await readLog(path, { keepText: true, ...options });
+  const { entries, warnings, unknownEntries, missing } = await readLog(path, { keepText: true, ...options });
+  if (missing) throw new InputError(`${path}: ${missing}`);
   for (const [type, count] of Object.entries(unknownEntries)) {
     warnings.push(`entries of the unknown type ${JSON.stringify(type)} are left out: ${count}`);
   }

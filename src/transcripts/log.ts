@@ -1,3 +1,4 @@
+import type { Place } from "../cache/divergence.js";
 import type { Message } from "../conversation/message.js";
 import type { CostParts, PriceTerms } from "../models/prices.js";
 import type { Usage } from "../models/usage.js";
@@ -24,6 +25,8 @@ interface Shown {
   line: number;
   chars: number;
   message?: Message | undefined;
+  /** It was said before this log began. It is context, and is not counted. */
+  inherited?: boolean;
 }
 
 /** A `prompt` is the user opening a turn. An `injected` message has the same role, but the agent put it there. */
@@ -46,7 +49,7 @@ export interface LoggedTurn extends Shown {
   partLines?: number[];
   /** Aborted or errored, and left out of later requests. */
   failed: boolean;
-  /** The log never saw it end, so it is in the history but is not counted as a turn. */
+  /** The log never saw it end, or inherited it, so it is in the history but is not counted as a turn. */
   unfinished?: boolean;
   /** Missing when the log has no usage for it. Of a response that ran in several passes, the last. */
   request: Request | undefined;
@@ -54,6 +57,8 @@ export interface LoggedTurn extends Shown {
   firstPass?: Request;
   /** What happened since the previous turn that may have cost the cache. */
   change: ChangeBeforeTurn | undefined;
+  /** Where its request first differs from the one before, in a log that holds the requests. */
+  difference?: Place;
   /** It is the turn of another file, which this one repeats. */
   copy?: boolean;
 }
@@ -73,6 +78,8 @@ export interface Compaction {
   manual?: boolean | undefined;
   /** How long the agent stood still for it. */
   waitSeconds?: number | undefined;
+  /** The log does not mark it: it was found by comparing requests. */
+  inferred?: boolean;
 }
 
 export interface Prune {
@@ -80,6 +87,7 @@ export interface Prune {
   line: number;
   callIds: string[];
   savedTokens: number | undefined;
+  inferred?: boolean;
 }
 
 /** From here on, the model is sent `replacement` in place of an earlier message, or nothing. */
@@ -98,7 +106,7 @@ export interface SubAgents {
   logged: Set<string>;
 }
 
-/** What a format's reader makes of a file. */
+/** What a format's reader makes of one conversation. */
 export interface History {
   format: string;
   /** The active branch in order, what came before a compaction included. */
@@ -112,9 +120,13 @@ export interface History {
   isSubAgent?: boolean;
   /** The agent's name for the provider of the last turn, which some of its settings are keyed by. */
   provider?: string | undefined;
+  /** Why the log has usage but not the text of its conversation. */
+  missing?: string | undefined;
 }
 
 export interface Log extends History {
+  /** Its number, from 1, in a file that holds several conversations. The first has the warnings of the file. */
+  conversation?: number;
   /** How many entries of each unknown type were passed over. */
   unknownEntries: Record<string, number>;
   warnings: string[];

@@ -1,11 +1,13 @@
 import { stat } from "node:fs/promises";
 import { isObject, type Json } from "../conversation/message.js";
 import { InputError } from "../errors.js";
+import { sum } from "../stats/sum.js";
 import { UnpackError } from "./bytes.js";
+import { mainFileOf, withScreen } from "./formats/cline.js";
 import { FORMATS } from "./formats/index.js";
 import { refuseUnread } from "./formats/unread.js";
 import { LIMITS, overLimit } from "./limits.js";
-import type { Log } from "./log.js";
+import { isSaid, type Log } from "./log.js";
 import { notePrivateText } from "./private.js";
 import { type FormatReader, Reading } from "./reading.js";
 import { eachRecord } from "./records.js";
@@ -17,8 +19,8 @@ export interface ReadOptions {
   /** Keep each message's text. Without it, memory does not grow with the length of the messages. */
   keepText?: boolean | "if-it-fits";
   /**
-   * Follow all that the log shows of the context: what a compaction kept or attached, edits and rollbacks. It is an
-   * option because fixtures of generators 1 and 2 hold requests that were built without these.
+   * Follow all that the log shows of the context: what a compaction kept or attached, edits and rollbacks. Read
+   * the newer formats too. It is an option because fixtures of generators 1 and 2 were recorded without all this.
    */
   exactContext?: boolean;
   /** Keep images and files too. Without it, the text only names them. */
@@ -34,13 +36,14 @@ function unknownFormat([damage]: readonly string[]): InputError {
   );
 }
 
-async function readRecords(path: string, options: ReadOptions): Promise<Log> {
+async function readRecords(path: string, options: ReadOptions): Promise<Log[]> {
   const { keepText: wanted = false, exactContext, keepAttachments, onBytes } = options;
   const { size } = await stat(path);
   const keepText = wanted === "if-it-fits" ? size <= LIMITS.conversationBytes : wanted;
   const limit = keepText ? LIMITS.conversationBytes : LIMITS.fileBytes;
   if (size > limit) throw new InputError(overLimit("the file", limit));
-  const reading = new Reading(keepText, keepAttachments, exactContext);
+  const reading = new Reading(keepText, keepAttachments, exactContext, path);
+  const formats = FORMATS.filter((format) => exactContext || !format.needsExactContext);
   let reader: FormatReader | undefined;
   let unplaced = 0;
   const waiting: (() => void)[] = [];
@@ -61,8 +64,9 @@ async function readRecords(path: string, options: ReadOptions): Promise<Log> {
       read();
       return;
     }
-    refuseUnread(record);
-    reader = FORMATS.find((format) => format.recognises(record))?.open(reading);
+    const format = formats.find((one) => one.recognises(record));
+    if (!format?.needsExactContext) refuseUnread(record, exactContext);
+    reader = format?.open(reading);
     waiting.push(read);
     if (reader) for (const waited of waiting.splice(0)) waited();
     giveUpIfLost();
@@ -77,19 +81,40 @@ async function readRecords(path: string, options: ReadOptions): Promise<Log> {
     reading.damaged(`its end is left out, since it cannot be unpacked: ${error.message}`);
   });
   if (!reader) throw unknownFormat(reading.warnings);
-  const history = reader.finish();
+  const histories = [reader.finish()].flat();
+  const [only] = histories;
+  if (only?.format === "cline" && !only.missing) histories[0] = await withScreen(path, only, reading);
   const { unknownEntries, warnings, doubts } = reading;
-  return { ...history, unknownEntries: Object.fromEntries(unknownEntries), warnings, doubts };
+  const ofFile = { unknownEntries: Object.fromEntries(unknownEntries), warnings, doubts };
+  return histories.map((history, index) => ({
+    ...history,
+    ...(histories.length > 1 && { conversation: index + 1 }),
+    ...(index === 0 ? ofFile : { unknownEntries: {}, warnings: [], doubts: [] }),
+  }));
 }
 
-/** Reads a transcript in any known format. Throws an `InputError` that opens with the path. */
-export async function readLog(path: string, options: ReadOptions = {}): Promise<Log> {
+/** Reads the conversations of a file in any known format. Throws an `InputError` that opens with the path. */
+export async function readConversations(path: string, options: ReadOptions = {}): Promise<Log[]> {
   try {
-    const log = await readRecords(path, options);
-    if (options.keepText) notePrivateText(path, log);
-    return log;
+    const logs = await readRecords(path, options);
+    if (options.keepText) for (const log of logs) notePrivateText(path, log);
+    return logs;
   } catch (error) {
     const usersFault = error instanceof InputError || (error instanceof Error && "syscall" in error);
     throw usersFault ? new InputError(`${path}: ${error.message}`) : error;
   }
+}
+
+/** Reads the conversation of a file or, if it holds several, the longest. */
+export async function readLog(path: string, options: ReadOptions = {}): Promise<Log> {
+  const logs = await readConversations(options.exactContext ? mainFileOf(path) : path, options);
+  const [first] = logs as [Log];
+  if (logs.length === 1) return first;
+  const lengthOf = ({ entries }: Log): number => sum(entries.filter(isSaid).map(({ chars }) => chars));
+  const longest = logs
+    .map((log) => ({ log, length: lengthOf(log) }))
+    .reduce((a, b) => (b.length > a.length ? b : a)).log;
+  const { unknownEntries, warnings, doubts } = first;
+  const chosen = `the file holds ${logs.length} conversations, and the longest is taken`;
+  return { ...longest, unknownEntries, warnings: [...warnings, chosen], doubts };
 }

@@ -3,12 +3,14 @@ import { contentOfParts } from "../conversation/attachments.js";
 import { isObject, type Json, type JsonObject, type Message, type Part } from "../conversation/message.js";
 import { InputError, parseInput } from "../errors.js";
 import { Changes } from "./changes.js";
-import type { History, Input, LogEntry, LoggedTurn, Request, Result } from "./log.js";
+import type { History, Input, LogEntry, LoggedTurn, Request, Result, Said } from "./log.js";
 
 /** A transcript format. To add one, write it in `formats/` and list it in `formats/index.ts`. */
 export interface Format {
   /** As users know it, for the error that lists the formats. */
   title: string;
+  /** No release read it, so a fixture of generator 1 or 2 was recorded with such files left out of a folder. */
+  needsExactContext?: boolean;
   /** Whether a record can only come from this format. */
   recognises(record: JsonObject): boolean;
   open(reading: Reading): FormatReader;
@@ -17,7 +19,8 @@ export interface Format {
 export interface FormatReader {
   /** Takes the file's records in order. An `InputError` reports the line as damaged, and reading goes on. */
   add(record: JsonObject, line: number): void;
-  finish(): History;
+  /** A log of requests can hold several conversations. */
+  finish(): History | History[];
 }
 
 /** Unlike other bad input, this refuses the file and not one line. */
@@ -71,8 +74,9 @@ export class Reading {
 
   constructor(
     private readonly keepText: boolean,
-    private readonly keepAttachments = false,
+    readonly keepAttachments = false,
     readonly exactContext = false,
+    readonly path = "",
   ) {}
 
   /** Gives an entry's message the images and files among the parts that its text was joined from. */
@@ -116,6 +120,23 @@ export class Reading {
     if (message) Object.assign(turn, { message, partLines: [] });
     this.extend(turn, parts, line);
     return turn;
+  }
+
+  /** The entry of a message that is already in our form. */
+  said(message: Message, line: number): Said {
+    if (message.role === "assistant") return this.turn(line, message.content);
+    if (message.role === "system") return this.input("system", line, message.content);
+    const entry =
+      message.role === "tool"
+        ? this.result(line, message.toolCallId, message.content, message.isError)
+        : this.input("prompt", line, message.content);
+    const { attachments } = message;
+    if (this.keepAttachments && attachments && entry.message) Object.assign(entry.message, { attachments });
+    return entry;
+  }
+
+  inherited<Entry extends Said>(entry: Entry): Entry {
+    return Object.assign(entry, { inherited: true }, entry.kind === "turn" && { unfinished: true });
   }
 
   extend(turn: LoggedTurn, parts: readonly Part[], line: number): void {

@@ -25,12 +25,16 @@ export interface LoggedCompaction {
   summary: string | null;
   /** What stayed in the context beside the summary. */
   kept: LoggedMessage[];
+  /** Set if the log does not mark it, and it was found by comparing requests. */
+  inferred?: boolean;
 }
 
 /** An agent's log, as it was written: a call may lack its result. */
 export interface LoggedTranscript {
   path: string;
   format: string;
+  /** Its number, from 1, in a file that holds several conversations. */
+  conversation?: number;
   /** The active branch in order, with what came before each compaction and without the summaries. */
   messages: LoggedMessage[];
   compactions: LoggedCompaction[];
@@ -39,7 +43,7 @@ export interface LoggedTranscript {
 }
 
 /** Needs a log that was read with `keepText`. */
-function traceLog(path: string, { format, entries, warnings }: Log): LoggedTranscript {
+function traceLog(path: string, { format, conversation, entries, warnings }: Log): LoggedTranscript {
   const messages: LoggedMessage[] = [];
   const compactions: LoggedCompaction[] = [];
   const traced = new Map<Said, LoggedMessage>();
@@ -57,9 +61,16 @@ function traceLog(path: string, { format, entries, warnings }: Log): LoggedTrans
     if (entry.kind !== "compaction") continue;
     const summary = entry.summary.map(({ message }) => message?.content).join("\n") || null;
     const kept = entry.context.filter((said) => !entry.summary.includes(said)).map(trace);
-    compactions.push({ line: entry.line, turn, index: messages.length, summary, kept });
+    compactions.push({
+      line: entry.line,
+      turn,
+      index: messages.length,
+      summary,
+      kept,
+      ...(entry.inferred && { inferred: true }),
+    });
   }
-  return { path, format, messages, compactions, warnings };
+  return { path, format, ...(conversation && { conversation }), messages, compactions, warnings };
 }
 
 /**
@@ -71,12 +82,14 @@ export async function* readTranscripts(
   { onSkip = throwIfNamed }: { onSkip?: (file: SkippedFile) => void } = {},
 ): AsyncGenerator<LoggedTranscript> {
   const listing = await findLogs([paths].flat());
+  const isNamed = (path: string): boolean => listing.found.some((file) => file.path === path && file.named);
   const report = (): void => {
     for (const file of listing.skipped.splice(0)) onSkip(file);
   };
   for await (const { path, log } of readLogs(listing, { keepText: true, exactContext: true })) {
     report();
-    yield traceLog(path, log);
+    if (!log.missing) yield traceLog(path, log);
+    else onSkip({ path, reason: log.missing, named: !log.conversation && isNamed(path) });
   }
   report();
 }

@@ -106,6 +106,7 @@ function keptTokens(compactions: readonly Compaction[]): number {
 
 /** What each compaction of a log lost, or the reason why that is unknown. `seen` collects the compactions of a set of logs. */
 export function lossesOf(log: Log, folds: readonly LoggedFold[], seen = new Set<string>()): FileLosses | string {
+  if (log.missing) return log.missing;
   const logged = log.entries.filter((entry) => entry.kind === "compaction");
   if (logged.length === 0) return { evidence: "logged", compactions: [], controls: [] };
   if (log.entries.some((entry) => isSaid(entry) && !entry.message))

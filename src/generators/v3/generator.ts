@@ -40,5 +40,6 @@ export const v3: ScenarioGenerator = {
   },
   scorer: EXACT_MATCH,
   sendsAttachments: true,
+  logReading: { exactContext: true, keepAttachments: true },
   probeClasses: [...v2.probeClasses, lateResult("recent-result", 2), lateResult("latest-result", 0)],
 };

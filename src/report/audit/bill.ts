@@ -44,8 +44,8 @@ export function filesSection(files: readonly AuditedFile[], most: number): Secti
     files.toSorted((a, b) => (b.costUsd ?? 0) - (a.costUsd ?? 0)),
     most,
   );
-  const rows = shown.map(({ path, format, assistantTurns, costUsd, cacheHitRate, cacheMisses }) => [
-    path,
+  const rows = shown.map(({ path, conversation, format, assistantTurns, costUsd, cacheHitRate, cacheMisses }) => [
+    conversation ? `${path}#${conversation}` : path,
     format,
     formatTokens(assistantTurns),
     formatUsd(costUsd),

@@ -4,7 +4,7 @@ import type { AuditedFile, AuditReport } from "../../audit/report.js";
 import { sumKnown } from "../../models/prices.js";
 import { HORIZON_TURNS } from "../../probes/mining/cuts.js";
 import { formatSeconds, formatTokens, formatUsd, plural, type Table } from "../../text/format.js";
-import { columns, costliest, placeIn, type Section } from "./section.js";
+import { columns, costliest, evidenceOf, placeIn, type Section } from "./section.js";
 
 export interface Placed {
   file: AuditedFile;
@@ -63,7 +63,7 @@ function rereadTable(pooled: PooledLosses): Table {
 
 export function costSection({ files, losses: pooled }: AuditReport): Section | undefined {
   if (!pooled) return undefined;
-  const title = "What a compaction costs (logged)";
+  const title = `What a compaction costs (${evidenceOf(files)})`;
   const { compactions, shortHorizon, controls } = pooled;
   if (compactions + shortHorizon === 0) {
     const lead = files.some((file) => file.compactions > 0)
@@ -99,7 +99,7 @@ export function compactionsSection({ files }: AuditReport, most: number): Sectio
   const titles = ["Where", "Wait", "Summary", "Cache miss", "Re-reads", "Tokens re-read", "At other points"];
   const hidden = all.filter(({ loss }) => loss.inSummary === null).length;
   return {
-    title: "Each compaction (logged)",
+    title: `Each compaction (${evidenceOf(files)})`,
     table: { columns: columns(1, ...titles, ...(withPlaces ? ["Lines to look at"] : [])), rows },
     notes: [
       ...notes,

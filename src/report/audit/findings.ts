@@ -2,6 +2,7 @@ import { byLoss } from "../../audit/audit.js";
 import type { CacheMiss } from "../../audit/misses.js";
 import type { AuditedFile } from "../../audit/report.js";
 import { distinct } from "../../group.js";
+import { describePlace } from "../../serve/break-text.js";
 import { formatPercent, formatSeconds, formatTokens, formatUsd } from "../../text/format.js";
 import { columns, costliest, placeIn, type Section, sumOf } from "./section.js";
 
@@ -13,7 +14,7 @@ function unexplainedNotes(misses: readonly CacheMiss[]): string[] {
   return [
     `Unexplained: ${unexplained.length} of ${misses.length} (${formatPercent(unexplained.length / misses.length)}). ` +
       `Of those, after a user message: ${afterUser}; reading nothing at all: ${full}.`,
-    "A log does not hold the bytes sent. To see what changed, run the agent through `foldcheck serve --upstream URL`.",
+    "A log does not hold the bytes sent. To see what changed, run the agent through `foldcheck serve --upstream URL --log FILE`.",
   ];
 }
 
@@ -61,7 +62,12 @@ export function missesSection(files: readonly AuditedFile[], most: number): Sect
     formatUsd(miss.lostUsd),
   ]);
   const titles = ["Where", "Cause", "After", "Turn", "Pause", "Read", "Lost tokens", "Lost"];
-  return { title: "Cache misses", table: { columns: columns(3, ...titles), rows }, notes };
+  const differences = shown.flatMap(({ file, line, difference }) => {
+    if (!difference) return [];
+    const [place, ...excerpts] = describePlace(difference);
+    return [`${placeIn(files, file, line)}. ${place}`, ...excerpts];
+  });
+  return { title: "Cache misses", table: { columns: columns(3, ...titles), rows }, notes: [...notes, ...differences] };
 }
 
 export function foldsSection(files: readonly AuditedFile[], most: number): Section | undefined {
@@ -75,7 +81,7 @@ export function foldsSection(files: readonly AuditedFile[], most: number): Secti
   const estimated = (fold: (typeof folds)[number]): boolean => !fold.summaryLogged && Boolean(fold.summaryUsd);
   const rows = shown.map((fold) => [
     placeIn(files, fold.file, fold.line),
-    fold.kind,
+    fold.inferred ? `${fold.kind} (inferred)` : fold.kind,
     formatTokens(fold.savedTokens),
     formatUsd(fold.savedUsd),
     formatTokens(fold.nextUsage?.cacheWrite ?? null),

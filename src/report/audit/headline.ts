@@ -16,20 +16,30 @@ const REMEDIES: Partial<Record<MissCause, [when: string, change: string]>> = {
   "tools-changed": ["after a change of tools", "declare all tools at the start of a session"],
   "system-changed": ["after a change of the system prompt", "put what changes in a message at the end"],
   "history-edited": ["after an edit of the history", "only append to the history"],
+  "reasoning-dropped": ["after reasoning was dropped", "send earlier reasoning back unchanged"],
+  "no-marker": ["for want of a cache marker", "put a marker at the end of each request"],
+  "beyond-look-back": ["too far from a cache marker", "keep a marker where the last request had one"],
   "version-changed": ["after an update of the agent", "update between sessions"],
   "mode-changed": ["after a change of mode", "keep the prompt and tools the same in every mode"],
   "skill-loaded": ["after a skill was loaded", "load skills early in a session"],
   retry: ["after a failed request", "send a failed request again soon, and unchanged"],
   "sub-agent": ["around a sub-agent", "let a sub-agent share its parent's prompt, tools and model"],
-  unexplained: ["that the log does not explain", "find their cause with `foldcheck serve --upstream URL`"],
+  unexplained: ["that the log does not explain", "find their cause with `foldcheck serve --upstream URL --log FILE`"],
 };
+
+function inferredShare(files: readonly AuditedFile[]): string {
+  const folds = files.flatMap((file) => file.folds).filter(({ kind }) => kind === "compaction");
+  const inferred = folds.filter((fold) => fold.inferred).length;
+  if (inferred === 0) return "";
+  return ` (${inferred < folds.length ? `${inferred} of them ` : ""}inferred from the requests)`;
+}
 
 function spending(files: readonly AuditedFile[], bill: number | null): string[] {
   const [only] = files;
   const subject = files.length === 1 && only ? `${only.path} (${only.format})` : plural(files.length, "session");
   const count = (key: "userMessages" | "assistantTurns" | "compactions", noun: string): string =>
     plural(sumOf(files, (file) => file[key]) ?? 0, noun);
-  const counts = `${count("userMessages", "user message")}, ${count("assistantTurns", "turn")} and ${count("compactions", "compaction")}`;
+  const counts = `${count("userMessages", "user message")}, ${count("assistantTurns", "turn")} and ${count("compactions", "compaction")}${inferredShare(files)}`;
   if (bill === null) {
     const lacking = files.some((file) => file.usage) ? "the models have no known prices" : "no usage is recorded";
     return [`${subject} had ${counts}. The cost is unknown, because ${lacking}.`];

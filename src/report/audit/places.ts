@@ -3,7 +3,7 @@ import type { AuditReport } from "../../audit/report.js";
 import { HORIZON_TURNS } from "../../probes/mining/cuts.js";
 import { plural } from "../../text/format.js";
 import { compactionsIn } from "./compactions.js";
-import { columns, placeIn, type Section } from "./section.js";
+import { columns, evidenceOf, placeIn, type Section } from "./section.js";
 
 const TITLES: Record<PlaceKind, string> = {
   "edits-discarded": "Earlier edits discarded",
@@ -15,7 +15,7 @@ const TITLES: Record<PlaceKind, string> = {
 export function placesSection({ files, losses }: AuditReport, most: number): Section | undefined {
   const compactions = compactionsIn(files);
   if (!losses || compactions.length === 0) return undefined;
-  const title = "Where to look (logged)";
+  const title = `Where to look (${evidenceOf(files)})`;
   const found = losses.places.filter(({ compactions }) => compactions.hits > 0);
   const [first] = found;
   if (!first || !losses.instruction) {

@@ -39,13 +39,19 @@ export function costliest<Row>(rows: readonly Row[], most: number): { shown: Row
 /** The shortest end of a file's path that no other file has. */
 function labelOf(files: readonly AuditedFile[], file: AuditedFile): string {
   const names = resolve(file.path).split(sep);
-  let others = files.filter((other) => other !== file).map(({ path }) => resolve(path));
+  let others = files.filter((other) => other.path !== file.path).map(({ path }) => resolve(path));
   for (let length = 1; length < names.length; length++) {
     const label = names.slice(-length).join(sep);
     others = others.filter((path) => path.endsWith(sep + label));
     if (others.length === 0) return label;
   }
   return file.path;
+}
+
+/** How the compactions of these files are known, for a title. */
+export function evidenceOf(files: readonly AuditedFile[]): string {
+  const kinds = new Set(files.flatMap(({ folds }) => folds.map(({ inferred }) => (inferred ? "inferred" : "logged"))));
+  return [...kinds].sort().reverse().join(" or ") || "logged";
 }
 
 export function placeIn(files: readonly AuditedFile[], file: AuditedFile, line: number): string {

@@ -57,11 +57,11 @@ function afterwardsHtml(loss: CompactionLoss | undefined): Html {
   return html`${places}The agent read ${plural(loss.rereadTokens, "token")} of old text again.${named("From", targets)}`;
 }
 
-function stepsHtml(steps: readonly Step[]): Html {
+function stepsHtml(steps: readonly Step[], inferred: boolean): Html {
   const measured = steps.some(({ loss }) => loss);
   const table = htmlTable({
     columns: [
-      ...left("Compaction"),
+      ...left(inferred ? "Compaction (inferred)" : "Compaction"),
       ...right("Turn", "Tokens before", "Tokens after"),
       ...(measured ? [...right("Wait", "Cost"), ...left("What followed")] : []),
     ],
@@ -128,5 +128,8 @@ export function timelineHtml(timeline: Timeline, caption: string): Html {
     },
   };
   const legend = [...parts, ...misses, ...(steps.length > 0 ? [COMPACTION] : [])];
-  return html`${plot(caption, { type: "line", data: { datasets }, options }, legend)}${stepsHtml(steps)}`;
+  return html`${plot(caption, { type: "line", data: { datasets }, options }, legend)}${stepsHtml(
+    steps,
+    timeline.file.folds.some((fold) => fold.inferred),
+  )}`;
 }

@@ -46,6 +46,7 @@ function historyAt(items: readonly Item[], { from, at }: Cut): Message[] {
 
 /** A log's cuts, or why it has none. `seen` keeps out those that a resumed session copied from another file. */
 function candidatesOf(name: string, log: Log, plan: CutPlan, seen: Set<string>): Candidate[] | string {
+  if (log.missing) return log.missing.replace(/\.$/, "");
   const { items, stretches } = layOut(log.entries);
   const cuts = controlCuts(items, stretches, plan);
   if (cuts.length === 0) {
@@ -78,9 +79,9 @@ export async function drawCuts(run: ScenarioRun, plan: CutPlan): Promise<{ cuts:
   const leaveOut = (name: string, why: string): unknown => unused.set(why, [...(unused.get(why) ?? []), name]);
   for await (const { path, log } of readLogs(
     { found: drawFrom(run.seed, "logs").shuffle(found), skipped },
-    { keepText: true, keepAttachments: run.generator.sendsAttachments },
+    { keepText: true, ...run.generator.logReading },
   )) {
-    const name = basename(path);
+    const name = basename(path) + (log.conversation ? `#${log.conversation}` : "");
     run.note(...log.warnings.map((warning) => `${name}: ${warning}`));
     const candidates = candidatesOf(name, log, plan, seen);
     if (typeof candidates === "string") leaveOut(name, candidates);

@@ -4,7 +4,7 @@ import { promptTokens } from "../../models/usage.js";
 import { sum } from "../../stats/sum.js";
 import { attachReply, type BilledReply, billReply } from "../api-usage.js";
 import { joinText, textContentSchema } from "../blocks.js";
-import type { Compaction, History, LogEntry, Request, SubAgents } from "../log.js";
+import { type Compaction, type History, isSaid, type LogEntry, type Request, type SubAgents } from "../log.js";
 import {
   argumentsText,
   type Format,
@@ -80,7 +80,10 @@ class AtifReader implements FormatReader {
     const trajectory = parseEntry(trajectorySchema, record);
     for (const id of [trajectory.trajectory_id, trajectory.session_id]) if (id) this.subAgents.logged.add(id);
     this.reading.eachMessage(trajectory.steps, this.entries, (step, position) => {
-      this.step(parseEntry(stepSchema, step), position, trajectory);
+      const [parsed, start] = [parseEntry(stepSchema, step), this.entries.length];
+      this.step(parsed, position, trajectory);
+      if (!parsed.is_copied_context || !this.reading.exactContext) return;
+      for (const entry of this.entries.slice(start)) if (isSaid(entry)) this.reading.inherited(entry);
     });
     const own = this.requests.length;
     for (const embedded of trajectory.subagent_trajectories ?? []) {

@@ -29,6 +29,8 @@ function sameSize(a: Usage, b: Usage): boolean {
 export class CodexBill {
   readonly requests: Request[] = [];
   sessionId = "";
+  /** The latest id that the provider made up. A copy of the session keeps it, where it changes the session's id. */
+  providerId: string | undefined;
   model = "unknown";
   tiers: readonly string[] | undefined;
   /** The searches of the response that is being read. */
@@ -60,7 +62,7 @@ export class CodexBill {
     this.recorded = [];
     if (promptTokens(last) === 0) return undefined;
     const isNew = !recorded.some((usage) => sameSize(usage, last));
-    const id = `${this.sessionId} ${promptTokens(total)} ${total.cacheRead} ${total.output}`;
+    const id = `${this.providerId ?? this.sessionId} ${promptTokens(total)} ${total.cacheRead} ${total.output}`;
     if (!replayed) {
       const shown = recorded.reduce(addUsage, isNew ? last : NO_USAGE);
       if (!this.inheritsTotal && !sameSize(total, last)) this.reconcile(before, total, shown, { id, last, time });

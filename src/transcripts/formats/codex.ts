@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { type JsonObject, jsonObjectSchema, type Part } from "../../conversation/message.js";
 import { tiersOf } from "../../models/api-usage.js";
+import { SHORTEST_UNIQUE_ID } from "../api-usage.js";
 import { joinText, textContentSchema } from "../blocks.js";
 import type { History, LogEntry, LoggedTurn, Request, Said } from "../log.js";
 import {
@@ -60,6 +61,12 @@ const NOT_TYPED =
 /** Items whose content only the provider can read. */
 const OPAQUE = new Set(["compaction", "compaction_summary", "ghost_snapshot"]);
 
+/** A local server may just number its calls, so only a long id is taken to be unique. */
+function providerIdOf({ call_id, encrypted_content }: JsonObject): string | undefined {
+  const id = call_id ?? encrypted_content;
+  return typeof id === "string" && id.length >= SHORTEST_UNIQUE_ID ? id.slice(-64) : undefined;
+}
+
 class CodexReader implements FormatReader {
   private readonly entries: LogEntry[] = [];
   private readonly bill: CodexBill;
@@ -87,6 +94,8 @@ class CodexReader implements FormatReader {
   add({ type, payload: logged, timestamp }: JsonObject, line: number): void {
     const payload = (logged ?? {}) as JsonObject;
     if (this.replaying) this.replay?.follow(payload.turn_id, timeOf(timestamp));
+    if (type === "response_item" && !this.replaying)
+      this.bill.providerId = providerIdOf(payload) ?? this.bill.providerId;
     if (type === "response_item") this.item(parseEntry(itemSchema, payload), line, timestamp);
     else if (type === "event_msg") this.event(payload, timestamp);
     else if (type === "token_usage_record") this.record(payload, timestamp);

@@ -1,5 +1,6 @@
 import { z } from "zod";
-import type { Json, JsonObject, Part } from "../../conversation/message.js";
+import { AI_SDK_FORMAT } from "../../conversation/ai-sdk-format.js";
+import { isObject, type Json, type JsonObject, type Part } from "../../conversation/message.js";
 import { attachReply, type BilledReply, billReply } from "../api-usage.js";
 import { assistantParts, contentSchema, joinText, textContentSchema, userContent } from "../blocks.js";
 import { IdIndex } from "../id-index.js";
@@ -15,7 +16,8 @@ import {
   tokensSchema,
   UnreadFormat,
 } from "../reading.js";
-import { refuseUnread } from "./unread.js";
+import { billMetrics, isClineHistory, TYPED_IN_CLINE } from "./cline.js";
+import { hasAiSdkTools, refuseUnread } from "./unread.js";
 
 const unknown = z.unknown().optional();
 const calledSchema = z.object({ name: text, arguments: unknown });
@@ -55,6 +57,17 @@ function hasRole(value: Json): boolean {
   return typeof (value as JsonObject | null)?.role === "string";
 }
 
+function isModelMessage(record: JsonObject): boolean {
+  const isThought = (part: Json): boolean =>
+    isObject(part) && part.type === "reasoning" && typeof part.text === "string";
+  const { content, usage, tool_calls } = record;
+  return hasAiSdkTools(record) || (!usage && !tool_calls && Array.isArray(content) && content.some(isThought));
+}
+
+function hasClineMetrics(record: Json): boolean {
+  return isObject(record) && isObject(record.metrics) && (isObject(record.metrics.tokens) || "modelInfo" in record);
+}
+
 function contentOf(part: Part): string | undefined {
   return part.type === "tool-call" ? part.id + part.arguments : part.text;
 }
@@ -73,22 +86,25 @@ function callsOf({ tool_calls, function_call }: z.infer<typeof messageSchema>): 
   });
 }
 
-/** OpenAI's and Anthropic's messages share a reader, since a list may show which it is only at its first tool call. */
+/** OpenAI's, Anthropic's and the AI SDK's messages share a reader, since a list may show which it is only at its first tool call. */
 class MessageListReader implements FormatReader {
   private readonly entries: LogEntry[] = [];
   private readonly requests: Request[] = [];
   private readonly billed = new IdIndex();
   private wrapper: z.infer<typeof wrapperSchema> | undefined;
   private anthropic = false;
+  private producer: "ai-sdk-messages" | "cline" | undefined;
 
-  constructor(private readonly reading: Reading) {}
+  constructor(private readonly reading: Reading) {
+    if (reading.exactContext && isClineHistory(reading.path)) this.producer = "cline";
+  }
 
   add(record: JsonObject, line: number): void {
     const list = hasRole(record) ? undefined : listIn(record);
     if (list) this.unwrap(record, list);
     else if (hasRole(record)) this.message(record, line);
     else {
-      refuseUnread(record);
+      refuseUnread(record, this.reading.exactContext);
       this.reading.unknown(record.type);
     }
   }
@@ -96,7 +112,8 @@ class MessageListReader implements FormatReader {
   finish(): History {
     const { entries, requests } = this;
     const costUsd = requests.length === 0 ? (this.wrapper?.info?.model_stats?.instance_cost ?? undefined) : undefined;
-    return { format: this.anthropic ? "anthropic-messages" : "openai-messages", entries, requests, costUsd };
+    const format = this.producer ?? (this.anthropic ? "anthropic-messages" : "openai-messages");
+    return { format, entries, requests, costUsd };
   }
 
   private unwrap(record: JsonObject, list: readonly Json[]): void {
@@ -117,7 +134,13 @@ class MessageListReader implements FormatReader {
   }
 
   private message(record: Json, line: number): void {
-    refuseUnread(record);
+    const { exactContext } = this.reading;
+    refuseUnread(record, exactContext);
+    if (exactContext && isObject(record) && isModelMessage(record)) {
+      this.producer = "ai-sdk-messages";
+      for (const said of AI_SDK_FORMAT.read([record], line)) this.entries.push(this.reading.said(said, line));
+      return;
+    }
     const message = parseEntry(messageSchema, record);
     if (Array.isArray(message.parts) && message.parts.some((part) => part?.toolInvocation ?? part?.toolCallId)) {
       throw new UnreadFormat("this format is not read: the AI SDK's messages, of which the first has no parts.");
@@ -128,12 +151,17 @@ class MessageListReader implements FormatReader {
       const thought: Part[] = message.reasoning_content ? [{ type: "reasoning", text: message.reasoning_content }] : [];
       const parts = [...thought, ...assistantParts(content), ...callsOf(message)];
       const turn = this.reading.turn(line, parts);
-      attachReply(turn, this.bill(message, parts));
+      if (exactContext && hasClineMetrics(record)) {
+        this.producer = "cline";
+        turn.request = billMetrics(record, this.reading);
+        if (turn.request) this.requests.push(turn.request);
+      } else attachReply(turn, this.bill(message, parts));
       this.entries.push(turn);
     } else if (role === "user") {
       const { results, text } = userContent(content, line, this.reading);
       for (const result of results) this.entries.push(result);
-      const kind = message.origin === "host" ? "injected" : "prompt";
+      const isInjected = message.origin === "host" || (this.producer === "cline" && !TYPED_IN_CLINE.test(text ?? ""));
+      const kind = isInjected ? "injected" : "prompt";
       if (text !== undefined) this.entries.push(this.reading.attach(this.reading.input(kind, line, text), content));
     } else if (role === "tool" || role === "function") {
       const id = message.tool_call_id ?? message.tool_call_ids?.[0] ?? message.name ?? "";
@@ -170,7 +198,7 @@ class MessageListReader implements FormatReader {
 }
 
 export const messageList: Format = {
-  title: "OpenAI-style messages, Anthropic Messages requests",
+  title: "OpenAI-style messages, the AI SDK's ModelMessage lists, Anthropic Messages requests",
   recognises: (record) =>
     CHAT_ROLES.has(record.role) ||
     record.role === "user" ||

@@ -50,6 +50,8 @@ const roleSchema = z.object({ role: z.string() });
 /** Known entries that the model never sees. A turn names its own model. */
 const BOOKKEEPING = new Set<unknown>(["model_change", "custom", "label", "session_info"]);
 
+const EVENT = /^(agent|turn|message|tool_execution|(auto_)?(compaction|retry)|queue)_(start|update|end|settled)$/;
+
 function toUsage({ input, cacheRead, cacheWrite, output }: z.infer<typeof costSchema>): Usage {
   return { uncachedInput: input ?? 0, cacheRead: cacheRead ?? 0, cacheWrite: cacheWrite ?? 0, output: output ?? 0 };
 }
@@ -120,9 +122,18 @@ class PiReader implements FormatReader {
       case "custom_message":
         return this.reading.input("injected", line, joinText(parseEntry(contentOnlySchema, record).content));
       default:
+        if (this.reading.exactContext && EVENT.test(String(record.type))) return this.event(record, line);
         if (!BOOKKEEPING.has(record.type)) this.reading.unknown(record.type);
         return undefined;
     }
+  }
+
+  /** `pi --mode json` prints events. Several repeat a message, and only its end has it whole. */
+  private event({ type, message, result }: JsonObject, line: number): LogEntry | undefined {
+    if (type === "message_end") return this.message({ message: message ?? null }, line);
+    if (!String(type).endsWith("compaction_end") || !result) return undefined;
+    this.reading.doubt("pi's events do not show which messages a compaction kept. Its session file does");
+    return this.compaction(result as JsonObject, line);
   }
 
   private message({ message, timestamp }: JsonObject, line: number): LogEntry | undefined {
