@@ -213,7 +213,7 @@ try {
   install(root);
   const chosen = process.argv.slice(2);
   const rows = [];
-  for (const part of [offline, calls, growth, audit, losses, check].filter(
+  for (const part of [offline, calls, growth, audit, requests, losses, check].filter(
     ({ name }) => chosen.length === 0 || chosen.includes(name),
   )) {
     console.error(`Measuring: ${part.name}`);

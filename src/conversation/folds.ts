@@ -69,7 +69,7 @@ function dropsHistory(old: readonly Message[], now: readonly Message[], kept: Re
 }
 
 /** A request for a title quotes one or two messages, and a request for a summary quotes more. */
-function quotesSeveral({ messages }: Exchange, conversation: readonly Message[]): boolean {
+export function quotesSeveral({ messages }: Exchange, conversation: readonly Message[]): boolean {
   const text = conversationOf(messages).map(fullTextOf).join("\n");
   const excerpts = conversation.flatMap((message) => EXCERPT.exec(textOf(message))?.[0] ?? []);
   return excerpts.filter((excerpt) => text.includes(excerpt)).length > 2;

@@ -1,5 +1,5 @@
 import { alike } from "../../cache/predecessor.js";
-import { type Exchange, findFold, holdsReply, PIECE } from "../../conversation/folds.js";
+import { type Exchange, findFold, holdsReply, PIECE, quotesSeveral, says } from "../../conversation/folds.js";
 import { fullTextOf, type Message, systemPromptOf, textOf, toolCallsOf } from "../../conversation/message.js";
 import { isCopy, sharedLength } from "./call.js";
 import { mayShareSession, type Run } from "./runs.js";
@@ -46,13 +46,23 @@ function holdsLastReply({ last: { reply }, messages }: Run, prompt: readonly Mes
   return holds(prompt) && !holds(messages);
 }
 
+/** The last call may have asked for a summary under another prompt, and a summary may be added to the prompt. */
+function isSameAgent({ steps }: Run, { first }: Run): boolean {
+  const now = systemPromptOf(first.system);
+  return steps.slice(-2).some(({ system }) => {
+    const old = systemPromptOf(system);
+    return old === now || alike(old, now) || (old !== "" && now.startsWith(old));
+  });
+}
+
 /** Whether a lone request is the conversation's own next one, and not a side call that borrows its messages. */
-function isNextTurn(from: Run, { first, messages }: Run, hasSummary: boolean): boolean {
+function isNextTurn(from: Run, run: Run, hasSummary: boolean): boolean {
+  const { first, messages } = run;
   const { last, messages: old } = from;
   if (last.tools && !first.tools) return false;
-  if (hasSummary) return true;
-  const [before, after] = [systemPromptOf(last.system), systemPromptOf(first.system)];
-  if (before !== after && !alike(before, after)) return false;
+  if (!isSameAgent(from, run)) return false;
+  // A request for a summary quotes the conversation's replies, as the prompt after a fold quotes the summary.
+  if (hasSummary) return Boolean(first.tools) || !quotesSeveral(exchangeOf(run), old);
   if (holdsLastReply(from, messages)) return true;
   return messages.includes(old.at(-1) as Message) || sharedLength(old, messages) > old.findLastIndex(isWork);
 }
@@ -121,6 +131,12 @@ function callsItselfSummary(text: string): boolean {
   return text.length >= SHORTEST_SUMMARY && /\bsummary\b/i.test(text.slice(0, SHORTEST_SUMMARY));
 }
 
+/** A summary is passed on without the question that asked for it, which a quotation of the conversation has. */
+function holdsAnswerAlone(written: readonly Message[], from: Run): boolean {
+  const question = textOf(from.messages.at(-1) as Message);
+  return holdsReply(written, [exchangeOf(from)]) && !written.some((message) => says(message, question));
+}
+
 function linkTo(
   from: Run,
   run: Run,
@@ -139,7 +155,7 @@ function linkTo(
   const { reply, purpose } = from.last;
   const askedLast =
     purpose === "summary" ||
-    (apart.length === 0 && found.summaries.length > 0 && (!reply || holdsReply(written, [previous])));
+    (apart.length === 0 && found.summaries.length > 0 && (!reply || holdsAnswerAlone(written, from)) && isSameAgent(from, run));
   const summaries = askedLast ? [previous, ...apart] : apart;
   const hasSummary = purpose === "summary" || holdsReply(written, summaries);
   const isKnown = shares || (from.last.session !== undefined && from.last.session === run.first.session);

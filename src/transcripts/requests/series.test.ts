@@ -90,6 +90,27 @@ test("the same task run again, and a rewind, are no folds", async () => {
   ]);
 });
 
+test.each([
+  ["the same reply every time", () => "This is all that the model ever says."],
+  ["replies that differ", (number) => prose(`reply ${number}`)],
+])("in a chat with no tools and no system prompt, a request that quotes it is the summary's: %s", async (_, say) => {
+  const calls = [];
+  const ask = (messages) => calls[calls.push({ messages, reply: assistant(say(calls.length)) }) - 1].reply;
+  for (const tail of [0, 2]) {
+    calls.length = 0;
+    let context = [];
+    for (let turn = 1; turn <= 12; turn++) {
+      if (turn === 5 || turn === 9) {
+        const older = context.slice(0, context.length - tail);
+        context = [user(fullTextOf(ask([user(JSON.stringify(older))]))), ...context.slice(older.length)];
+      }
+      context = [...context, user(prose(`question ${turn}`))];
+      context = [...context, ask(context)];
+    }
+    expect((await audit(generations(calls))).files.map(shape)).toEqual([[12, 12, ["compaction", "compaction"]]]);
+  }
+});
+
 test("a changed system prompt is placed to the character", async () => {
   const spans = agentCalls("a", "never")
     .slice(0, 2)
