@@ -1,5 +1,7 @@
 import { type Command, InvalidArgumentError } from "commander";
 import { InputError } from "../errors.js";
+import { runSchema } from "../run/settings/run.js";
+import { parseVariables, readVariables } from "../run/settings/variables.js";
 import { withoutSecrets } from "../secrets/mask.js";
 import { createServeLog } from "../serve/log.js";
 import { openLogFile } from "../serve/log-file.js";
@@ -45,7 +47,9 @@ async function run(options: { port: number; upstream?: string; log?: string }): 
     if (exchanged) file?.add(served, exchanged);
     print(log.add(served));
   };
-  const server = await serve({ port, upstream, now: Date.now, onServed });
+  const variables = readVariables(process.cwd());
+  const thinkingTokens = parseVariables(runSchema.pick({ SIM_THINKING: true }), variables).SIM_THINKING;
+  const server = await serve({ port, upstream, variables, thinkingTokens, now: Date.now, onServed });
   const stopped = stopSignal();
   print(`Listening on ${server.origin} (OpenAI clients: ${server.origin}/v1)`);
   print(upstream ? `Passing requests through to ${upstream.origin}.` : "Replies are simulated: no model answers.");

@@ -1,3 +1,4 @@
+import { dropReasoning } from "../../compaction/reasoning.js";
 import { contentKey } from "../../conversation/compare.js";
 import { type Message, user } from "../../conversation/message.js";
 import { groupBy } from "../../group.js";
@@ -47,7 +48,7 @@ export async function fatesOf({ needed, history }: LogCut, fold: FoldRecord): Pr
   const finder = new WordFinder(needed.map(({ value }) => value));
   const heldBy = (messages: readonly Message[]): Set<string> =>
     new Set(textsOf(messages).flatMap((text) => [...finder.in(text)]));
-  const [handed, losses] = [heldBy(history), traceLosses([fold], heldBy)];
+  const [handed, losses] = [heldBy(dropReasoning(history)), traceLosses([fold], heldBy)];
   const stored = await fetchable(fold, [...losses.keys()], heldBy);
   const summarised = usesReply(fold);
   const fateOf = (value: string): NeededValue["fate"] => {
@@ -59,6 +60,7 @@ export async function fatesOf({ needed, history }: LogCut, fold: FoldRecord): Pr
     return loss.shown && summarised ? "shown" : isOpaque(fold) ? "unknown" : "gone";
   };
   // An aborted turn is left out of the history, and what only it held was never handed over.
+  // Nor is a value owed that stood only in reasoning, which providers drop after an edit and refuse to see quoted.
   return needed.filter(({ value }) => handed.has(value)).map((use) => ({ ...use, fate: fateOf(use.value) }));
 }
 

@@ -155,7 +155,10 @@ function linkTo(
   const { reply, purpose } = from.last;
   const askedLast =
     purpose === "summary" ||
-    (apart.length === 0 && found.summaries.length > 0 && (!reply || holdsAnswerAlone(written, from)) && isSameAgent(from, run));
+    (apart.length === 0 &&
+      found.summaries.length > 0 &&
+      (!reply || holdsAnswerAlone(written, from)) &&
+      isSameAgent(from, run));
   const summaries = askedLast ? [previous, ...apart] : apart;
   const hasSummary = purpose === "summary" || holdsReply(written, summaries);
   const isKnown = shares || (from.last.session !== undefined && from.last.session === run.first.session);
