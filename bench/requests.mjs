@@ -29,12 +29,16 @@ function* conversation(name) {
       yield { messages: [{ role: "system", content: "Sum up." }, quoted], reply: { role: "assistant", content } };
       context = [{ role: "user", content }, ...context.slice(-4)];
     }
-    const id = `call_${name}_${turn}`;
+    const id = `call_${`${name}_${turn}`.padStart(24, "0")}`;
     const called = { id, type: "function", function: { name: "read", arguments: `{"path":"src/${turn}.ts"}` } };
     const reply = { role: "assistant", content: "", tool_calls: [called] };
     yield { messages: [system, ...context], reply, isTurn: true, folds };
     const output = [0, 7, 11].map((step) => outputs[(turn + step) % outputs.length]).join("\n");
-    context = [...context, reply, { role: "tool", tool_call_id: id, content: output.replaceAll("\n", ` ${id}\n`) }];
+    context = [
+      ...context,
+      reply,
+      { role: "tool", tool_call_id: id, content: output.replaceAll("\n", ` ${name}.${turn}\n`) },
+    ];
   }
 }
 

@@ -160,7 +160,8 @@ export class Conversation {
     const inSystem = system.filter(
       (message) => !from.last.system.includes(message) && holdsReply([message], exchanges),
     );
-    if (summary.length === 0 && inSystem.length === 0) {
+    const keptOfUser = messages.slice(0, origins.length).filter(({ role }) => role === "user");
+    if (summary.length === 0 && inSystem.length === 0 && !holdsReply(keptOfUser, exchanges)) {
       const end = added.findIndex((message) => holdsReply([message], exchanges)) + 1 || Number(!hasReply);
       this.context.push(...added.splice(0, end).map(written));
     }

@@ -89,7 +89,10 @@ class Linker {
     const prompt = run.messages.slice(0, run.first.length);
     const open = (other: Run): boolean => !this.used.has(other) && mayShareSession(other.last, run.first);
     const recent = this.recent.filter((other) => open(other.run));
-    const written = [...run.first.system, ...prompt].filter((one) => one.role !== "tool" && !this.holders.has(one));
+    // A fold that keeps nothing may repeat the summary of the fold before it.
+    const hasWork = prompt.some(isWork);
+    const isNew = (message: Message): boolean => message.role !== "tool" && !(hasWork && this.holders.has(message));
+    const written = [...run.first.system, ...prompt].filter(isNew);
     const isNewSystem = !recent.some(({ run: { last } }) => last.system[0] === run.first.system[0]);
     const texts = written.filter(({ role }) => role !== "system" || isNewSystem).map(fullTextOf);
     const quoted = recent.filter(({ pieces }) => pieces.some((piece) => texts.some((text) => text.includes(piece))));
@@ -109,7 +112,7 @@ class Linker {
       .filter((other) => !isSide(other) && (quoted.length > 0 || (other.last.session && run.first.session)))
       .reverse();
     const mayHoldSummary = quoted.length > 0 || texts.some(callsItselfSummary);
-    if (!mayHoldSummary && !prompt.some(isWork)) return;
+    if (!mayHoldSummary && !hasWork) return;
     const sides = recent.map((other) => other.run).filter(isSide);
     const tried = [...sharing.slice(0, MOST_TRIED), ...(mayHoldSummary ? others.slice(0, MOST_TRIED * 4) : [])];
     for (const from of new Set(tried)) {
@@ -165,7 +168,8 @@ function linkTo(
   const isFold =
     hasSummary ||
     (goesOn && (!found.mayBeRewind || holdsLastReply(from, prompt))) ||
-    (isKnown && written.some(({ role, content }) => role === "user" && callsItselfSummary(content)));
+    (isKnown &&
+      written.some((one) => one.role === "user" && !from.messages.includes(one) && callsItselfSummary(one.content)));
   if (!isFold || (isLone(run) && !isNextTurn(from, run, hasSummary))) return undefined;
   return { from, fold: { summaries: summaries.map((summary) => summary.run) } };
 }

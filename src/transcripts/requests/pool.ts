@@ -1,10 +1,12 @@
 import { attachmentsOf } from "../../conversation/attachments.js";
 import { fullTextOf, type Json, type Message, type Part, system } from "../../conversation/message.js";
+import { SHORTEST_UNIQUE_ID } from "../api-usage.js";
 import { LIMITS, overLimit } from "../limits.js";
 import type { Reading } from "../reading.js";
 import { decoded, listOf, messagesIn } from "./any-messages.js";
 
 const SAMPLES = 24;
+const LONGEST_SAMPLED = 32_000;
 const MOST_ALIKE = 8;
 const RECENT_LISTS = 32;
 const RECENT_CHARS = 32e6;
@@ -21,11 +23,14 @@ function textsOf(message: Message): string[] {
 }
 
 /** Reads only a few characters of a long text, so that messages with one fingerprint still have to be compared. */
-function fingerprintOf(texts: readonly string[]): number {
+function fingerprintOf(texts: readonly string[], { role }: Message): number {
+  const hasId = role === "tool" && (texts[0] as string).length >= SHORTEST_UNIQUE_ID;
   let hash = 0;
   for (const text of texts) {
     const step = Math.max(1, Math.floor(text.length / SAMPLES));
     hash = Math.imul(hash ^ text.length, 0x01000193);
+    // Reading a text that was put together from pieces copies it, so it is spared where the rest tells enough.
+    if (hasId ? text !== texts[0] : role === "user" && text.length > LONGEST_SAMPLED) continue;
     for (let at = text.length - 1; at >= 0; at -= step) hash = Math.imul(hash ^ text.charCodeAt(at), 0x01000193);
   }
   return hash >> 2;
@@ -49,7 +54,7 @@ export class MessagePool {
 
   message(message: Message): Message {
     const texts = textsOf(message);
-    const fingerprint = fingerprintOf(texts);
+    const fingerprint = fingerprintOf(texts, message);
     const alike = this.known.get(fingerprint);
     const same = alike?.find((other) => {
       const others = textsOf(other);

@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject } from "../../conversation/message.js";
+import type { Json, JsonObject } from "../../conversation/message.js";
 import { InputError } from "../../errors.js";
 import { digest } from "../../wire/digest.js";
 import { hashOf } from "../id-index.js";
@@ -74,10 +74,10 @@ export class StoreWriter {
 }
 
 export class StoreReader {
-  private readonly values = new Map<number, Json>();
+  private readonly values: Json[] = [];
 
   add(first: number, values: readonly Json[]): void {
-    for (const [index, value] of values.entries()) this.values.set(first + index, value);
+    for (const [index, value] of values.entries()) this.values[first + index] = value;
   }
 
   numbersIn(ranges: Json | undefined): number[] {
@@ -95,27 +95,29 @@ export class StoreReader {
     return this.unpacked(this.stored(number));
   }
 
+  /** Puts the texts back, in place. */
   unpacked(value: Json): Json {
     if (typeof value !== "object" || !value) return value;
-    if (!isObject(value) || !(TEXT in value)) return mapValues(value, (inner) => this.unpacked(inner));
-    const numbers = this.numbersIn(value[TEXT]);
-    const pieces = numbers.map((number) => this.stored(number));
-    let length = 0;
-    for (const piece of pieces) length += typeof piece === "string" ? piece.length : Number.POSITIVE_INFINITY;
-    if (length > LIMITS.valueBytes) throw new InputError("a reference is malformed");
-    const text = pieces.join("");
-    // A slice shares the memory of the whole text, so that no piece is held twice.
-    let start = 0;
-    numbers.forEach((number, index) => {
-      const end = start + (pieces[index] as string).length;
-      this.values.set(number, text.slice(start, end));
-      start = end;
-    });
+    const fields = value as JsonObject;
+    if (!(TEXT in fields)) {
+      for (const name of Object.keys(fields)) {
+        if (typeof fields[name] === "object") fields[name] = this.unpacked(fields[name]);
+      }
+      return value;
+    }
+    // Adding texts copies none of them until the sum is read.
+    let text = "";
+    for (const number of this.numbersIn(fields[TEXT])) {
+      const piece = this.stored(number);
+      if (typeof piece !== "string" || text.length > LIMITS.valueBytes)
+        throw new InputError("a reference is malformed");
+      text += piece;
+    }
     return text;
   }
 
   private stored(number: number): Json {
-    const value = this.values.get(number);
+    const value = this.values[number];
     if (value === undefined) throw new InputError("it refers to text on a line that is missing");
     return value;
   }
