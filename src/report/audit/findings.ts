@@ -6,6 +6,9 @@ import { describePlace } from "../../serve/break-text.js";
 import { formatPercent, formatSeconds, formatTokens, formatUsd } from "../../text/format.js";
 import { columns, costliest, placeIn, type Section, sumOf } from "./section.js";
 
+const UNCHANGED =
+  "Unchanged: the request repeated the whole prompt before it. The provider rounded its cache down, or did not find it.";
+
 function unexplainedNotes(misses: readonly CacheMiss[]): string[] {
   const unexplained = misses.filter((miss) => miss.cause === "unexplained");
   if (unexplained.length === 0) return [];
@@ -43,7 +46,10 @@ export function causesSection(files: readonly AuditedFile[]): Section | undefine
   return {
     title: "Cache misses by cause",
     table: { columns: columns(1, "Cause", "Misses", "Lost tokens", "Lost"), rows },
-    notes: unexplainedNotes(files.flatMap((file) => file.cacheMisses)),
+    notes: [
+      ...unexplainedNotes(files.flatMap((file) => file.cacheMisses)),
+      ...(rows.some(([cause]) => cause === "unchanged") ? [UNCHANGED] : []),
+    ],
   };
 }
 

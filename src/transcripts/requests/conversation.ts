@@ -29,6 +29,7 @@ export class Conversation {
   /** The latest call. It becomes a turn once the next prompt shows what the application kept of its reply. */
   private pending: { step: Step; found: Call["found"] } | undefined;
   private previous: Step | undefined;
+  private lastSummary: Said[] = [];
   private awaitsPrompt = true;
 
   constructor(private readonly reading: Reading) {}
@@ -142,6 +143,8 @@ export class Conversation {
   ): void {
     const [held, summary]: [Said[], Said[]] = [this.context, []];
     const exchanges = summaries.map(exchangeOf);
+    const { lastSummary } = this;
+    this.lastSummary = summary;
     const written = (message: Message): Said => {
       const entry = this.reading.input("injected", line, fullTextOf(message));
       summary.push(entry);
@@ -150,6 +153,8 @@ export class Conversation {
     this.context = origins.map((origin, index) => {
       const message = messages[index] as Message;
       if (origin === undefined) return written(message);
+      // A summary can come out the same as the one before.
+      if (lastSummary.includes(held[origin] as Said) && holdsReply([message], exchanges)) return written(message);
       return from.messages[origin] === message ? (held[origin] as Said) : this.reading.said(message, line);
     });
     // The reply and its results came before the fold, and a new message of the user's comes after it.
@@ -160,8 +165,7 @@ export class Conversation {
     const inSystem = system.filter(
       (message) => !from.last.system.includes(message) && holdsReply([message], exchanges),
     );
-    const keptOfUser = messages.slice(0, origins.length).filter(({ role }) => role === "user");
-    if (summary.length === 0 && inSystem.length === 0 && !holdsReply(keptOfUser, exchanges)) {
+    if (summary.length === 0 && inSystem.length === 0) {
       const end = added.findIndex((message) => holdsReply([message], exchanges)) + 1 || Number(!hasReply);
       this.context.push(...added.splice(0, end).map(written));
     }

@@ -60,7 +60,7 @@ function isNextTurn(from: Run, run: Run, hasSummary: boolean): boolean {
   const { first, messages } = run;
   const { last, messages: old } = from;
   if (last.tools && !first.tools) return false;
-  if (!isSameAgent(from, run)) return false;
+  if (!isSameAgent(from, run)) return hasSummary && holdsLastReply(from, messages);
   // A request for a summary quotes the conversation's replies, as the prompt after a fold quotes the summary.
   if (hasSummary) return Boolean(first.tools) || !quotesSeveral(exchangeOf(run), old);
   if (holdsLastReply(from, messages)) return true;
