@@ -85,15 +85,25 @@ export async function* readLogs(
   options?: ReadOptions,
 ): AsyncGenerator<{ path: string; log: Log }> {
   const read = new Set<string>();
+  const skippedBefore = skipped.length;
+  let hasLog = false;
   for (const { path: listed, named } of found) {
     const path = options?.exactContext ? mainFileOf(listed) : listed;
     if (read.has(resolve(path))) continue;
     read.add(resolve(path));
     try {
-      for (const log of await readConversations(path, options)) yield { path, log };
+      // A fixture of generator 1 or 2 was recorded with the newer formats left out of its folder.
+      for (const log of await readConversations(path, { ...options, releasedFormatsOnly: !named })) {
+        hasLog ||= log.entries.length > 0;
+        yield { path, log };
+      }
     } catch (error) {
       if (!(error instanceof InputError)) throw error;
       skipped.push(skip(path, error, named));
     }
   }
+  if (hasLog || options?.exactContext) return;
+  // No such fixture can come from a folder that holds only newer formats.
+  skipped.splice(skippedBefore);
+  yield* readLogs({ found, skipped }, { ...options, exactContext: true });
 }

@@ -9,7 +9,7 @@ import { refuseUnread } from "./formats/unread.js";
 import { LIMITS, overLimit } from "./limits.js";
 import { isSaid, type Log } from "./log.js";
 import { notePrivateText } from "./private.js";
-import { type FormatReader, Reading } from "./reading.js";
+import { type FormatReader, Reading, UnreadFormat } from "./reading.js";
 import { eachRecord } from "./records.js";
 
 /** Claude Code can open a file with many lines of bookkeeping. */
@@ -19,10 +19,13 @@ export interface ReadOptions {
   /** Keep each message's text. Without it, memory does not grow with the length of the messages. */
   keepText?: boolean | "if-it-fits";
   /**
-   * Follow all that the log shows of the context: what a compaction kept or attached, edits and rollbacks. Read
-   * the newer formats too. It is an option because fixtures of generators 1 and 2 were recorded without all this.
+   * Follow all that the log shows of the context: what a compaction kept or attached, edits and rollbacks. It is an
+   * option because fixtures of generators 1 and 2 hold requests that were built without these. A file that no release
+   * could read is in no such fixture, so it is always read this way.
    */
   exactContext?: boolean;
+  /** Without `exactContext`, refuse what no release could read. */
+  releasedFormatsOnly?: boolean;
   /** Keep images and files too. Without it, the text only names them. */
   keepAttachments?: boolean;
   /** Called with the size of each piece that has been read. */
@@ -31,7 +34,7 @@ export interface ReadOptions {
 
 function unknownFormat([damage]: readonly string[]): InputError {
   const known = FORMATS.map((format) => format.title).join(", ");
-  return new InputError(
+  return new UnreadFormat(
     `not a transcript in a known format${damage ? ` (${damage})` : ""}. Known: ${known}, in UTF-8.`,
   );
 }
@@ -93,10 +96,19 @@ async function readRecords(path: string, options: ReadOptions): Promise<Log[]> {
   }));
 }
 
+async function readAsRecorded(path: string, options: ReadOptions): Promise<Log[]> {
+  if (options.exactContext || options.releasedFormatsOnly) return readRecords(path, options);
+  const logs = await readRecords(path, options).catch((error): Log[] => {
+    if (error instanceof UnreadFormat) return [];
+    throw error;
+  });
+  return logs[0]?.entries.length ? logs : readRecords(path, { ...options, exactContext: true });
+}
+
 /** Reads the conversations of a file in any known format. Throws an `InputError` that opens with the path. */
 export async function readConversations(path: string, options: ReadOptions = {}): Promise<Log[]> {
   try {
-    const logs = await readRecords(path, options);
+    const logs = await readAsRecorded(path, options);
     if (options.keepText) for (const log of logs) notePrivateText(path, log);
     return logs;
   } catch (error) {

@@ -9,7 +9,7 @@ import type { History, Input, LogEntry, LoggedTurn, Request, Result, Said } from
 export interface Format {
   /** As users know it, for the error that lists the formats. */
   title: string;
-  /** No release read it, so a fixture of generator 1 or 2 was recorded with such files left out of a folder. */
+  /** No release read it, so it has no older reading to keep. */
   needsExactContext?: boolean;
   /** Whether a record can only come from this format. */
   recognises(record: JsonObject): boolean;

@@ -2,6 +2,7 @@ import { existsSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { auditPaths } from "../../audit/report.js";
+import { findLogs, readLogs } from "../find.js";
 import { codex, pi, scratch, timeAt } from "../logs.testkit.js";
 import { readLog } from "../read.js";
 import { readTranscripts } from "../traced.js";
@@ -140,9 +141,17 @@ test("a Codex copy that names no parent is billed once, and another session of t
   expect(files.map((file) => file.usage.uncachedInput)).toEqual([100, 0, 100]);
 });
 
-test("generators 1 and 2 still leave out what no release read", async () => {
-  await expect(readLog(save(JSON.stringify(modelMessages)))).rejects.toThrow("not read");
-  await expect(readLog(save([{ resourceSpans: [] }]))).rejects.toThrow("not a transcript");
+test("generators 1 and 2 read a newer format, except in a folder from which a release could record", async () => {
+  const formatsIn = async (path) => {
+    const formats = [];
+    for await (const { log } of readLogs(await findLogs([path]))) formats.push(log.format);
+    return formats;
+  };
+  mkdirSync(join(folder, "mixed"));
+  const path = save(JSON.stringify(modelMessages), "mixed/a.json");
+  expect(await formatsIn(join(folder, "mixed"))).toEqual(["ai-sdk-messages"]);
+  save([pi.header, pi.user("Go.")], "mixed/b.jsonl");
+  expect([await formatsIn(join(folder, "mixed")), await formatsIn(path)]).toEqual([["pi"], ["ai-sdk-messages"]]);
 });
 
 test("a zstd frame with a huge window is refused, also after a sound one", async () => {

@@ -209,7 +209,6 @@ test.each([
 });
 
 test.each([
-  ["ModelMessage", [asked, { role: "assistant", content: [{ type: "tool-call", toolCallId: "a" }] }]],
   ["Responses items", [asked, { type: "function_call", call_id: "a" }]],
   ["Converse", { messages: [asked, { role: "assistant", content: [{ toolUse: {} }] }] }],
   ["first has no parts", [asked, { role: "assistant", parts: [{ type: "tool-sh", toolCallId: "a" }] }]],
