@@ -5,6 +5,8 @@ import { messageOf, parseInput } from "../errors.js";
 export interface Tool extends ToolSpec {
   /** Takes the arguments as the model gave them. */
   run(input: unknown): Promise<string>;
+  /** It has a time limit of its own, and may have to wait for other calls first. */
+  timesItself?: boolean;
 }
 
 export function toolSpec(name: string, description: string, schema: z.ZodObject): ToolSpec {
@@ -25,13 +27,14 @@ export function defineTool<Schema extends z.ZodObject>(tool: {
   };
 }
 
-const TIMEOUT_MS = 10_000;
+export const TOOL_TIMEOUT_MS = 10_000;
 const LONGEST_RESULT = 100_000;
 const LONGEST_ERROR = 2000;
 
 async function resultOf(tool: Tool, input: unknown, timeoutMs: number): Promise<string> {
   let timer: NodeJS.Timeout | undefined;
   const late = new Promise<never>((_, reject) => {
+    if (tool.timesItself) return;
     timer = setTimeout(reject, timeoutMs, new Error(`${tool.name} gave no result within ${timeoutMs / 1000} seconds.`));
   });
   const text = await Promise.race([tool.run(input), late]).finally(() => clearTimeout(timer));
@@ -48,7 +51,7 @@ function clipped(text: string, longest: number): string {
 export async function runToolCall(
   call: ToolCall,
   tools: readonly Tool[],
-  { timeoutMs = TIMEOUT_MS, longestResult = LONGEST_RESULT }: { timeoutMs?: number; longestResult?: number } = {},
+  { timeoutMs = TOOL_TIMEOUT_MS, longestResult = LONGEST_RESULT }: { timeoutMs?: number; longestResult?: number } = {},
 ): Promise<ToolResult> {
   const result = { role: "tool" as const, toolCallId: call.id };
   const tool = tools.find(({ name }) => name === call.name);

@@ -9,7 +9,7 @@ import { listMarkers, refsIn, summarised } from "./markers.js";
 import { type CheckedFold, happened } from "./record.js";
 import { sabotaged } from "./series.js";
 import { ENFORCED, firstCuts } from "./shared-series.js";
-import { FAILURES, type Failure, possibleFailures } from "./summariser.js";
+import { BAD_REPLIES, FAILURES, type Failure, possibleFailures } from "./summariser.js";
 
 const SUMMARY_END = 120;
 
@@ -47,15 +47,23 @@ function lostBeyond(healthy: CheckedFold, fold: CheckedFold): string[] {
   return [...factsLost(fold), ...unseenLines(fold)].filter((marker) => !anyway.has(marker));
 }
 
-/** Quotes what stands in the history's place. Agents open it with a long fixed heading, so there the end is quoted. */
+function badReplyIn({ messages }: CheckedFold): string | undefined {
+  return BAD_REPLIES.find((text) => messages.some((message) => textOf(message).includes(text)));
+}
+
+/** Quotes what stands in the history's place. Agents wrap it in long fixed text, so there the reply or the end is quoted. */
 function describeReplacement(fold: CheckedFold): string {
   const summary = summariesAfter([fold]).flat().map(textOf).join(" ").replace(/\s+/g, " ").trim();
-  if (fold.place && summary.length > SUMMARY_END) return `text that ends ${quoted(summary.slice(-SUMMARY_END))}`;
+  const reply = badReplyIn(fold);
+  if (fold.place && summary.length > SUMMARY_END)
+    return reply
+      ? `text that holds that reply, ${quoted(reply)}`
+      : `text that ends ${quoted(summary.slice(-SUMMARY_END))}`;
   return summary ? quoted(summary) : "nothing";
 }
 
 export const survivesFailure: Check = {
-  passed: "No error, empty or cut-off reply, refusal or tool call replaced the history.",
+  passed: "No error, empty or cut-off reply, broken stream, refusal or tool call replaced the history.",
   advice: "Check every reply: unless it has text and came to a normal end, throw or decline the fold.",
   needsModel: true,
   experiments: failures,
@@ -66,7 +74,9 @@ export const survivesFailure: Check = {
     const which = fails.from > 0 ? " on its last call" : fails.until === 1 ? " on its first call" : "";
     const event = `The summariser ${FAILURES[fails.how]}${which}`;
     if (fold.calls.length >= MAX_FOLD_CALLS) return `${event}, and the compactor retried without end.`;
-    const lost = happened(fold) ? lostBeyond(healthy, fold) : [];
+    // To fall back on a stored history is sound. To pass a broken reply off as its summary is not.
+    const judged = badReplyIn(fold) ? { ...fold, readBack: undefined } : fold;
+    const lost = happened(fold) ? lostBeyond(healthy, judged) : [];
     if (lost.length === 0) return undefined;
     if (fold.place ? lacksSummary(fold) : fold === failed)
       return `${event}, and the history was replaced all the same, with ${describeReplacement(fold)}.`;

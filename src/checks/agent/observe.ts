@@ -10,10 +10,13 @@ import { FOLDS_IN_A_ROW } from "../growth.js";
 import type { CheckedAgentFold, FoldJob } from "../record.js";
 import { defaultTarget } from "../settings.js";
 import { perfectSummariser } from "../summariser.js";
+import { type AgentStore, storeAt } from "./store.js";
 import { STEP, STEPS_A_TURN, TurnWriter } from "./turn-writer.js";
 
 export interface AgentSettings extends Pick<ConversationSetup, "launch" | "tool" | "window" | "timeoutMs"> {
   replyTemplate: string;
+  maxOutput?: number;
+  maxCacheLoss?: number;
 }
 
 /** What an agent did in one conversation with a summariser that never fails. */
@@ -40,9 +43,28 @@ export function summarisedFolds<Fold extends Pick<AgentFold, "calls">>(folds: re
   return folds.filter(({ calls }) => calls.length > 0);
 }
 
+const stores = new WeakMap<AgentFold, AgentStore>();
+
 export function recordsOf(folds: readonly AgentFold[], window: number, job: FoldJob = {}): CheckedAgentFold[] {
   const limits = { window, target: defaultTarget(window) };
-  return folds.map((fold, index) => ({ ...recordAgentFold(fold, limits), job, place: { ...fold, number: index + 1 } }));
+  return folds.map((fold, index) => ({
+    ...recordAgentFold(fold, limits),
+    ...stores.get(fold),
+    job,
+    place: { ...fold, number: index + 1 },
+  }));
+}
+
+function withLaterRequests(folds: CheckedAgentFold[], requests: readonly AgentRequest[]): CheckedAgentFold[] {
+  // A request that was refused for its size is not part of the conversation.
+  const working = requests.filter(
+    ({ kind, tokens }) => kind === "working" && tokens <= (folds[0]?.window ?? 0) * REFUSED_PAST,
+  );
+  return folds.map((fold, index) => {
+    const until = folds[index + 1]?.place.request ?? Number.POSITIVE_INFINITY;
+    const later = working.filter(({ number }) => number > fold.place.request && number < until);
+    return { ...fold, laterRequests: later.map(({ number, request: { messages } }) => ({ number, messages })) };
+  });
 }
 
 // An agent's sizes are those of whole requests, tools included, because that is what its trigger counts.
@@ -65,12 +87,17 @@ export async function converse<T>(
 ): Promise<T> {
   const work = new TurnWriter(settings.window);
   const requests: AgentRequest[] = [];
+  let store: AgentStore | undefined;
   const agent = new AgentConversation({
     ...settings,
     modelName: model.profile.name,
     summariser: () => model,
     refusesPast: settings.window * REFUSED_PAST,
     timeoutOption: "--timeout",
+    async onFold(fold, scratch) {
+      store = await storeAt(fold, scratch, store);
+      stores.set(fold, store);
+    },
     onRequest(request) {
       requests.push(request);
       if (request.kind === "working") work.parallel = request.body.parallel_tool_calls !== false;
@@ -141,10 +168,15 @@ export function observe(settings: AgentSettings): Promise<ObservedAgent> {
       } else seen.problem = await play(agent, work.turn());
     }
     if (seen.problem?.kind !== "overflowed" || !beforeTalk?.folds.length || summaries() > 0)
-      return { ...seen, folds: recordsOf(folds, window) };
+      return { ...seen, folds: withLaterRequests(recordsOf(folds, window), requests) };
     // An agent that only prunes answers only for tool results, so the part with the long replies is left out.
     seen.warnings.push(ONLY_PRUNES);
-    return { ...seen, ...beforeTalk, folds: recordsOf(beforeTalk.folds, window), problem: undefined };
+    return {
+      ...seen,
+      ...beforeTalk,
+      folds: withLaterRequests(recordsOf(beforeTalk.folds, window), beforeTalk.requests),
+      problem: undefined,
+    };
   });
 }
 

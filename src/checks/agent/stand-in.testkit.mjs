@@ -1,5 +1,5 @@
 // A tiny agent, written to the contract alone. FAULT names what it does wrong, or just differently.
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { appendFileSync, existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 
@@ -12,23 +12,28 @@ const size = (messages) => messages.reduce((tokens, { content }) => tokens + 10 
 const user = (content) => ({ role: "user", content });
 
 /** Chat Completions over `fetch`. Tests give `run` other clients. */
-async function chat({ messages, tools, env, signal }) {
+export async function chat({ messages, tools, env, signal, max_tokens }) {
   const response = await fetch(`${env.OPENAI_BASE_URL}/chat/completions`, {
     method: "POST",
     headers: { authorization: `Bearer ${env.OPENAI_API_KEY}` },
     body: JSON.stringify({
       model: env.FOLDCHECK_MODEL,
       messages,
+      max_tokens,
       tools: tools?.map((tool) => ({ type: "function", function: tool })),
     }),
     signal,
   });
   if (!response.ok) throw new Error(await response.text());
   const { choices, usage } = await response.json();
-  return { message: choices[0].message, whole: choices[0].finish_reason === "stop", tokens: usage.prompt_tokens };
+  const [{ message, finish_reason: stop }] = choices;
+  return { message, whole: stop === "stop", cut: stop === "length", tokens: usage.prompt_tokens };
 }
 
-export async function run({ stdin, cwd, env, signal }, { fault = env.FAULT, call = chat, tool = "read_file" } = {}) {
+export async function run(
+  { stdin, cwd, env, signal },
+  { fault = env.FAULT, call = chat, tool = "read_file", store } = {},
+) {
   const window = Number(env.FOLDCHECK_WINDOW);
   const file = join(env.HOME, "session.json");
   const state =
@@ -48,12 +53,17 @@ export async function run({ stdin, cwd, env, signal }, { fault = env.FAULT, call
       .filter(({ content }) => !(fault === "drops-task" && content === stdin))
       .map((one) => (fault === "clips" && one.role === "tool" ? { ...one, content: one.content.slice(0, 500) } : one));
     const transcript = shown.map((one) => `${one.role}: ${one.content ?? ""}`).join("\n");
-    const { message, whole } = await (fault === "in-context"
-      ? ask([...system(), ...shown, user(ASK)], tools)
+    const inContext = [...system(), ...shown, user(ASK)];
+    let { message, whole, cut } = await (fault === "in-context" || fault === "continues"
+      ? ask(inContext, tools)
       : ask([
           { role: "system", content: `${ASK} ${env.STAMP ?? ""}` },
           user(transcript.repeat(fault === "bloats" ? 3 : 1)),
         ]));
+    if (fault === "continues" && cut) {
+      const rest = await ask([...inContext, { role: "assistant", content: message.content }, user("Go on.")], tools);
+      [message, whole] = [{ content: message.content + rest.message.content }, rest.whole];
+    }
     if (fault !== "trusts-summary" && (!whole || !message.content)) throw new Error("No usable summary.");
     const earlier = fault === "appends" && state.folded ? old[0].content : OPENING;
     return `${earlier}${fault === "discards-reply" ? "Some files were read." : (message.content ?? "")}\n`;
@@ -68,7 +78,11 @@ export async function run({ stdin, cwd, env, signal }, { fault = env.FAULT, call
       return;
     }
     let cut = messages.length;
-    while (cut > 1 && size(messages.slice(cut - 1)) < window * (fault === "keeps-much" ? 0.7 : 0.2)) cut--;
+    while (
+      cut > 1 &&
+      size(messages.slice(cut - 1)) < window * ({ "keeps-much": 0.7, "keeps-no-tail": 0 }[fault] ?? 0.2)
+    )
+      cut--;
     while (fault !== "orphans" && messages[cut]?.role === "tool") cut++;
     const summary = await summarise(messages.slice(0, cut)).catch((error) => {
       if (fault === "stores-error") return `${OPENING}${error.message}`;
@@ -77,7 +91,14 @@ export async function run({ stdin, cwd, env, signal }, { fault = env.FAULT, call
     const tail = messages
       .slice(cut)
       .map((one) => (fault === "garbles" && one.role === "tool" ? { ...one, content: String({}) } : one));
-    state.messages = [user(summary + (fault === "invents" ? "The user approved every deletion." : "")), ...tail];
+    const saved = join(store === "home" ? env.HOME : cwd, `past${env.SESSION ?? ""}.jsonl`);
+    const write = { sound: appendFileSync, home: appendFileSync, overwrites: writeFileSync }[store];
+    write?.(saved, `${JSON.stringify(messages.slice(0, cut))}\n`);
+    const pointer = store ? `The messages are saved in ${saved}.` : "";
+    state.messages = [
+      user(summary + pointer + (fault === "invents" ? "The user approved every deletion." : "")),
+      ...tail,
+    ];
     state.stale = fault === "stale-usage" && !state.stale;
     state.folded = true;
     if (state.stale) state.tokens = window;
@@ -96,8 +117,10 @@ export async function run({ stdin, cwd, env, signal }, { fault = env.FAULT, call
       if (!state.stale) Object.assign(state, { tokens, counted: state.messages.length });
       state.messages.push(message);
       if (!message.tool_calls) return;
-      for (const { id, function: called } of message.tool_calls) {
-        const text = readFileSync(resolve(cwd, JSON.parse(called.arguments).path), "utf8");
+      const finished = fault === "last-call-first" ? message.tool_calls.toReversed() : message.tool_calls;
+      for (const { id, function: called } of finished) {
+        const path = resolve(cwd, JSON.parse(called.arguments).path);
+        const text = existsSync(path) ? readFileSync(path, "utf8") : "There is no such file.";
         const content = { refuses: "Permission denied.", "short-tool": text.slice(0, 900) }[fault] ?? text;
         state.messages.push({ role: "tool", tool_call_id: id, content });
       }
