@@ -16,7 +16,8 @@ test("a trace of a session gives hindsight and the checks what the session's own
     reply.role === "assistant" ? [{ messages: messages.slice(0, at), reply }] : [],
   );
   const path = save(generations(calls));
-  const run = (transcript) => hindsight({ ...simulated("sim/anthropic"), transcript, scale: "small", cuts: 1, compactor: "truncate" });
+  const run = (transcript) =>
+    hindsight({ ...simulated("sim/anthropic"), transcript, scale: "small", cuts: 1, compactor: "truncate" });
   const [traced, own] = [await run(path), await run(log.path)];
   expect(traced.logs).toBe(1);
   expect(traced.ceiling).toEqual(own.ceiling);

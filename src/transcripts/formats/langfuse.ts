@@ -109,7 +109,7 @@ class LangfuseReader implements FormatReader {
   private usage(logged: JsonObject): JsonObject | undefined {
     const details = [logged.usageDetails, logged.usage_details, logged.usage]
       .map((value) => fieldsOf(decoded(value)))
-      .find((fields) => Object.values(fields).some((count) => typeof count === "number" && count > 0));
+      .find((fields) => Object.values(fields).some((count) => typeof count !== "object" && Number(count) > 0));
     if (!details || (details.unit ?? "TOKENS") !== "TOKENS") return undefined;
     const sums: Partial<Record<(typeof KEYS)[number][0], number>> = {};
     for (const name of Object.keys(details).filter((key) => key !== "unit")) {

@@ -64,7 +64,7 @@ class ServeLogReader implements FormatReader {
   }
 
   add(record: JsonObject, line: number): void {
-    if (record.format === SERVE_LOG.format) this.restart(record);
+    if (record.format === SERVE_LOG.format) this.checkVersion(record);
     else this.exchange(parseEntry(lineSchema, record), line);
   }
 
@@ -72,12 +72,15 @@ class ServeLogReader implements FormatReader {
     return this.series.finish(REMEDY);
   }
 
-  private restart({ version }: JsonObject): void {
+  private checkVersion({ version }: JsonObject): void {
     if (version !== SERVE_LOG.version) {
       throw new UnreadFormat(
         `this log of \`serve\` is not of version ${SERVE_LOG.version}. Update foldcheck to read it.`,
       );
     }
+  }
+
+  private restart(): void {
     this.store = new StoreReader();
     this.converted = [];
     this.toolTexts.clear();
@@ -85,6 +88,8 @@ class ServeLogReader implements FormatReader {
 
   private exchange(logged: Line, line: number): void {
     const { request, response, cacheBreak, seconds } = logged;
+    // The numbers show a new start even if its header is damaged.
+    if (logged.stored.first === 0) this.restart();
     const { isFull } = this.pool;
     if (!isFull) this.store.add(logged.stored.first, logged.stored.values);
     if (logged.status >= 400) return;

@@ -183,6 +183,7 @@ test("messages that were cut short show no fold, and the limits are named", asyn
 test.each([
   [{ input: 40, input_cached_tokens: 60, output: 5, output_reasoning_tokens: 5, total: 110 }, 0],
   [{ input: 100, input_cached_tokens: 60, output: 10, output_reasoning_tokens: 5, total: 110 }, 0],
+  [{ input: "40", input_cached_tokens: "60", output: "10" }, 0],
   [{ input: 40, cache_read_input_tokens: 60, cache_creation_input_tokens: 7, output: 10 }, 7],
 ])("Langfuse's usage %j", async (usageDetails, cacheWrite) => {
   const [generation] = generations(agentCalls("a", "never"));
