@@ -71,12 +71,15 @@ export function compactorFor(plan: GrowthPlan): Compactor {
   );
 }
 
-/** A log's generations are as large as the log makes them, so on a schedule only a window that was asked for binds them. */
+/**
+ * The window that each turn must fit. A log's parts can be of any size, so where it is folded on a schedule, they are
+ * held to the model's window unless the user has set another.
+ */
 export function turnWindow({ options }: ScenarioRun, { transcript, trigger, window }: GrowthPlan): number {
   return transcript && trigger !== "self" && options.window === undefined ? options.model.profile.window : window;
 }
 
-/** Says, before any call, that the conversation's size settles the verdict whatever the compactor does. */
+/** Warns, before any call, if the conversation is so short or so long that no compactor could change the verdict. */
 export function warnOfSizes(
   run: ScenarioRun,
   plan: GrowthPlan,

@@ -40,7 +40,7 @@ export function hostFor(model: Model): Host {
   const host = hosts.getStore();
   if (!host) return quietHost(model.id, unrecordedTrials(model, UNNAMED_GENERATOR));
   const { generator } = host.trials;
-  // Such a recording holds nothing of a model that the test built by itself.
+  // Generator 1 did not record the calls of a model that the test built by itself, so its fixtures cannot answer them.
   return generator.routesCalls || model.id === host.model
     ? host
     : { ...host, trials: unrecordedTrials(model, generator) };

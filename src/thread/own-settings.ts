@@ -37,7 +37,8 @@ function settingAtFault(call: Call, { generator }: ThreadRun, { profile }: Model
 export function checkOwnSettings(run: ThreadRun, model: Model, { calls, error }: Pick<Fold, "calls" | "error">): void {
   const faults = calls.map((call) => settingAtFault(call, run, model));
   const fault = faults.findLast(Boolean);
-  // A compactor may take a broken reply for a summary. Whole agents often name no budget, and can use a cut one.
+  // A fault in the last call counts even without an error, since a compactor may take a broken reply for a summary.
+  // The exception is a summary that the gateway's own budget cut short, which whole agents can still use.
   const endedOnIt = faults.at(-1) && !(calls.at(-1)?.request.gatewayBudget && calls.at(-1)?.reply?.text);
   if (fault && (error || endedOnIt) && model.evidence !== "recorded")
     throw new ModelError("setting", `A compaction failed through foldcheck's settings, not the compactor. ${fault}`);

@@ -4,7 +4,7 @@ import { pipeline } from "node:stream";
 import { createGunzip } from "node:zlib";
 import { Decompress } from "fzstd";
 import { InputError, messageOf } from "../errors.js";
-import { zstdWindowGuard } from "./zstd-window.js";
+import { zstdWindowGuard } from "../wire/zstd-window.js";
 
 const CHUNK_BYTES = 256 * 1024;
 /** Four bytes can unpack to 128 KiB, and a piece is unpacked at once. */

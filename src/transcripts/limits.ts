@@ -7,8 +7,6 @@ export const LIMITS = {
   conversationBytes: 256 * MIB,
   /** One line, or a file that is a single JSON document. */
   valueBytes: 64 * MIB,
-  /** The most that `zstd` itself unpacks unless it is told otherwise. */
-  zstdWindowBytes: 128 * MIB,
   lines: 2_000_000,
   nesting: 500,
   /** Lists and objects in one line or document. */

@@ -2,11 +2,13 @@ import { brotliDecompressSync, gunzipSync, inflateSync } from "node:zlib";
 import { Decompress } from "fzstd";
 import { InputError } from "../errors.js";
 import { MAX_REQUEST_MIB } from "./loopback.js";
+import { zstdWindowGuard } from "./zstd-window.js";
 
 const LIMIT = { maxOutputLength: MAX_REQUEST_MIB * 2 ** 20 };
 
 /** Node 20 has no zstd. This decoder hands over a block at a time, so a body past the limit is never held whole. */
 function unzstd(bytes: Buffer, { maxOutputLength }: typeof LIMIT): Buffer {
+  zstdWindowGuard()(bytes);
   const blocks: Buffer[] = [];
   let size = 0;
   new Decompress((block) => {

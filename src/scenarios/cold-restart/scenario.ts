@@ -62,7 +62,7 @@ async function resumeWarm(setup: ArmSetup): Promise<Pair> {
   return { pruned: await backToBack(true), control: await backToBack(false) };
 }
 
-async function measure(run: ScenarioRun, options: ColdRestartOptions): Promise<Measured<ColdRestartResult>> {
+async function runColdRestart(run: ScenarioRun, options: ColdRestartOptions): Promise<Measured<ColdRestartResult>> {
   const { model, phase, untilCold } = options;
   const { profile } = model;
   const plan = withDefaults(options, {
@@ -150,7 +150,7 @@ export const coldRestart: Scenario<ColdRestartOptions, ColdRestartResult> = defi
   }),
   variables: ["phase", "idleMs", "untilCold", "stateDir", "answerTokens"],
   result: coldRestartResultSchema,
-  run: measure,
+  run: runColdRestart,
   isUnfinished: ({ resumeAfter }) => resumeAfter !== undefined,
   ...coldRestartView,
 });

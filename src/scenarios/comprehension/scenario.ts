@@ -120,7 +120,10 @@ async function runTrial(
   };
 }
 
-async function measure(run: ScenarioRun, options: ComprehensionOptions): Promise<Measured<ComprehensionResult>> {
+async function runComprehension(
+  run: ScenarioRun,
+  options: ComprehensionOptions,
+): Promise<Measured<ComprehensionResult>> {
   const { comprehension: sizes, answerTokens } = run.sizes;
   const plan = withDefaults(options, { ...sizes, answerTokens, compactor: "prune" as const });
   const compactor = compactorName(plan.compactor);
@@ -152,6 +155,6 @@ export const comprehension: Scenario<ComprehensionOptions, ComprehensionResult> 
   options: z.object(counts("paddingLines", "maxSteps")),
   variables: ["trials", "answerTokens"],
   result: comprehensionResultSchema,
-  run: measure,
+  run: runComprehension,
   ...comprehensionView,
 });

@@ -101,7 +101,7 @@ function outcomeOf(
   };
 }
 
-async function measure(run: ScenarioRun, options: ContinuationOptions): Promise<Measured<ContinuationResult>> {
+async function runContinuation(run: ScenarioRun, options: ContinuationOptions): Promise<Measured<ContinuationResult>> {
   const plan = planContinuation(run, options);
   const { tasks, trials, threshold, window, target } = plan;
   const compactor = compactorName(plan.compactor);
@@ -139,6 +139,6 @@ export const continuation: Scenario<ContinuationOptions, ContinuationResult> = d
   options: continuationOptionsSchema,
   variables: ["trials", "gens", "window", "classes", "answerTokens", "sliceTokens", "cacheMarkers"],
   result: continuationResultSchema,
-  run: measure,
+  run: runContinuation,
   ...continuationView,
 });

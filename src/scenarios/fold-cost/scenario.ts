@@ -21,7 +21,7 @@ function describeOverflow({ arm, folds }: FoldCostResult["arms"][number]): strin
   return [`${overflow} A generation is the part of the conversation that is added before each compaction.`];
 }
 
-async function measure(run: ScenarioRun, options: FoldCostOptions): Promise<Measured<FoldCostResult>> {
+async function runFoldCost(run: ScenarioRun, options: FoldCostOptions): Promise<Measured<FoldCostResult>> {
   const plan = planGrowth(run, options);
   const { window, target } = plan;
   const compactor = compactorName(plan.compactor);
@@ -56,6 +56,6 @@ export const foldCost: Scenario<FoldCostOptions, FoldCostResult> = defineScenari
   name: "fold-cost",
   options: growthOptionsSchema,
   result: foldCostResultSchema,
-  run: measure,
+  run: runFoldCost,
   ...foldCostView,
 });

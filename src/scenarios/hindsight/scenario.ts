@@ -82,7 +82,7 @@ async function tryCut(
   };
 }
 
-async function measure(run: ScenarioRun, options: HindsightOptions): Promise<Measured<HindsightResult>> {
+async function runHindsight(run: ScenarioRun, options: HindsightOptions): Promise<Measured<HindsightResult>> {
   const plan = planHindsight(run, options);
   const { threshold, window, target } = plan;
   const drawn = await drawCuts(run, plan);
@@ -126,6 +126,6 @@ export const hindsight: Scenario<HindsightOptions, HindsightResult> = defineScen
     threshold: shareOption,
   }),
   result: hindsightResultSchema,
-  run: measure,
+  run: runHindsight,
   ...hindsightView,
 });

@@ -36,7 +36,10 @@ function judge(rows: readonly ShapeRow[]): Judgement {
   return { verdict: worstOf(first, ...others).verdict, reason: reasons.join("\n") };
 }
 
-async function measure(run: ScenarioRun, options: InContextCacheOptions): Promise<Measured<InContextCacheResult>> {
+async function runInContextCache(
+  run: ScenarioRun,
+  options: InContextCacheOptions,
+): Promise<Measured<InContextCacheResult>> {
   const { profile } = options.model;
   const plan = withDefaults(options, {
     ...run.sizes.inContextCache,
@@ -79,6 +82,6 @@ export const inContextCache: Scenario<InContextCacheOptions, InContextCacheResul
   }),
   variables: ["passRatio", "attempts", "shapes", "history", "answerTokens"],
   result: inContextCacheResultSchema,
-  run: measure,
+  run: runInContextCache,
   ...inContextCacheView,
 });

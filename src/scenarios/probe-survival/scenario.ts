@@ -124,7 +124,10 @@ export function summariseArm(arm: Arm, trials: readonly ArmTrial[]): SurvivalArm
   };
 }
 
-async function measure(run: ScenarioRun, options: ProbeSurvivalOptions): Promise<Measured<ProbeSurvivalResult>> {
+async function runProbeSurvival(
+  run: ScenarioRun,
+  options: ProbeSurvivalOptions,
+): Promise<Measured<ProbeSurvivalResult>> {
   const plan = { ...options, ...planGrowth(run, options) };
   const { window, target, threshold = 0.8, trials = run.sizes.survival.trials } = plan;
   const log = await loadLog(run, plan);
@@ -170,6 +173,6 @@ export const probeSurvival: Scenario<ProbeSurvivalOptions, ProbeSurvivalResult> 
   name: "probe-survival",
   options: growthOptionsSchema.extend({ threshold: shareOption }),
   result: probeSurvivalResultSchema,
-  run: measure,
+  run: runProbeSurvival,
   ...probeSurvivalView,
 });

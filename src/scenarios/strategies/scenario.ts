@@ -69,7 +69,7 @@ function judge(rows: readonly StrategyRow[], window: number, { target }: Strateg
   };
 }
 
-async function measure(run: ScenarioRun, options: StrategiesOptions): Promise<Measured<StrategiesResult>> {
+async function runStrategies(run: ScenarioRun, options: StrategiesOptions): Promise<Measured<StrategiesResult>> {
   const plan = { ...run.sizes.strategies, ...withDefaults(options, run.sizes.strategies), ...THIRDS };
   const log = (await loadLog(run, plan)) as ScriptLog;
   const script = writeScript(plan, { generator: run.generator, seed: run.seed, trial: 1, log });
@@ -139,6 +139,6 @@ export const strategies: Scenario<StrategiesOptions, StrategiesResult> = defineS
   name: "strategies",
   options: z.object(counts("resultBytes", "probesPerClass")),
   result: strategiesResultSchema,
-  run: measure,
+  run: runStrategies,
   ...strategiesView,
 });

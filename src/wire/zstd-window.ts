@@ -1,5 +1,5 @@
-import { LIMITS, overLimit } from "./limits.js";
-
+/** The most that `zstd` itself unpacks unless it is told otherwise. */
+const LARGEST_WINDOW_MIB = 128;
 const MAGIC = 0xfd2fb528;
 const SKIPPABLE = 0x184d2a5;
 const RUN_BLOCK = 1;
@@ -25,8 +25,10 @@ function* frames(): Steps {
       0,
     );
     const window = isOneSegment ? size : 2 ** (10 + (descriptor >> 3)) * (1 + (descriptor & 7) / 8);
-    if (window > LIMITS.zstdWindowBytes) {
-      throw new Error(`${overLimit("its window", LIMITS.zstdWindowBytes)}. Unpack it with \`zstd -d --long=31\``);
+    if (window > LARGEST_WINDOW_MIB * 2 ** 20) {
+      throw new Error(
+        `its window is over the limit of ${LARGEST_WINDOW_MIB} MiB. Unpack it with \`zstd -d --long=31\``,
+      );
     }
     for (let isLast = false; !isLast; ) {
       const header = (yield 3).readUIntLE(0, 3);
