@@ -7,6 +7,7 @@ import { markdownTable } from "markdown-table";
 import { fillerCode } from "../dist/generators/v1/filler.js";
 import { drawFrom } from "../dist/probes/draw.js";
 import { benchAudit, benchLosses, FORMATS } from "./audit.mjs";
+import { benchRequests, REQUEST_FORMATS } from "./requests.mjs";
 import { CHECKOUT, install, medians, vitest, write } from "./vitest.mjs";
 
 const CALLS = 2000;
@@ -143,6 +144,18 @@ async function growth() {
   return rows;
 }
 
+function requests() {
+  return Object.keys(REQUEST_FORMATS).flatMap((format) => {
+    const [small, large] = [20, 200].map((megabytes) => benchRequests(format, megabytes));
+    const [name, used] = [`\`audit\` of 200 MB of requests, ${format}`, `${seconds(large.ours)} of CPU`];
+    const parsing = `reading and \`JSON.parse\`: ${seconds(large.baseline)}`;
+    return [
+      [name, `${used}, ${Math.round(large.peakRssMb)} MB`, parsing, times(large.ours, large.baseline), "3×, 400 MB"],
+      [name, used, `20 MB: ${seconds(small.ours)}`, times(large.ours, small.ours), "12×"],
+    ];
+  });
+}
+
 function audit() {
   return [undefined, ...Object.keys(FORMATS)].map((format) => {
     const { ours, baseline, peakRssMb } = benchAudit({ megabytes: 1000, files: format ? 1 : 500, format });
@@ -200,7 +213,7 @@ try {
   install(root);
   const chosen = process.argv.slice(2);
   const rows = [];
-  for (const part of [offline, calls, growth, audit, losses, check].filter(
+  for (const part of [offline, calls, growth, audit, requests, losses, check].filter(
     ({ name }) => chosen.length === 0 || chosen.includes(name),
   )) {
     console.error(`Measuring: ${part.name}`);
