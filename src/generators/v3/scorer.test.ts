@@ -11,7 +11,7 @@ async function asked(key, ...replies) {
   const model = scriptedModel((request) => replies[requests.push(request) - 1] ?? replies.at(-1));
   const turn = { messages: [user("Hello.")], tools: [], options: {} };
   const probes = [{ id: "p", question: "Which one?", ...key }];
-  const given = await askOn({ generator: v3 }, { model }, turn, probes, { answerTokens: 50 });
+  const given = await askOn({ generator: v3, options: {} }, { model }, turn, probes, { answerTokens: 50 });
   return { ...given.get("p"), requests, outcome: `${given.get("p").grade} after ${requests.length}` };
 }
 
