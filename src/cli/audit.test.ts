@@ -94,7 +94,7 @@ test("a bad file, a dead link and a loop of links do not stop a folder", async (
 
 test("a named path that cannot be read is bad input, after the others are shown", async () => {
   const { out, err, error } = await run("missing.jsonl", save(missed()));
-  expect(out).toMatch(/Unexplained: 1 of 1 \(100%\). Of those, after a user message: 1[\s\S]*foldcheck serve/);
+  expect(out).toMatch(/do not explain 1 of 1 miss\. Of those, 1 came after a user message[\s\S]*foldcheck serve/);
   expect(err).toContain("missing.jsonl: no such file");
   expect(error).toBeInstanceOf(InputError);
 });
@@ -106,7 +106,7 @@ test("a log's text stays text in the terminal and on the page", async () => {
   const html = readFileSync(page, "utf8");
   expect(html).toContain("&lt;img src=x&gt;");
   expect(html).not.toMatch(/<img src=x>|<b>\\x1b/);
-  expect(html).toContain("Unexplained miss&quot;,&quot;data&quot;:[{&quot;x&quot;:2,&quot;y&quot;:11000}]");
+  expect(html).toContain("Unexplained miss&quot;,&quot;data&quot;:[{&quot;x&quot;:2,&quot;y&quot;:11000,");
 });
 
 test("--html never writes over a transcript", async () => {

@@ -17,7 +17,7 @@ import {
   wholeReport,
 } from "./results.testkit.js";
 import { renderTerminal } from "./terminal.js";
-import { fieldsOf } from "./trade-offs.js";
+import { tradeOffChartsOf } from "./trade-offs.js";
 
 const laidOut = (...entries) => layoutOf(reportOf(...entries));
 const brief = (...entries) => renderTerminal(laidOut(...entries), { tables: false });
@@ -126,7 +126,7 @@ test("a fold's size stands beside a real one's, and a recording names its set-up
 
 describe("facts against the bill", () => {
   const pointsOf = (...entries) =>
-    fieldsOf(entries)[0].points.map(({ name, cost, best }) => [name.split(",")[0], cost, best]);
+    tradeOffChartsOf(entries)[0].points.map(({ name, cost, best }) => [name.split(",")[0], cost, best]);
 
   test("uses the whole bill, and marks only what nothing beats", () => {
     const [cheap, good] = [billed("cheap", "kl", { totalUsd: 1 }), billed("good", "kk", { totalUsd: 2 })];
@@ -146,19 +146,22 @@ describe("facts against the bill", () => {
       ["idle", null, false],
       ["failing", null, false],
     ]);
-    expect(renderHtml(laidOut(idle, failing)).includes("nothing to plot")).toBe(true);
     expect(pointsOf(strategies({}, { outcome: "failed" })).map(([, , best]) => best)).toEqual([false, false, false]);
   });
 
   test("is in tokens for a model without prices", () => {
-    const [field] = fieldsOf([billed("local", "kl", { totalUsd: null, tokens: 5000 })]);
+    const [field] = tradeOffChartsOf([billed("local", "kl", { totalUsd: null, tokens: 5000 })]);
     expect(field).toMatchObject({ cost: { unit: "tokens" }, points: [{ cost: 5000 }] });
   });
 
   test("keeps other conversations and models apart", () => {
     const asked = outcomesOf(["kl"]);
     expect(
-      fieldsOf([survival(asked), survival(asked, { conversation: "other" }), survival(asked, { model: "b/c" })]),
+      tradeOffChartsOf([
+        survival(asked),
+        survival(asked, { conversation: "other" }),
+        survival(asked, { model: "b/c" }),
+      ]),
     ).toHaveLength(3);
   });
 });

@@ -9,11 +9,17 @@ export interface DrillCell {
   outcomes: ScoredArm["outcomes"];
 }
 
-export type Cell = string | DrillCell;
+/** A long path or command. The page opens it to show the whole. */
+export interface ShortenedCell {
+  text: string;
+  whole: string;
+}
+
+export type Cell = string | DrillCell | ShortenedCell;
 
 export interface TableBlock {
   type: "table";
-  /** Names the evidence, unless a column does. */
+  /** Names the evidence, unless a column or the title of the section does. It is empty if that title says all. */
   caption: string;
   columns: readonly Column[];
   rows: readonly (readonly Cell[])[];
@@ -25,7 +31,7 @@ export interface LabelledChart {
   chart: ResultChart;
 }
 
-/** What a report is made of, in raw text. The terminal, Markdown and HTML views each render the same blocks. */
+/** What a report and an audit are made of, in raw text. The terminal, Markdown and HTML views each render the same blocks. */
 export type Block =
   | TableBlock
   | { type: "heading"; level: 1 | 2 | 3; text: string }
@@ -36,6 +42,11 @@ export type Block =
   | { type: "charts"; charts: readonly LabelledChart[] }
   /** Folded away, and left out of the terminal, unless `open`. */
   | { type: "details"; summary: string; open: boolean; blocks: readonly Block[] };
+
+export interface Section {
+  title: string;
+  blocks: Block[];
+}
 
 export function heading(level: 1 | 2 | 3, text: string): Block {
   return { type: "heading", level, text };

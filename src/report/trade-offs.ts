@@ -2,6 +2,7 @@ import { groupBy } from "../group.js";
 import { meanBill } from "../presentation/bill-view.js";
 import { costMeasure } from "../presentation/fold-figures.js";
 import { foldsOf, perTrial } from "../presentation/fold-tables.js";
+import { fellShort } from "../presentation/judge-folds.js";
 import type { ScoredArm } from "../presentation/presentation.js";
 import { failedFoldsOf } from "../presentation/view.js";
 import { atLastFold, inRetention, type ProbeOutcome, retentionOf } from "../probes/outcome.js";
@@ -28,7 +29,7 @@ export interface TradeOff extends Contender {
 }
 
 /** Compactors that ran on one model and one conversation, the cheapest first. */
-export interface Field {
+export interface TradeOffChart {
   caption: string;
   cost: { title: string; unit: Unit; caveat: string };
   points: TradeOff[];
@@ -38,28 +39,35 @@ function contendersOf(entry: ScenarioEntry): Contender[] {
   const { arms = [], sideBySide, ceiling } = entry.presentation.survival ?? {};
   // A bare list of values has the best ceiling for its cost.
   if (ceiling) return [];
+  // A compactor that failed was asked nothing, and must still be shown.
   return arms
-    .filter(({ outcomes }) => outcomes.length > 0)
+    .filter((arm) => arm.outcomes.length > 0 || foldsOf(arm).some(fellShort))
     .map((arm) => ({
       entry,
       arm,
-      name: sideBySide ? arm.arm : `${compactorOf(entry)}, ${arm.arm}`,
+      name: sideBySide ? arm.arm : compactorOf(entry) + (arms.length > 1 ? `, ${arm.arm}` : ""),
     }));
 }
 
-function measureOf(arms: readonly ScoredArm[]): Field["cost"] & { of(arm: ScoredArm): number | null } {
+function costAxisOf(arms: readonly ScoredArm[]): TradeOffChart["cost"] & { of(arm: ScoredArm): number | null } {
   const bills = arms.flatMap(({ trials }) => trials.map(({ bill }) => bill));
   if (bills.includes(undefined)) {
     const { title, unit, caveat = "", of } = costMeasure(arms.flatMap(foldsOf));
-    const partial = "This is the cost of the folds alone: later turns pay for the context that they leave.";
-    return { title: `${title} of folding`, unit, caveat: `${partial} ${caveat}`, of: (arm) => perTrial(arm, of) };
+    const partial =
+      "This is the cost of compacting alone. Later turns also pay for the context that a compaction leaves.";
+    return {
+      title: unit === "usd" ? "Cost of compacting" : title,
+      unit,
+      caveat: `${partial} ${caveat}`,
+      of: (arm) => perTrial(arm, of),
+    };
   }
   const whole =
-    "The bill is that of a whole conversation: its folds, and its turns as priced by the provider's cache rules. Trials that missed their target or passed the window have none.";
+    "The bill is an estimate for a whole conversation: its compactions, and its turns as priced by the provider's cache rules. It leaves out a conversation that missed its size limit or outgrew the window.";
   if (bills.every((bill) => bill?.totalUsd !== null))
-    return { title: "Whole bill", unit: "usd", caveat: whole, of: (arm) => meanBill(arm).usd };
-  const caveat = `${whole} The model has no prices, so it is given in tokens, cached or not.`;
-  return { title: "Whole bill, in tokens", unit: "tokens", caveat, of: (arm) => meanBill(arm).tokens };
+    return { title: "Total cost", unit: "usd", caveat: whole, of: (arm) => meanBill(arm).usd };
+  const caveat = `${whole} The model has no prices, so the bill is given in tokens, cached or not.`;
+  return { title: "Total tokens", unit: "tokens", caveat, of: (arm) => meanBill(arm).tokens };
 }
 
 /** A fold that failed keeps facts for free, so such a point neither wins nor beats another. Keeping nothing is no trade-off. */
@@ -77,8 +85,8 @@ function markBest(points: readonly Omit<TradeOff, "best">[]): TradeOff[] {
   });
 }
 
-function fieldOf(contenders: readonly [Contender, ...Contender[]]): Field {
-  const { of, ...cost } = measureOf(contenders.map(({ arm }) => arm));
+function chartOf(contenders: readonly [Contender, ...Contender[]]): TradeOffChart {
+  const { of, ...cost } = costAxisOf(contenders.map(({ arm }) => arm));
   const measured = contenders.map((contender) => {
     const { arm } = contender;
     const outcomes = atLastFold(arm.outcomes).filter(inRetention);
@@ -101,12 +109,12 @@ function fieldOf(contenders: readonly [Contender, ...Contender[]]): Field {
 }
 
 /** Facts kept against cost. There are none where no fact was scored, as on the simulator. */
-export function fieldsOf(entries: readonly Entry[]): Field[] {
+export function tradeOffChartsOf(entries: readonly Entry[]): TradeOffChart[] {
   const contenders = entries.flatMap((entry) =>
     hasResult(entry) && entry.verdict !== "error" ? contendersOf(entry) : [],
   );
   const groups = groupBy(contenders, ({ entry: { scenario, model, evidence, presentation } }) =>
     JSON.stringify([scenario, model, evidence, presentation.survival?.conversation]),
   );
-  return [...groups.values()].map(fieldOf).filter(({ points }) => points.some(({ retention }) => retention.total > 0));
+  return [...groups.values()].map(chartOf).filter(({ points }) => points.some(({ retention }) => retention.total > 0));
 }

@@ -6,7 +6,8 @@ import { OWN_NAME, RECORDED } from "../../audit/what-if/plans.js";
 import type { TradeOffs } from "../../audit/what-if/search.js";
 import { distinct } from "../../group.js";
 import { formatPercent, formatSeconds, formatTokens, formatUsd, plural } from "../../text/format.js";
-import type { Section } from "./section.js";
+import { note, paragraph, type Section } from "../blocks.js";
+import { settingBlocks } from "./parts.js";
 import { tradeOffTable } from "./what-if.js";
 
 /** The policies that could be advised and that no other beats on both dollars and compactions, fewest compactions first. */
@@ -106,21 +107,25 @@ export function adviceSection(report: AuditReport, most: number): Section | unde
   const { tradeOffs, advice = null } = report;
   if (tradeOffs === undefined) return undefined;
   const title = "What to change (simulated)";
-  if (!tradeOffs) return { title, lead: ["None of these logs can be simulated. The warnings say why."], notes: [] };
+  if (!tradeOffs) return { title, blocks: [paragraph("None of these logs can be simulated. The warnings say why.")] };
   const own = tradeOffs.options.find(({ policy }) => policy === OWN_NAME);
   const rows = shownOptions(tradeOffs, advice, most);
+  const answer = advice
+    ? [...adviceSentences(advice, tradeOffs), ...withoutSetting(report, advice.settings)]
+    : [`Change nothing. ${whyNoChange(tradeOffs)}`];
+  const notes = [
+    ...(rows.length > 1 ? caveats(report, tradeOffs) : []),
+    ...(own ? [`Your sizes ${outcome(own, tradeOffs)}.`] : []),
+    ...(own?.triggerTokens ? withoutSetting(report, tradeOffs.ownSettings) : []),
+  ];
   return {
     title,
-    lead: advice
-      ? [...adviceSentences(advice, tradeOffs), ...withoutSetting(report, advice.settings)]
-      : [`Change nothing. ${whyNoChange(tradeOffs)}`],
-    advised: advice?.settings ?? [],
-    table: rows.length > 1 ? tradeOffTable(rows, advice) : undefined,
-    notes: [
-      ...(rows.length > 1 ? caveats(report, tradeOffs) : []),
-      ...(own ? [`Your sizes ${outcome(own, tradeOffs)}.`] : []),
-      ...(own?.triggerTokens ? withoutSetting(report, tradeOffs.ownSettings) : []),
+    blocks: [
+      ...answer.map(paragraph),
+      ...settingBlocks(advice?.settings ?? []),
+      ...(rows.length > 1 ? tradeOffTable(rows, advice) : []),
+      ...notes.map(note),
+      ...settingBlocks(tradeOffs.ownSettings),
     ],
-    offered: tradeOffs.ownSettings,
   };
 }

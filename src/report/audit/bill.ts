@@ -2,7 +2,8 @@ import { type ModelBill, mergeBills } from "../../audit/bill.js";
 import type { AuditedFile } from "../../audit/report.js";
 import { USAGE_PARTS } from "../../models/usage.js";
 import { formatPercent, formatTokens, formatUsd, plural } from "../../text/format.js";
-import { columns, costliest, type Section, sumOf } from "./section.js";
+import { note, type Section, table } from "../blocks.js";
+import { columns, costliest, sumOf } from "./parts.js";
 
 export function billsIn(files: readonly AuditedFile[]): ModelBill[] {
   return mergeBills(files.flatMap((file) => file.models));
@@ -23,19 +24,17 @@ export function billSection(files: readonly AuditedFile[]): Section | undefined 
   const total = (key: "searches" | "searchesUsd" | "tiersUsd"): number => sumOf(bills, (bill) => bill[key]) ?? 0;
   const [searches, searchesUsd, tiersUsd] = [total("searches"), total("searchesUsd"), total("tiersUsd")];
   const listed = bills.some((bill) => bill.pricedBy === "list" && bill.costUsd !== null);
-  return {
-    title: "Bill (recorded usage)",
-    table: { columns: columns(2, "Model", "", "Uncached", "Cache read", "Cache write", "Output", "Total"), rows },
-    notes: [
-      ...(listed ? ["List prices are the API's. A subscription or a discount pays something else."] : []),
-      ...(searchesUsd
-        ? [`The totals include ${formatUsd(searchesUsd)} for ${plural(searches, "search", "searches")}.`]
-        : []),
-      ...(tiersUsd
-        ? [`Against standard prices, speed and service tiers make a difference of ${formatUsd(tiersUsd)}.`]
-        : []),
-    ],
-  };
+  const notes = [
+    ...(listed ? ["List prices are the API's. A subscription or a discount pays something else."] : []),
+    ...(searchesUsd
+      ? [`The totals include ${formatUsd(searchesUsd)} for ${plural(searches, "search", "searches")}.`]
+      : []),
+    ...(tiersUsd
+      ? [`Against standard prices, speed and service tiers make a difference of ${formatUsd(tiersUsd)}.`]
+      : []),
+  ];
+  const titles = ["Model", "", "Uncached", "Cache read", "Cache write", "Output", "Total"];
+  return { title: "Bill (recorded usage)", blocks: [...table("", columns(2, ...titles), rows), ...notes.map(note)] };
 }
 
 export function filesSection(files: readonly AuditedFile[], most: number): Section | undefined {
@@ -53,7 +52,7 @@ export function filesSection(files: readonly AuditedFile[], most: number): Secti
     formatUsd(cacheHitRate === null ? null : sumOf(cacheMisses, (miss) => miss.lostUsd)),
   ]);
   const titles = ["File", "Format", "Turns", "Bill", "Hit rate", "Lost to misses"];
-  return { title: "Transcripts", table: { columns: columns(2, ...titles), rows }, notes };
+  return { title: "Transcripts", blocks: [...table("", columns(2, ...titles), rows), ...notes] };
 }
 
 export function unknownEntriesSection(files: readonly AuditedFile[]): Section | undefined {
@@ -64,6 +63,6 @@ export function unknownEntriesSection(files: readonly AuditedFile[]): Section | 
   if (counts.size === 0) return undefined;
   return {
     title: "Unknown entry types, passed over",
-    notes: [[...counts].map(([type, count]) => `${type}: ${count}`).join(", ")],
+    blocks: [note([...counts].map(([type, count]) => `${type}: ${count}`).join(", "))],
   };
 }

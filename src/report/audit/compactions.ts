@@ -3,8 +3,9 @@ import { hasFullHorizon, medianCost, type PooledLosses } from "../../audit/losse
 import type { AuditedFile, AuditReport } from "../../audit/report.js";
 import { sumKnown } from "../../models/prices.js";
 import { HORIZON_TURNS } from "../../probes/mining/cuts.js";
-import { formatSeconds, formatTokens, formatUsd, plural, type Table } from "../../text/format.js";
-import { columns, costliest, placeIn, type Section } from "./section.js";
+import { formatSeconds, formatTokens, formatUsd, plural } from "../../text/format.js";
+import { type Block, note, paragraph, type Section, table } from "../blocks.js";
+import { columns, costliest, placeIn } from "./parts.js";
 
 export interface Placed {
   file: AuditedFile;
@@ -42,7 +43,7 @@ function costSentences(
   return [finding, `That is ${extraRereadUsd ? `${summary}, ${cache} and ${reading}` : `${summary} and ${cache}`}.`];
 }
 
-function rereadTable(pooled: PooledLosses): Table {
+function rereadTable(pooled: PooledLosses): Block[] {
   const { compactions, controls, rereadBeforeEditTokens: beforeEdit } = pooled;
   const rows: [string, number | null, number | null][] = [
     ["All of it", pooled.rereadTokens, pooled.controlRereadTokens],
@@ -55,10 +56,11 @@ function rereadTable(pooled: PooledLosses): Table {
     `After ${plural(controls, "other point")}`,
   ];
   const width = controls > 0 ? 3 : 2;
-  return {
-    columns: columns(1, ...titles.slice(0, width)),
-    rows: rows.map(([name, ...figures]) => [name, ...figures.map(formatTokens)].slice(0, width)),
-  };
+  return table(
+    "",
+    columns(1, ...titles.slice(0, width)),
+    rows.map(([name, ...figures]) => [name, ...figures.map(formatTokens)].slice(0, width)),
+  );
 }
 
 export function costSection({ files, losses: pooled }: AuditReport): Section | undefined {
@@ -69,19 +71,16 @@ export function costSection({ files, losses: pooled }: AuditReport): Section | u
     const lead = files.some((file) => file.compactions > 0)
       ? "The compactions here could not be measured. The warnings say why."
       : "No compaction is logged here. The hindsight eval tries a compactor on such logs.";
-    return { title, lead: [lead], notes: [] };
+    return { title, blocks: [paragraph(lead)] };
   }
-  const lead = costSentences(pooled, compactions + shortHorizon);
+  const lead = costSentences(pooled, compactions + shortHorizon).map(paragraph);
   if (compactions === 0) {
-    return {
-      title,
-      lead,
-      notes: [`Extra reading is not counted, because no compaction is followed by ${HORIZON_TURNS} turns.`],
-    };
+    const uncounted = `Extra reading is not counted, because no compaction is followed by ${HORIZON_TURNS} turns.`;
+    return { title, blocks: [...lead, note(uncounted)] };
   }
   const alone =
     "An agent also reads old text again without a compaction. No stretch here is long enough to show how much.";
-  return { title, lead, table: rereadTable(pooled), notes: controls === 0 ? [alone] : [] };
+  return { title, blocks: [...lead, ...rereadTable(pooled), ...(controls === 0 ? [note(alone)] : [])] };
 }
 
 export function compactionsSection({ files }: AuditReport, most: number): Section | undefined {
@@ -100,11 +99,11 @@ export function compactionsSection({ files }: AuditReport, most: number): Sectio
   const hidden = all.filter(({ loss }) => loss.inSummary === null).length;
   return {
     title: "Each compaction (logged)",
-    table: { columns: columns(1, ...titles, ...(withPlaces ? ["Lines to look at"] : [])), rows },
-    notes: [
+    blocks: [
+      ...table("", columns(1, ...titles, ...(withPlaces ? ["Lines to look at"] : [])), rows),
       ...notes,
       ...(hidden > 0
-        ? [`What the summary held is unknown for ${plural(hidden, "compaction")}: it is encrypted or not logged.`]
+        ? [note(`What the summary held is unknown for ${plural(hidden, "compaction")}: it is encrypted or not logged.`)]
         : []),
     ],
   };

@@ -2,8 +2,9 @@ import { byLoss } from "../../audit/audit.js";
 import type { CacheMiss } from "../../audit/misses.js";
 import type { AuditedFile } from "../../audit/report.js";
 import { distinct } from "../../group.js";
-import { formatPercent, formatSeconds, formatTokens, formatUsd } from "../../text/format.js";
-import { columns, costliest, placeIn, type Section, sumOf } from "./section.js";
+import { formatSeconds, formatTokens, formatUsd, plural } from "../../text/format.js";
+import { note, type Section, table } from "../blocks.js";
+import { columns, costliest, placeIn, sumOf } from "./parts.js";
 
 function unexplainedNotes(misses: readonly CacheMiss[]): string[] {
   const unexplained = misses.filter((miss) => miss.cause === "unexplained");
@@ -11,8 +12,8 @@ function unexplainedNotes(misses: readonly CacheMiss[]): string[] {
   const afterUser = unexplained.filter((miss) => miss.afterUserMessage).length;
   const full = unexplained.filter((miss) => miss.readTokens === 0).length;
   return [
-    `Unexplained: ${unexplained.length} of ${misses.length} (${formatPercent(unexplained.length / misses.length)}). ` +
-      `Of those, after a user message: ${afterUser}; reading nothing at all: ${full}.`,
+    `The logs do not explain ${unexplained.length} of ${plural(misses.length, "miss", "misses")}. ` +
+      `Of those, ${afterUser} came after a user message, and ${full} read nothing from the cache.`,
     "A log does not hold the bytes sent. To see what changed, run the agent through `foldcheck serve --upstream URL`.",
   ];
 }
@@ -41,8 +42,10 @@ export function causesSection(files: readonly AuditedFile[]): Section | undefine
   if (rows.length === 0) return undefined;
   return {
     title: "Cache misses by cause",
-    table: { columns: columns(1, "Cause", "Misses", "Lost tokens", "Lost"), rows },
-    notes: unexplainedNotes(files.flatMap((file) => file.cacheMisses)),
+    blocks: [
+      ...table("", columns(1, "Cause", "Misses", "Lost tokens", "Lost"), rows),
+      ...unexplainedNotes(files.flatMap((file) => file.cacheMisses)).map(note),
+    ],
   };
 }
 
@@ -61,7 +64,7 @@ export function missesSection(files: readonly AuditedFile[], most: number): Sect
     formatUsd(miss.lostUsd),
   ]);
   const titles = ["Where", "Cause", "After", "Turn", "Pause", "Read", "Lost tokens", "Lost"];
-  return { title: "Cache misses", table: { columns: columns(3, ...titles), rows }, notes };
+  return { title: "Cache misses", blocks: [...table("", columns(3, ...titles), rows), ...notes] };
 }
 
 export function foldsSection(files: readonly AuditedFile[], most: number): Section | undefined {
@@ -85,11 +88,13 @@ export function foldsSection(files: readonly AuditedFile[], most: number): Secti
   const titles = ["Where", "Kind", "Saved tokens", "Saved reads", "Next write", "Miss", "Summary call"];
   return {
     title: "Compactions and prunes",
-    table: { columns: columns(2, ...titles), rows },
-    notes: [
+    blocks: [
+      ...table("", columns(2, ...titles), rows),
       ...notes,
-      "Saved reads: the saved tokens at the price of a cache read, on every turn up to the next compaction.",
-      ...(shown.some(estimated) ? ["~ is an estimate. The log leaves that call out, so it is not in the bill."] : []),
+      note('"Saved reads" is the saved tokens at the price of a cache read, on every turn up to the next compaction.'),
+      ...(shown.some(estimated)
+        ? [note("~ marks an estimate. The log leaves that call out, so it is not in the bill.")]
+        : []),
     ],
   };
 }

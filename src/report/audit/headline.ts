@@ -6,7 +6,7 @@ import { promptTokens } from "../../models/usage.js";
 import { formatPercent, formatUsd, plural } from "../../text/format.js";
 import { billsIn } from "./bill.js";
 import { missesByCause } from "./findings.js";
-import { sumOf } from "./section.js";
+import { sumOf } from "./parts.js";
 
 /** When each kind of miss came, and what might spare it. A fold's miss is the price of the fold, and is not here. */
 const REMEDIES: Partial<Record<MissCause, [when: string, change: string]>> = {
@@ -23,6 +23,12 @@ const REMEDIES: Partial<Record<MissCause, [when: string, change: string]>> = {
   "sub-agent": ["around a sub-agent", "let a sub-agent share its parent's prompt, tools and model"],
   unexplained: ["that the log does not explain", "find their cause with `foldcheck serve --upstream URL`"],
 };
+
+/** One sentence on why a miss happened. */
+export function missCause(cause: MissCause): string {
+  if (cause === "unexplained") return "The log does not show its cause.";
+  return `It came ${REMEDIES[cause]?.[0] ?? (cause === "prune" ? "after old tool results were pruned" : "after a compaction")}.`;
+}
 
 function spending(files: readonly AuditedFile[], bill: number | null): string[] {
   const [only] = files;

@@ -1,15 +1,15 @@
-import { type UsedValue, wasFetchedAgain } from "../../audit/losses/losses.js";
+import { type CompactionLoss, wasFetchedAgain } from "../../audit/losses/losses.js";
 import type { PooledLosses } from "../../audit/losses/pool.js";
 import type { LoggedReread } from "../../audit/losses/rereads.js";
 import type { AuditedFile } from "../../audit/report.js";
 import { formatRate } from "../../stats/rate.js";
 import { formatTokens, formatUsd } from "../../text/format.js";
+import { type Cell, note, type Section, table } from "../blocks.js";
 import type { Placed } from "./compactions.js";
-import { columns, costliest, placeIn, type Section } from "./section.js";
+import { columns, costliest, placeIn, shortened } from "./parts.js";
 
-const MOST_TARGET_CHARS = 48;
 /** Of one compaction, for each fate. */
-const MOST_VALUES = 10;
+export const MOST_VALUES = 10;
 const SHARE_TITLES: Record<keyof PooledLosses["shares"], string> = {
   all: "All",
   said: "Said by the user or the agent",
@@ -21,15 +21,37 @@ const SHARE_TITLES: Record<keyof PooledLosses["shares"], string> = {
   number: "Numbers and hashes",
 };
 
-/** A path's end says the most. */
-export function shortened(target: string): string {
-  const characters = [...target];
-  return characters.length > MOST_TARGET_CHARS ? `…${characters.slice(1 - MOST_TARGET_CHARS).join("")}` : target;
-}
-
 function explain({ namedInSummary, askedAt }: LoggedReread): string {
   const summary = namedInSummary === null ? [] : [namedInSummary ? "name kept, content lost" : "not named"];
   return [...summary, ...(askedAt === null ? [] : [`the user pointed to it at line ${askedAt}`])].join("; ");
+}
+
+export const REREAD_TITLES = ["Read again", "In the summary", "Turn", "Reads", "Tokens", "Cost"];
+
+export function rereadCells(reread: LoggedReread): Cell[] {
+  const { target, turn, reads, tokens, usd } = reread;
+  return [shortened(target), explain(reread), ...[turn, reads, tokens].map(formatTokens), formatUsd(usd)];
+}
+
+export const VALUE_TITLES = ["Value", "Summary", "From", "Came back", "Used"];
+
+/** The values that the agent fetched again, and then those that the summary held, with at most `most` of each. */
+export function valueRows({ values, inSummary }: CompactionLoss, most: number): Cell[][] {
+  const fates = [
+    [inSummary === null ? "unknown" : "lost", values.filter(wasFetchedAgain)],
+    ["held", values.filter((value) => value.inSummary)],
+  ] as const;
+  return fates.flatMap(([fate, some]) =>
+    some
+      .slice(0, most)
+      .map(({ value, origin, turn, line, givenAgain }) => [
+        shortened(value),
+        fate,
+        origin === "said" ? "said" : "tools",
+        givenAgain ? `turn ${givenAgain.turn}, line ${givenAgain.line}` : "",
+        `turn ${turn}, line ${line}`,
+      ]),
+  );
 }
 
 export function rereadsSection(
@@ -42,16 +64,11 @@ export function rereadsSection(
     .sort((a, b) => (b.usd ?? 0) - (a.usd ?? 0) || b.tokens - a.tokens);
   if (rereads.length === 0) return undefined;
   const { shown, notes } = costliest(rereads, most);
-  const rows = shown.map((reread) => [
-    placeIn(files, reread.file, reread.line),
-    shortened(reread.target) + (reread.reads > 1 ? ` ×${reread.reads}` : ""),
-    explain(reread),
-    formatTokens(reread.turn),
-    formatTokens(reread.tokens),
-    formatUsd(reread.usd),
-  ]);
-  const titles = ["Where", "Read again", "In the summary", "Turn", "Tokens", "Cost"];
-  return { title: "The costliest re-reads (logged)", table: { columns: columns(3, ...titles), rows }, notes };
+  const rows = shown.map((reread) => [placeIn(files, reread.file, reread.line), ...rereadCells(reread)]);
+  return {
+    title: "The costliest re-reads (logged)",
+    blocks: [...table("", columns(3, "Where", ...REREAD_TITLES), rows), ...notes],
+  };
 }
 
 export function sharesSection({ shares, logs }: PooledLosses): Section | undefined {
@@ -61,10 +78,10 @@ export function sharesSection({ shares, logs }: PooledLosses): Section | undefin
   if (rows.length === 0) return undefined;
   return {
     title: "Used values that the summary held (logged)",
-    table: { columns: columns(1, "Values", "In the summary"), rows },
-    notes: [
-      "A low share is no sign of harm: most missing values come back in reads that the agent makes anyway.",
-      `The 95% intervals take the log as the unit${logs === 1 ? ", so one log leaves them wide" : ""}.`,
+    blocks: [
+      ...table("", columns(1, "Values", "In the summary"), rows),
+      note("A low share is no sign of harm: most missing values come back in reads that the agent makes anyway."),
+      note(`The 95% intervals take the log as the unit${logs === 1 ? ", so one log leaves them wide" : ""}.`),
     ],
   };
 }
@@ -75,28 +92,15 @@ export function valuesSection(
   most: number,
 ): Section | undefined {
   const perKind = Math.min(MOST_VALUES, Math.ceil(most / 2));
-  const rows = all.slice(0, Math.ceil(most / 3)).flatMap(({ file, loss }) => {
-    const row = (fate: string, values: readonly UsedValue[]): string[][] =>
-      values
-        .slice(0, perKind)
-        .map(({ value, origin, turn, line, givenAgain }) => [
-          placeIn(files, file, loss.line),
-          shortened(value),
-          fate,
-          origin === "said" ? "said" : "tools",
-          givenAgain ? `turn ${givenAgain.turn}, line ${givenAgain.line}` : "",
-          `turn ${turn}, line ${line}`,
-        ]);
-    const held = loss.values.filter((value) => value.inSummary);
-    const fate = loss.inSummary === null ? "unknown" : "lost";
-    return [...row(fate, loss.values.filter(wasFetchedAgain)), ...row("held", held)];
-  });
+  const rows = all
+    .slice(0, Math.ceil(most / 3))
+    .flatMap(({ file, loss }) => valueRows(loss, perKind).map((row) => [placeIn(files, file, loss.line), ...row]));
   if (rows.length === 0) return undefined;
-  const titles = ["Compaction", "Value", "Summary", "From", "Came back", "Used"];
-  const notes = ["The first values after the costliest compactions. --json lists them all."];
   return {
     title: "Values used afterwards (logged)",
-    table: { columns: columns(titles.length, ...titles), rows },
-    notes,
+    blocks: [
+      ...table("", columns(6, "Compaction", ...VALUE_TITLES), rows),
+      note("These are the first values that were used after the costliest compactions. --json lists them all."),
+    ],
   };
 }

@@ -2,8 +2,9 @@ import { PLACE_KINDS, type PlaceKind } from "../../audit/losses/places.js";
 import type { AuditReport } from "../../audit/report.js";
 import { HORIZON_TURNS } from "../../probes/mining/cuts.js";
 import { plural } from "../../text/format.js";
+import { list, note, paragraph, type Section, table } from "../blocks.js";
 import { compactionsIn } from "./compactions.js";
-import { columns, placeIn, type Section } from "./section.js";
+import { columns, placeIn, settingBlocks } from "./parts.js";
 
 const TITLES: Record<PlaceKind, string> = {
   "edits-discarded": "Earlier edits discarded",
@@ -20,13 +21,13 @@ export function placesSection({ files, losses }: AuditReport, most: number): Sec
   const [first] = found;
   if (!first || !losses.instruction) {
     const lead = `Nothing stands out. No compaction was followed within ${HORIZON_TURNS} turns by a discarded or repeated edit, a repeated failure or a wrong path.`;
-    return { title, lead: [lead], notes: [] };
+    return { title, blocks: [paragraph(lead)] };
   }
   const places = compactions
     .flatMap(({ file, loss }) => loss.places.map((place) => ({ file, ...place })))
     .sort((a, b) => PLACE_KINDS.indexOf(a.kind) - PLACE_KINDS.indexOf(b.kind));
-  const lead = places.slice(0, most).map(({ file, line, sentence }) => `${placeIn(files, file, line)}: ${sentence}`);
-  if (places.length > most) lead.push(`--json lists ${plural(places.length - most, "more place")}.`);
+  const items = places.slice(0, most).map(({ file, line, sentence }) => `${placeIn(files, file, line)}: ${sentence}`);
+  if (places.length > most) items.push(`--json lists ${plural(places.length - most, "more place")}.`);
   const { text, settings } = losses.instruction;
   const offer =
     "The compaction may not be the cause. You can ask the summary for more, though the effect of that is unmeasured.";
@@ -35,21 +36,19 @@ export function placesSection({ files, losses }: AuditReport, most: number): Sec
     `After ${plural(first.compactions.total, "compaction")}`,
     `After ${plural(first.controls.total, "other point")}`,
   ];
+  const rows = found.map(({ kind, compactions, controls }) => [
+    TITLES[kind],
+    `${compactions.hits}`,
+    controls.total > 0 ? `${controls.hits}` : "unknown",
+  ]);
+  const byHand = `No setting for it is confirmed for this agent. If you can edit the summary's prompt, add: ${text}`;
   return {
     title,
-    lead,
-    table: {
-      columns: columns(1, ...titles),
-      rows: found.map(({ kind, compactions, controls }) => [
-        TITLES[kind],
-        `${compactions.hits}`,
-        controls.total > 0 ? `${controls.hits}` : "unknown",
-      ]),
-    },
-    notes:
-      settings.length > 0
-        ? [offer]
-        : [offer, `No setting for it is confirmed for this agent. If you can edit the summary's prompt, add: ${text}`],
-    offered: settings,
+    blocks: [
+      ...list(items),
+      ...table("", columns(1, ...titles), rows),
+      note(offer),
+      ...(settings.length > 0 ? settingBlocks(settings) : [note(byHand)]),
+    ],
   };
 }

@@ -1,11 +1,11 @@
 import type { AuditReport } from "../../audit/report.js";
+import type { Section } from "../blocks.js";
 import { adviceSection } from "./advice.js";
 import { billSection, filesSection, unknownEntriesSection } from "./bill.js";
 import { compactionsIn, compactionsSection, costSection } from "./compactions.js";
 import { causesSection, foldsSection, missesSection } from "./findings.js";
 import { rereadsSection, sharesSection, valuesSection } from "./losses.js";
 import { placesSection } from "./places.js";
-import type { Section } from "./section.js";
 import { policiesSection } from "./what-if.js";
 
 /** The sections that answer what the flags asked. Here and below, a table of findings has at most `most` rows. */
@@ -23,12 +23,19 @@ export function briefDetailsOf(report: AuditReport, most: number): (Section | un
   return [causesSection(report.files), unknownEntriesSection(report.files)];
 }
 
-export function detailsOf(report: AuditReport, most: number): Section[] {
-  const { files, losses } = report;
-  const compactions = compactionsIn(files);
+/** The tables about compactions. The page leaves them out, since it shows each compaction's rows together. */
+export function compactionTablesOf(report: AuditReport, most: number): (Section | undefined)[] {
+  const compactions = compactionsIn(report.files);
   return [
     compactionsSection(report, most),
-    rereadsSection(files, compactions, most),
+    rereadsSection(report.files, compactions, most),
+    valuesSection(report.files, compactions, most),
+  ];
+}
+
+export function detailsOf(report: AuditReport, most: number): Section[] {
+  const { files, losses } = report;
+  return [
     policiesSection(report),
     billSection(files),
     filesSection(files, most),
@@ -36,7 +43,6 @@ export function detailsOf(report: AuditReport, most: number): Section[] {
     missesSection(files, most),
     foldsSection(files, most),
     losses && sharesSection(losses),
-    valuesSection(files, compactions, most),
     unknownEntriesSection(files),
   ].filter((section) => section !== undefined);
 }

@@ -1,10 +1,9 @@
-import type { Setting } from "../../audit/agents/agent.js";
 import type { AuditReport } from "../../audit/report.js";
 import { groupBy } from "../../group.js";
 import { oneLine, plural, safeText, terminalTable } from "../../text/format.js";
+import { type Block, plainTable } from "../blocks.js";
 import { headline } from "./headline.js";
-import { type Section, whereToPut } from "./section.js";
-import { answersOf, briefDetailsOf, detailsOf } from "./sections.js";
+import { answersOf, briefDetailsOf, compactionTablesOf, detailsOf } from "./sections.js";
 
 const MOST_ROWS = { brief: 5, details: 15 };
 const MOST_ALIKE = { warnings: 2, skipped: 10 };
@@ -28,31 +27,34 @@ export function problemsOf({ files, skipped }: AuditReport, brief = false): stri
   ];
 }
 
-function settingLines(settings: readonly Setting[] = []): string[] {
-  return settings.flatMap((setting) => [oneLine(whereToPut(setting)), safeText(setting.text).replace(/^/gm, "  ")]);
-}
-
-function sectionLines({ title, lead = [], advised, table, notes, offered }: Section): string[] {
-  const lines = (texts: readonly string[]): string[] => texts.map((text) => oneLine(text));
-  return [
-    title,
-    ...lines(lead),
-    ...settingLines(advised),
-    ...(table ? [terminalTable(table)] : []),
-    ...lines(notes),
-    ...settingLines(offered),
-  ];
+/** Unlike a run's report, an audit wraps no line and marks no code, so that a place or a setting can be copied. */
+function linesOf(block: Block): string[] {
+  switch (block.type) {
+    case "heading":
+    case "text":
+    case "note":
+      return [oneLine(block.text)];
+    case "list":
+      return block.items.map((item) => oneLine(item));
+    case "table":
+      return [terminalTable(plainTable(block))];
+    case "code":
+      return [safeText(block.text).replace(/^/gm, "  ")];
+    case "charts":
+    case "details":
+      return [];
+  }
 }
 
 export function auditText(report: AuditReport, brief = false): string {
   const most = brief ? MOST_ROWS.brief : MOST_ROWS.details;
   const sections = [
     ...Object.values(answersOf(report, most)),
-    ...(brief ? briefDetailsOf(report, most) : detailsOf(report, most)),
+    ...(brief ? briefDetailsOf(report, most) : [...compactionTablesOf(report, most), ...detailsOf(report, most)]),
   ];
   return [
     headline(report).map((text) => oneLine(text)),
-    ...sections.flatMap((section) => (section ? [sectionLines(section)] : [])),
+    ...sections.flatMap((section) => (section ? [[section.title, ...section.blocks.flatMap(linesOf)]] : [])),
     ...(brief ? [["--details shows every table and warning, and --html writes a page with charts."]] : []),
   ]
     .map((lines) => lines.join("\n"))

@@ -1,13 +1,13 @@
 import { html } from "hono/html";
 import type { CompactionLoss } from "../../audit/losses/losses.js";
+import type { CacheMiss } from "../../audit/misses.js";
 import type { Timeline } from "../../audit/report.js";
 import { promptTokens } from "../../models/usage.js";
-import { formatSeconds, formatTokens, formatUsd, left, oneLine, plural, right } from "../../text/format.js";
-import { htmlTable } from "../html/page.js";
+import { formatSeconds, formatTokens, formatUsd } from "../../text/format.js";
 import { axis, plot, seriesColour } from "../html/plot.js";
 import type { Html } from "../html/prose.js";
-import { costOf } from "./compactions.js";
-import { shortened } from "./losses.js";
+import { compactionId, describeCompaction } from "./compaction-cards.js";
+import { missCause } from "./headline.js";
 
 const PARTS = [
   ["cacheRead", "Cache read"],
@@ -19,7 +19,6 @@ const MISSES = [
   { name: "Explained miss", pointStyle: "circle", mark: "●", unexplained: false },
 ];
 const COMPACTION = { name: "Compaction, by its number", colour: "--fail", mark: "◆" };
-const MOST_NAMED = 3;
 
 interface Step {
   tag: string;
@@ -41,39 +40,29 @@ function compactionsOf({ file, turns }: Timeline): Step[] {
     .map((step, index) => ({ ...step, tag: String(index + 1) }));
 }
 
-function named(what: string, names: readonly string[]): Html | undefined {
-  if (names.length === 0) return undefined;
-  const shown = names.slice(0, MOST_NAMED).map((name) => html` <code>${oneLine(shortened(name))}</code>`);
-  const more = names.length - shown.length;
-  return html`<div>${what}:${shown}${more > 0 && ` and ${more} more`}</div>`;
+function describeSizes({ tag, turn, before, after }: Step): string {
+  return `Compaction ${tag}, before turn ${turn}, took the context from ${formatTokens(before)} tokens to ${formatTokens(after)}.`;
 }
 
-function afterwardsHtml(loss: CompactionLoss | undefined): Html {
-  if (!loss) return html`not measured`;
-  const places = loss.places.map(
-    ({ line, sentence }) => html`<div><strong>Line ${line}:</strong> ${oneLine(sentence)}</div>`,
-  );
-  const targets = loss.rereads.map(({ target }) => target);
-  return html`${places}The agent read ${plural(loss.rereadTokens, "token")} of old text again.${named("From", targets)}`;
+function describeMiss({ turn, line, cause, lostTokens, lostUsd, pauseSeconds }: CacheMiss): string[] {
+  return [
+    `Cache miss at turn ${turn}, line ${line}`,
+    missCause(cause),
+    ...(cause === "idle" && pauseSeconds !== null ? [`The pause was ${formatSeconds(pauseSeconds)}.`] : []),
+    `${formatTokens(lostTokens)} tokens were paid for again${lostUsd === null ? "" : `, which cost ${formatUsd(lostUsd)}`}.`,
+  ];
 }
 
-function stepsHtml(steps: readonly Step[]): Html {
-  const measured = steps.some(({ loss }) => loss);
-  const table = htmlTable({
-    columns: [
-      ...left("Compaction"),
-      ...right("Turn", "Tokens before", "Tokens after"),
-      ...(measured ? [...right("Wait", "Cost"), ...left("What followed")] : []),
-    ],
-    rows: steps.map(({ tag, turn, before, after, loss }) => [
-      tag,
-      ...[turn, before, after].map(formatTokens),
-      ...(measured
-        ? [formatSeconds(loss?.waitSeconds ?? null), formatUsd(loss ? costOf(loss) : null), afterwardsHtml(loss)]
-        : []),
-    ]),
+/** A compaction that was copied from another file is shown under that file, so it has no link here. */
+function stepsHtml({ file }: Timeline, steps: readonly Step[]): Html {
+  const items = steps.map((step) => {
+    const { loss } = step;
+    const link = loss && !loss.copied && html`<a href="#${compactionId(file, loss)}">${describeCompaction(loss)}</a>`;
+    return html`<li>${describeSizes(step)} ${link}</li>`;
   });
-  return html`${table}${steps.length > 0 && !measured && html`<p class="muted">With <code>--losses</code>, this shows what each compaction cost.</p>`}`;
+  const unmeasured = steps.length > 0 && file.losses === undefined;
+  return html`${items.length > 0 && html`<ul>${items}</ul>`}
+${unmeasured && html`<p class="muted">Add <code>--losses</code> to see what each compaction cost.</p>`}`;
 }
 
 /** A log's context turn by turn, with its cache misses, its compactions and what each of those cost. */
@@ -101,13 +90,15 @@ export function timelineHtml(timeline: Timeline, caption: string): Html {
     clip: false,
     ...style,
   });
-  const causes = new Map(file.cacheMisses.map(({ turn, cause }) => [turn, cause]));
+  const missAt = new Map(file.cacheMisses.map((miss) => [miss.turn, miss]));
   const misses = MISSES.map((kind) => ({
     ...kind,
     colour: "--text",
-    data: turns
-      .filter(({ turn }) => causes.has(turn) && (causes.get(turn) === "unexplained") === kind.unexplained)
-      .map(({ turn, usage }) => ({ x: turn, y: promptTokens(usage) })),
+    data: turns.flatMap(({ turn, usage }) => {
+      const miss = missAt.get(turn);
+      if (!miss || (miss.cause === "unexplained") !== kind.unexplained) return [];
+      return { x: turn, y: promptTokens(usage), tip: describeMiss(miss) };
+    }),
   })).filter(({ data }) => data.length > 0);
   const datasets = [
     ...areas,
@@ -116,17 +107,20 @@ export function timelineHtml(timeline: Timeline, caption: string): Html {
     ),
     marks(
       "Compaction",
-      steps.map(({ turn, before, after, tag }) => ({ x: turn, y: before ?? after, tag })),
+      steps.map((step) => {
+        const { turn, before, after, tag, loss } = step;
+        const tip = [describeSizes(step), ...(loss ? [describeCompaction(loss)] : [])];
+        return { x: turn, y: before ?? after, tag, tip };
+      }),
       { pointStyle: "rectRot", pointRadius: 7, backgroundColor: COMPACTION.colour },
     ),
   ];
   const options = {
-    interaction: { mode: "nearest", axis: "x", intersect: false },
     scales: {
       x: axis("Turn", "count", { type: "linear", bounds: "data", beginAtZero: false, grid: { display: false } }),
       y: axis("Context, in tokens", "tokens", { stacked: true, grace: "10%" }),
     },
   };
   const legend = [...parts, ...misses, ...(steps.length > 0 ? [COMPACTION] : [])];
-  return html`${plot(caption, { type: "line", data: { datasets }, options }, legend)}${stepsHtml(steps)}`;
+  return html`${plot(caption, { type: "line", data: { datasets }, options }, legend)}${stepsHtml(timeline, steps)}`;
 }

@@ -2,7 +2,7 @@ import type { AuditReport } from "../../audit/report.js";
 import type { TradeOff } from "../../audit/what-if/advice.js";
 import { RECORDED } from "../../audit/what-if/plans.js";
 import { groupBy } from "../../group.js";
-import { formatSeconds } from "../../text/format.js";
+import { formatSeconds, formatUsd, plural } from "../../text/format.js";
 import { axis, plot, seriesColour } from "../html/plot.js";
 import type { Html } from "../html/prose.js";
 import { bestOptions } from "./advice.js";
@@ -19,7 +19,11 @@ export function tradeOffHtml({ tradeOffs, advice }: AuditReport): Html | undefin
     ({ advisable, triggerTokens, folds }) => advisable && triggerTokens && folds <= mostFolds,
   );
   if (triggers.length === 0) return undefined;
-  const point = ({ folds, costUsd }: TradeOff): object => ({ x: folds, y: costUsd });
+  const point = ({ policy, folds, costUsd }: TradeOff): object => ({
+    x: folds,
+    y: costUsd,
+    tip: [policy, `The bill is ${formatUsd(costUsd)}, with ${plural(folds, "compaction")}.`],
+  });
   const byLifetime = groupBy(
     triggers.toSorted((a, b) => (b.triggerTokens ?? 0) - (a.triggerTokens ?? 0)),
     ({ lifetime }) => lifetime,

@@ -1,12 +1,13 @@
 import type { AuditReport } from "../../audit/report.js";
 import type { Advice, TradeOff } from "../../audit/what-if/advice.js";
 import type { RereadCharge } from "../../audit/what-if/forgetting.js";
-import { formatTokens, formatUsd, plural, type Table } from "../../text/format.js";
-import { columns, type Section, sumOf } from "./section.js";
+import { formatTokens, formatUsd, plural } from "../../text/format.js";
+import { type Block, note, type Section, table } from "../blocks.js";
+import { columns, sumOf } from "./parts.js";
 
 const BAR_WIDTH = 12;
 
-export function tradeOffTable(options: readonly TradeOff[], advice: Advice | null): Table {
+export function tradeOffTable(options: readonly TradeOff[], advice: Advice | null): Block[] {
   const most = Math.max(...options.map(({ savedUsd }) => savedUsd));
   const rows = options.map(({ policy, costUsd, savedUsd, folds, extraWaitSeconds, fitsWindow }) => [
     `${policy}${policy === advice?.policy ? " (advised)" : ""}${fitsWindow ? "" : " (outgrows the window)"}`,
@@ -16,10 +17,7 @@ export function tradeOffTable(options: readonly TradeOff[], advice: Advice | nul
     formatUsd(savedUsd),
     savedUsd > 0 ? "█".repeat(Math.round((BAR_WIDTH * savedUsd) / most)) : "",
   ]);
-  return {
-    columns: [...columns(1, "Policy", "Compactions", "More waiting, min", "Bill", "Saved"), { title: "" }],
-    rows,
-  };
+  return table("", [...columns(1, "Policy", "Compactions", "More waiting, min", "Bill", "Saved"), { title: "" }], rows);
 }
 
 function chargeNote({ source, compactions, tokens, requests }: RereadCharge): string {
@@ -35,15 +33,15 @@ export function policiesSection({ files, tradeOffs, advice = null }: AuditReport
   const [first] = results;
   if (!first || !tradeOffs) return undefined;
   const [replayed, billed] = [sumOf(results, (one) => one.replayedUsd), sumOf(results, (one) => one.billedUsd)];
+  const notes = [
+    `A compaction leaves a prompt of about ${formatTokens(tradeOffs.afterCompaction.tokens)} tokens.`,
+    chargeNote(first.rereadCharge),
+    "Beyond that, this assumes that the agent would have acted the same with less context.",
+    "The two ways to prune are added to the log's own compactions. They are never advised, since they take a change of code.",
+    `As a check, replaying the logs as recorded gives ${formatUsd(replayed)} for turns that were billed ${formatUsd(billed)}.`,
+  ];
   return {
     title: "Every policy (simulated)",
-    table: tradeOffTable(tradeOffs.options, advice),
-    notes: [
-      `A compaction leaves a prompt of about ${formatTokens(tradeOffs.afterCompaction.tokens)} tokens.`,
-      chargeNote(first.rereadCharge),
-      "Beyond that, this assumes that the agent would have acted the same with less context.",
-      "The two ways to prune are added to the log's own compactions. They are never advised, since they take a change of code.",
-      `As a check, replaying the logs as recorded gives ${formatUsd(replayed)} for turns that were billed ${formatUsd(billed)}.`,
-    ],
+    blocks: [...tradeOffTable(tradeOffs.options, advice), ...notes.map(note)],
   };
 }

@@ -41,7 +41,7 @@ function linesHtml(first: Extract<ResultChart, { type: "lines" }>, group: readon
   // Later lines are drawn underneath, and wider, so that one that coincides with another still shows.
   const datasets = lines.map(({ name, points, dashed, colour }, index) => ({
     label: name,
-    data: points,
+    data: points.map(({ x, y }) => ({ x, y, tip: [name, `${oneLine(first.along)} ${x}: ${FORMATS[first.unit](y)}`] })),
     showLine: true,
     borderColor: colour,
     backgroundColor: colour,

@@ -30,6 +30,16 @@ function toneOf(outcomes: readonly ProbeOutcome[]): string {
   return judged.some(isBad) ? "inconclusive" : "pass";
 }
 
+const STATUSES: Partial<Record<ProbeOutcome["status"], string>> = {
+  retained: "kept",
+  recovered: "fetched back",
+  "control-missed": "not counted: missed even with the full history",
+  guessed: "not counted: guessed with no history",
+  unanswered: "not counted: no answer",
+  undecided: "not counted: unclear answer",
+  "not-invented": "not invented",
+};
+
 function answerHtml(context: string, answer: Answer | null): Html {
   const said = answer ? html`<b>${answer.grade}</b>  ${safeText(answer.text)}` : "not asked";
   const calls = answer?.fetched && html`<dt>Fetched with</dt><dd>${safeText(answer.fetched.calls.join("\n"))}</dd>`;
@@ -42,7 +52,7 @@ function summaryDiff(earlier: readonly FoldRow[], row: FoldRow): Html {
   const after = tookEffect(row) ? row.summary : before;
   const diff = lineDiff(before, after, Number.MAX_SAFE_INTEGER);
   if (diff !== "") return diffHtml(diff);
-  const why = tookEffect(row) ? "" : `This fold took no effect (${oneLine(row.error ?? row.outcome, 200)}). `;
+  const why = tookEffect(row) ? "" : `This compaction took no effect (${oneLine(row.error ?? row.outcome, 200)}). `;
   if (after.trim() === "") return html`<p class="muted">${why}There is no summary.</p>`;
   return html`<p class="muted">${why}The summary did not change.</p><pre>${safeText(after)}</pre>`;
 }
@@ -63,7 +73,7 @@ export class Drills {
       });
     const title = oneLine(rawTitle);
     this.#dialogs.push(
-      html`<dialog id="${id}" aria-label="${title}"><form method="dialog"><h3>${title}</h3><button>Close</button></form><div class="body">${probes}</div></dialog>\n`,
+      html`<dialog id="${id}" aria-label="${title}"><form method="dialog"><h3>${title}</h3><button>Close</button></form><div class="body" tabindex="-1">${probes}</div></dialog>\n`,
     );
     // The colour speaks of the same probes as the text does: the folded facts, or else what was never said.
     const folded = outcomes.filter(inRetention);
@@ -91,7 +101,7 @@ export class Drills {
     const index = folds.findLastIndex(({ fold }) => fold === (diedAt ?? outcome.fold));
     const row = folds[index];
     if (!row) return undefined;
-    const title = `The summary at fold ${row.fold}, ${typeof diedAt === "number" ? "where the fact died" : "after which it was asked"}`;
+    const title = `The summary of compaction ${row.fold}, ${typeof diedAt === "number" ? "which lost the fact" : "after which the question was asked"}`;
     const diff = this.#slot(row, () => summaryDiff(folds.slice(0, index), row));
     return html`<details${isLost(outcome) && " open"}><summary>${title}</summary>${diff}</details>`;
   }
@@ -116,17 +126,19 @@ ${exclusion && html`<p class="muted">${exclusion}</p>`}<dl>
 <dt>Right action</dt><dd>${safeText(accept.join(", "))}</dd></dl>
 <div class="beside">${stepsHtml("After compaction", compacted)}${stepsHtml("With the full history", control)}</div>
 <details><summary>With the last request alone</summary>${stepsHtml("With no history", noHistory)}</details>
-<details${isLost(outcome) && " open"}><summary>What the last fold wrote</summary><pre>${safeText(task?.summary || "Nothing.")}</pre></details>`;
+<details${isLost(outcome) && " open"}><summary>The last summary</summary><pre>${safeText(task?.summary || "Nothing.")}</pre></details>`;
 }
 
 function probeHtml(outcome: ProbeOutcome): Html {
   const { trial, status, place, age, planted, question, accept, death } = outcome;
-  const fate = isLost(outcome) ? `lost: ${deathOf(outcome)}` : status;
-  const where = { tail: ", still in the tail", folded: `, ${plural(age, "fold")} old`, nowhere: "" }[place];
+  const fate = isLost(outcome) ? `lost: ${deathOf(outcome)}` : (STATUSES[status] ?? status);
+  const where = { tail: ", still in the latest messages", folded: `, after ${plural(age, "compaction")}`, nowhere: "" }[
+    place
+  ];
   return html`<h4><span class="badge ${toneOf([outcome])}">${fate}</span> ${oneLine(outcome.class)}, trial ${trial}${where}</h4>
 ${isLost(outcome) && html`<p class="advice">${prose(ADVICE[death?.cause ?? "unknown"])}</p>`}<dl>
-<dt>Planted</dt><dd>${safeText(planted.join("\n")) || "nothing"}</dd><dt>Question</dt><dd>${safeText(question)}</dd>
+<dt>The fact</dt><dd>${safeText(planted.join("\n")) || "It was never stated."}</dd><dt>Question</dt><dd>${safeText(question)}</dd>
 <dt>Right answer</dt><dd>${safeText(accept.join(", ")) || "that it was never stated"}</dd>
-${answerHtml("Compacted", outcome.compacted)}${answerHtml("Full history", outcome.control)}${answerHtml("No history", outcome.noHistory)}
+${answerHtml("After compaction", outcome.compacted)}${answerHtml("Full history", outcome.control)}${answerHtml("No history", outcome.noHistory)}
 </dl>`;
 }

@@ -4,9 +4,17 @@ import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { html, raw } from "hono/html";
 import { oneLine, type Table } from "../../text/format.js";
+import { CHART_SCRIPT } from "./chart-script.js";
 import { glossaryHtml, type Html, prose } from "./prose.js";
 import { SCRIPT } from "./script.js";
 import { STYLE } from "./style.js";
+
+/** A longer table shows only its first rows until it is asked for the rest. */
+const LONG_TABLE = { over: 30, shown: 15 };
+
+export function card(title: string, body: Html, id?: string): Html {
+  return html`<section class="card"${id && html` id="${id}"`}><h2>${oneLine(title)}</h2>${body}</section>\n`;
+}
 
 /** A part of the page that opens on demand, or through a link to `id`. */
 export function folded(title: string, body: Html, id?: string): Html {
@@ -23,8 +31,10 @@ export function htmlTable({
   const head = columns.map(({ title }, index) => html`<th scope="col"${align(index)}>${prose(title)}</th>`);
   const cell = (content: string | Html, index: number): Html =>
     html`<td${align(index)} data-title="${oneLine(columns[index]?.title ?? "")}">${typeof content === "string" ? oneLine(content) : content}</td>`;
-  const body = rows.map((row) => html`<tr>${row.map(cell)}</tr>\n`);
-  return html`<div class="frame"><table><thead><tr>${head}</tr></thead><tbody>${body}</tbody></table></div>`;
+  const shown = rows.length > LONG_TABLE.over ? LONG_TABLE.shown : rows.length;
+  const body = rows.map((row, index) => html`<tr${index >= shown && " hidden"}>${row.map(cell)}</tr>\n`);
+  const more = shown < rows.length && html`<p><button data-more>Show all ${rows.length} rows</button></p>`;
+  return html`<div class="frame"><table><thead><tr>${head}</tr></thead><tbody>${body}</tbody></table>${more}</div>`;
 }
 
 /** Neither package exports its browser build, which lies beside its entry point. */
@@ -38,7 +48,7 @@ export function renderPage({ title, body, after }: { title: string; body: Html; 
   const scripts = [
     browserBuild("chart.js", "chart.umd.min.js"),
     browserBuild("chartjs-chart-error-bars", "index.umd.min.js"),
-    SCRIPT,
+    CHART_SCRIPT + SCRIPT,
   ];
   const hashes = scripts.map((script) => `'sha256-${createHash("sha256").update(script).digest("base64")}'`);
   const policy = `default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src ${hashes.join(" ")}`;

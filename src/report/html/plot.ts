@@ -2,7 +2,10 @@ import { html } from "hono/html";
 import { oneLine, type Unit } from "../../text/format.js";
 import { type Html, prose } from "./prose.js";
 
-/** A Chart.js configuration as JSON. A colour may be the name of a CSS variable, which follows light and dark. */
+/**
+ * A Chart.js configuration as JSON. A colour may be the name of a CSS variable, which follows light and dark. A point
+ * may have a `tag`, which is written beside it, and a `tip`, whose lines show when it is pointed at.
+ */
 export interface PlotConfig {
   type: string;
   data: { labels?: readonly (string | number)[]; datasets: readonly object[] };
@@ -53,7 +56,7 @@ export function axis(title: string, unit: Unit, options: object = {}): object {
 export function plot(caption: string, config: PlotConfig, legend: readonly LegendItem[] = [], note?: string): Html {
   const label = oneLine(caption);
   return html`<figure><figcaption>${label}</figcaption>
-<div class="plot"><canvas role="img" aria-label="${label}" data-chart="${JSON.stringify(config)}"></canvas></div>
+<div class="plot"><canvas role="img" aria-label="${label}" data-chart="${JSON.stringify(config)}"></canvas><div class="tip" role="tooltip" hidden></div></div>
 ${legend.length > 0 && html`<ul class="legend">${legend.map((item) => html`<li>${swatch(item)} ${oneLine(item.name)}</li>`)}</ul>`}
 ${note && html`<p class="muted">${prose(note)}</p>`}</figure>`;
 }

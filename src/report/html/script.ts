@@ -1,50 +1,5 @@
 /** Runs in the page. It is text so that the build needs no bundler and copies no assets. */
 export const SCRIPT = `
-const colour = (name) => getComputedStyle(document.documentElement).getPropertyValue(name).trim();
-
-// Writes each point's tag at the nearest place where it covers no point and no other tag.
-const tags = {
-  id: "tags",
-  afterDatasetsDraw(chart) {
-    const { ctx } = chart;
-    const tagged = chart.data.datasets.flatMap(({ data }, set) =>
-      data.flatMap((datum, index) => (datum?.tag ? [{ text: datum.tag, point: chart.getDatasetMeta(set).data[index] }] : [])),
-    );
-    const taken = tagged.map(({ point: { x, y } }) => ({ x: x - 6, y: y - 6, width: 12, height: 12 }));
-    const overlaps = (a, b) => a.x < b.x + b.width && b.x < a.x + a.width && a.y < b.y + b.height && b.y < a.y + a.height;
-    const inside = (box) => box.x >= chart.chartArea.left && box.x + box.width <= chart.width && box.y >= 0 && box.y + box.height <= chart.chartArea.bottom;
-    ctx.save();
-    Object.assign(ctx, { font: "600 12px " + Chart.defaults.font.family, textBaseline: "top", fillStyle: colour("--text"), strokeStyle: colour("--line") });
-    chart.tags = tagged.flatMap(({ text, point }) => {
-      const width = ctx.measureText(text).width + 4;
-      const box = Array.from({ length: 96 }, (_, step) => {
-        const [reach, angle] = [12 + 14 * Math.floor(step / 8), [-1, -3, 1, 3, 0, 4, -2, 2][step % 8] * (Math.PI / 4)];
-        const [x, y] = [point.x + Math.cos(angle) * (reach + width / 2), point.y + Math.sin(angle) * (reach + 7)];
-        return { x: x - width / 2, y: y - 7, width, height: 14, far: reach > 12 };
-      }).find((place) => inside(place) && !taken.some((other) => overlaps(place, other)));
-      if (!box) return [];
-      taken.push(box);
-      if (box.far) ctx.stroke(new Path2D(["M", point.x, point.y, "L", box.x + width / 2, box.y + 7].join(" ")));
-      ctx.clearRect(box.x, box.y, box.width, box.height);
-      ctx.fillText(text, box.x + 2, box.y + 1);
-      return [box];
-    });
-    ctx.restore();
-  },
-};
-
-function drawCharts() {
-  const resolve = (key, value) => (/color$/i.test(key) && String(value).startsWith("--") ? colour(value) : value);
-  Object.assign(Chart.defaults, { color: colour("--muted"), animation: false, maintainAspectRatio: false, locale: "en-US" });
-  Chart.defaults.plugins.legend.display = false;
-  Chart.defaults.scale.grid.color = colour("--line");
-  Chart.defaults.font.family = getComputedStyle(document.body).fontFamily;
-  for (const canvas of document.querySelectorAll("canvas[data-chart]")) {
-    if (Chart.getChart(canvas) || canvas.closest("details:not([open])")) continue;
-    new Chart(canvas, { ...JSON.parse(canvas.dataset.chart, resolve), plugins: [tags] });
-  }
-}
-
 // A table that does not fit becomes a list of rows, since a figure cut at the edge reads as another figure.
 function fitTables() {
   const frames = [...document.querySelectorAll(".frame")].filter((frame) => !frame.closest("details:not([open])"));
@@ -58,8 +13,9 @@ function layOut() {
 }
 
 function reveal(id) {
-  const target = document.getElementById(id);
-  if (target?.matches("details")) target.open = true;
+  for (let box = document.getElementById(id); box; box = box.parentElement) {
+    if (box.matches("details")) box.open = true;
+  }
 }
 
 reveal(location.hash.slice(1));
@@ -71,9 +27,19 @@ matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => {
   drawCharts();
 });
 
+// A drag that crosses the dialog's edge also ends in a click on the dialog, so both of its ends are checked.
+let dragEnds = [];
+document.addEventListener("pointerdown", ({ target }) => (dragEnds = [target]));
+document.addEventListener("pointerup", ({ target }) => dragEnds.push(target));
+
 document.addEventListener("click", ({ target }) => {
   // The dialog's content fills it, so only its backdrop is the dialog itself.
-  if (target.matches("dialog")) return target.close();
+  if (target.matches("dialog") && dragEnds.every((end) => end === target)) return target.close();
+  if (target.matches("[data-more]")) {
+    for (const row of target.closest(".frame").querySelectorAll("tr")) row.hidden = false;
+    target.parentElement.remove();
+    return fitTables();
+  }
   reveal(target.closest("a[href^='#']")?.hash.slice(1));
   const opener = target.closest("[data-opens]");
   if (!opener) return;
@@ -82,5 +48,7 @@ document.addEventListener("click", ({ target }) => {
     slot.append(document.getElementById(slot.dataset.shows).content.cloneNode(true));
   }
   dialog.showModal();
+  // The keys scroll only what has the focus.
+  dialog.querySelector(".body").focus();
 });
 `;

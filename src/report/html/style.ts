@@ -15,13 +15,14 @@ export const STYLE = `
   }
 }
 * { box-sizing: border-box; }
+[hidden] { display: none !important; }
 html { scrollbar-gutter: stable; }
 html:has(dialog[open]) { overflow: hidden; }
 body { margin: 0; background: var(--page); color: var(--text); font: 15px/1.5 system-ui, sans-serif; overflow-wrap: break-word; }
 main { max-width: 1240px; margin: 0 auto; padding: 16px clamp(8px, 2vw, 20px) 48px; }
 header { padding: 0 4px; }
 h1 { font-size: clamp(20px, 4vw, 26px); line-height: 1.25; margin: 0 0 8px; }
-h1[class] { background: none; }
+h1[class] { padding: 10px 14px; border-left: 5px solid; border-radius: 6px; }
 h2 { font-size: 19px; margin: 0 0 8px; }
 h3 { font-size: 15px; margin: 14px 0 2px; }
 h3 small { font-weight: 400; }
@@ -61,6 +62,13 @@ ins { background: var(--pass-fill); }
 del { background: var(--fail-fill); }
 details { margin: 8px 0; }
 summary { font-size: 13.5px; cursor: pointer; color: var(--link); }
+.whole { margin: 0; overflow-wrap: anywhere; }
+.whole summary { color: inherit; font-size: inherit; }
+.compaction { margin: 0; padding: 7px 0; border-top: 1px solid var(--line); scroll-margin-top: 12px; }
+.compaction > summary { color: inherit; font-size: 14px; }
+.compaction[open] > :not(summary) { margin-left: 14px; }
+.trouble { color: var(--warn); font-weight: 400; }
+.reason { white-space: pre-wrap; overflow-wrap: anywhere; margin: 2px 0 12px; }
 .why details { margin: 0; }
 .why summary { color: inherit; font-size: inherit; }
 .badge { display: inline-block; padding: 0 9px; border-radius: 10px; font-size: 13px; font-weight: 600; background: var(--line); }
@@ -81,6 +89,10 @@ button:hover { border-color: var(--link); }
 figure { margin: 14px 0; }
 figcaption { font-weight: 600; font-size: 14px; margin-bottom: 4px; }
 .plot { position: relative; height: 320px; }
+.tip { position: absolute; z-index: 1; width: max-content; max-width: min(340px, 100%); padding: 6px 10px; font-size: 13px;
+  background: var(--card); border: 1px solid var(--muted); border-radius: 6px; box-shadow: 0 2px 12px rgb(0 0 0 / 25%); pointer-events: none; }
+.tip b { display: block; }
+.tip div + b { margin-top: 6px; }
 .legend { display: flex; flex-wrap: wrap; gap: 0 16px; list-style: none; padding: 0; font-size: 13px; }
 .legend li { min-width: 0; }
 .bars { display: grid; grid-template-columns: fit-content(40%) 1fr max-content; gap: 1px 10px; align-items: center; font-size: 13px; }
@@ -95,7 +107,7 @@ dialog::backdrop { background: rgb(0 0 0 / 55%); }
 dialog form { display: flex; gap: 12px; align-items: start; justify-content: space-between; padding: 12px 16px; border-bottom: 1px solid var(--line); }
 dialog form button { padding: 6px 14px; flex: none; }
 dialog h3 { margin: 0; min-width: 0; max-height: 7.5em; overflow: hidden; }
-dialog .body { overflow-y: auto; overscroll-behavior: contain; padding: 0 16px 16px; }
+dialog .body { outline: 0; overflow-y: auto; overscroll-behavior: contain; padding: 0 16px 16px; }
 dialog pre { max-height: 340px; overflow-y: auto; }
 article + article { border-top: 1px solid var(--line); margin-top: 14px; }
 .advice { border-left: 3px solid var(--link); padding-left: 10px; font-weight: 600; font-size: 14px; }

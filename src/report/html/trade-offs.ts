@@ -1,67 +1,129 @@
 import { html } from "hono/html";
 import { distinct } from "../../group.js";
-import { finalContext } from "../../presentation/fold-tables.js";
+import { finalContext, foldsOf } from "../../presentation/fold-tables.js";
+import { fellShort } from "../../presentation/judge-folds.js";
 import { scoresTasks } from "../../presentation/task-words.js";
 import type { Entry } from "../../results/schema.js";
-import { formatRate } from "../../stats/rate.js";
+import type { Rate } from "../../stats/rate.js";
 import { FORMATS, formatTokens, left, oneLine, right } from "../../text/format.js";
-import { type Field, fieldsOf } from "../trade-offs.js";
+import { type TradeOff, type TradeOffChart, tradeOffChartsOf } from "../trade-offs.js";
 import type { Drills } from "./drill.js";
-import { htmlTable } from "./page.js";
+import { card, htmlTable } from "./page.js";
 import { axis, plot, seriesColour, swatch } from "./plot.js";
 import { type Html, prose } from "./prose.js";
 
-function scoreOf({ points }: Field): string {
+const NO_SCORE = "no score";
+const NO_TOTAL = "no total";
+
+/** A point, with how the picture and its table mark it. */
+interface Marked extends TradeOff {
+  tag: string;
+  colour: string;
+  /** What went wrong with its compactions. Empty if nothing did. */
+  trouble: string;
+}
+
+function scoreOf({ points }: TradeOffChart): string {
   return scoresTasks(points.map(({ arm }) => arm)) ? "Tasks finished" : "Facts kept";
 }
 
-function fieldHtml(field: Field, drills: Drills): Html {
-  const { caption, cost: measure, points } = field;
-  const marked = points.map((point, index) => ({
-    ...point,
-    tag: `${index + 1}${point.best ? " ★" : ""}`,
-    colour: seriesColour(index, points.length),
-    hollow: point.failedFolds.hits > 0,
-  }));
-  const datasets = marked
-    .filter(({ cost, retention }) => cost !== null && retention.rate !== null)
-    .map(({ name, tag, cost, retention, colour, hollow }) => ({
-      label: oneLine(name, 48),
-      data: [{ x: cost, y: retention.rate, yMin: retention.low, yMax: retention.high, tag }],
-      radius: 5,
-      borderWidth: 2,
+function troubleOf({ arm, failedFolds: { hits, total } }: TradeOff): string {
+  if (hits === 0) return "";
+  const failures = foldsOf(arm).filter(fellShort);
+  const how = distinct(
+    failures.map(({ outcome, droppedPrompt }) =>
+      (outcome === "folded" || outcome === "declined") && !droppedPrompt ? "missed the size limit" : "failed",
+    ),
+  ).join(" or ");
+  return total > 1
+    ? `${hits} of ${total} compactions ${how}.`
+    : `The compaction ${how}. ${oneLine(failures[0]?.error ?? "", 200)}`.trim();
+}
+
+function rangeOf({ low, high }: Rate): string {
+  return `${Math.round(100 * low)}–${Math.round(100 * high)}%`;
+}
+
+function tipOf(chart: TradeOffChart, { name, retention, cost, trouble }: Marked): string[] {
+  const { rate, hits, total } = retention;
+  const score =
+    rate === null ? NO_SCORE : `${Math.round(100 * rate)}%, or ${hits} of ${total} (95% range: ${rangeOf(retention)})`;
+  return [
+    oneLine(name),
+    `${scoreOf(chart)}: ${score}`,
+    `${chart.cost.title}: ${cost === null ? NO_TOTAL : FORMATS[chart.cost.unit](cost)}`,
+    ...(trouble ? [trouble] : []),
+  ];
+}
+
+function pictureHtml(chart: TradeOffChart, points: readonly Marked[]): Html {
+  const dearest = Math.max(0, ...points.map(({ cost }) => cost ?? 0));
+  const noTotal = { label: NO_TOTAL, at: 1.35 * dearest || 1, axisEnd: dearest };
+  const noScore = { label: NO_SCORE, at: -0.2, axisEnd: 1 };
+  const datasets = points.map((point) => {
+    const { name, tag, cost, retention, colour, trouble } = point;
+    const score =
+      retention.rate === null ? { y: noScore.at } : { y: retention.rate, yMin: retention.low, yMax: retention.high };
+    return {
+      label: oneLine(name),
+      data: [{ x: cost ?? noTotal.at, ...score, tag, tip: tipOf(chart, point) }],
+      pointStyle: trouble ? "crossRot" : "circle",
+      radius: trouble ? 8 : 5,
+      hoverRadius: trouble ? 9 : 6,
+      borderWidth: trouble ? 3 : 2,
+      hoverBorderWidth: 3,
       clip: false,
-      backgroundColor: hollow ? "--card" : colour,
+      backgroundColor: colour,
       borderColor: colour,
       errorBarColor: colour,
       errorBarWhiskerColor: colour,
       errorBarLineWidth: 1.5,
       errorBarWhiskerSize: 10,
-    }));
-  const figures = htmlTable({
-    columns: [...left("Compactor"), ...right(scoreOf(field), measure.title, "Context after", "Failed folds")],
-    rows: marked.map(({ name, arm, tag, colour, retention, outcomes, cost, failedFolds, hollow }) => [
-      html`${swatch({ colour, mark: hollow ? "○" : "●" })} <b>${tag}</b> ${oneLine(name)}`,
-      drills.button({ text: formatRate(retention), title: `${name} · ${caption}`, trials: arm.trials, outcomes }),
-      cost === null ? "no total" : FORMATS[measure.unit](cost),
-      formatTokens(finalContext(arm)),
-      `${failedFolds.hits}/${failedFolds.total}`,
-    ]),
+    };
   });
-  const scales = { x: axis(measure.title, measure.unit, { grace: "8%" }), y: axis(scoreOf(field), "share") };
+  const x = points.some(({ cost }) => cost === null) ? { lane: noTotal, max: 1.08 * noTotal.at } : { grace: "8%" };
+  const y = points.some(({ retention }) => retention.rate === null) ? { lane: noScore, min: -0.25, max: 1 } : {};
+  const scales = { x: axis(chart.cost.title, chart.cost.unit, x), y: axis(scoreOf(chart), "share", y) };
   const options = { scales, layout: { padding: { top: 22 } } };
-  const picture =
-    datasets.length > 0
-      ? plot(caption, { type: "scatterWithErrorBars", data: { datasets }, options })
-      : html`<figure><figcaption>${oneLine(caption)}</figcaption><p class="muted">No compactor has both a score and a bill, so there is nothing to plot.</p></figure>`;
-  return html`<div class="charts">${picture}
-<div>${figures}<p class="muted">${prose(measure.caveat)}</p></div></div>`;
+  return plot(chart.caption, { type: "scatterWithErrorBars", data: { datasets }, options });
+}
+
+function chartHtml(chart: TradeOffChart, drills: Drills): Html {
+  const { caption, cost: costAxis } = chart;
+  const points = chart.points.map((point, index, all) => ({
+    ...point,
+    tag: `${index + 1}${point.best ? " ★" : ""}`,
+    colour: seriesColour(index, all.length),
+    trouble: troubleOf(point),
+  }));
+  const figures = htmlTable({
+    columns: [...left("Compactor"), ...right(scoreOf(chart), "95% range", costAxis.title, "Tokens left")],
+    rows: points.map(({ name, arm, tag, colour, retention, outcomes, cost, trouble }) => {
+      const text = `${retention.hits} of ${retention.total}`;
+      const scored = retention.rate !== null;
+      const cell = { text: scored ? text : NO_SCORE, title: `${name} · ${caption}`, trials: arm.trials, outcomes };
+      return [
+        html`${swatch({ colour, mark: trouble ? "✕" : "●" })} <b>${tag}</b> ${oneLine(name)}${trouble && html`<div class="trouble">${trouble}</div>`}`,
+        outcomes.length > 0 ? drills.button(cell) : cell.text,
+        scored ? rangeOf(retention) : "",
+        cost === null ? NO_TOTAL : FORMATS[costAxis.unit](cost),
+        formatTokens(finalContext(arm)),
+      ];
+    }),
+  });
+  return html`<div class="charts">${pictureHtml(chart, points)}
+<div>${figures}<p class="muted">${prose(costAxis.caveat)}</p></div></div>`;
 }
 
 export function tradeOffsHtml(entries: readonly Entry[], drills: Drills): Html | undefined {
-  const fields = fieldsOf(entries);
-  if (fields.length === 0) return undefined;
-  const title = distinct(fields.map(scoreOf)).sort().join(" and ").replace(" Tasks", " tasks");
-  return html`<section class="card" id="trade-offs"><h2>${title} against the bill</h2>
-<p class="muted">Bars are 95% intervals: where they overlap, the order is not settled. ★: nothing else kept as much for less. A hollow point had folds that failed, which keeps facts for free. Select a share to see what was lost.</p>${fields.map((field) => fieldHtml(field, drills))}</section>`;
+  const charts = tradeOffChartsOf(entries);
+  if (charts.length === 0) return undefined;
+  const scores = distinct(charts.map(scoreOf)).sort().join(" and ").replace(" Tasks", " tasks");
+  const legend =
+    "Higher and further left is better. Each bar is a 95% range, and where bars overlap, the order is not settled. " +
+    "A star ★ means that no other compactor did as well for less. " +
+    "A cross ✕ means that a compaction failed or missed its size limit. That can keep facts for free, so it earns no star. " +
+    "Select a score in a table to see what was lost.";
+  const body = html`<p class="muted">${legend}</p>${charts.map((chart) => chartHtml(chart, drills))}`;
+  return card(`${scores} against the bill`, body, "trade-offs");
 }

@@ -2,7 +2,7 @@ import { changeOf, rivalsOf } from "../../compare/change.js";
 import { compareSurvival } from "../../compare/compare.js";
 import { distinct, groupBy } from "../../group.js";
 import { type Entry, hasResult, isRed } from "../../results/schema.js";
-import { type Block, heading, note, paragraph } from "../blocks.js";
+import { type Block, heading, note, paragraph, type Section } from "../blocks.js";
 import { changeBlocks, comparisonBlocks } from "../comparison/view.js";
 import { type Finding, findingsOf } from "./findings.js";
 import { resultBlocks } from "./results.js";
@@ -10,13 +10,11 @@ import { resultBlocks } from "./results.js";
 const MOST_FINDINGS = 3;
 
 /** All that the report says about one scenario, verdicts aside. */
-export interface ScenarioSection {
+export interface ScenarioSection extends Section {
   scenario: string;
-  title: string;
   entries: Entry[];
   /** The results that speak for the scenario: those of real models, or else the first simulated one. */
   findings: Finding[];
-  blocks: Block[];
 }
 
 /** Each note once, with the models that it is about unless it is about all of them. */

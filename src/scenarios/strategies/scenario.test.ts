@@ -3,7 +3,7 @@ import { named } from "../../compaction/compactor.js";
 import { v1 } from "../../generators/v1/generator.js";
 import { scriptedModel } from "../../models/scripted.testkit.js";
 import { presentationOf } from "../../presentation/view.js";
-import { fieldsOf } from "../../report/trade-offs.js";
+import { tradeOffChartsOf } from "../../report/trade-offs.js";
 import { loadConversation } from "../../transcripts/load.js";
 import { oracle, SMALL_PLAN } from "../oracle.testkit.js";
 import { onGenerator, simulated } from "../simulated.testkit.js";
@@ -78,7 +78,7 @@ test("a strategy that misses the target is told so, stands last and gets no star
     ["single-shot", "folded"],
     ["prune", "missed its target"],
   ]);
-  const [{ points }] = fieldsOf([{ ...result, presentation }]);
+  const [{ points }] = tradeOffChartsOf([{ ...result, presentation }]);
   expect(points.filter(({ best }) => best).map(({ name }) => name)).toEqual(["single-shot"]);
   expect((await strategies({ ...options, target: result.target })).verdict).toBe("fail");
 });

@@ -2,21 +2,12 @@ import { resolve, sep } from "node:path";
 import type { Setting } from "../../audit/agents/agent.js";
 import { agentOf } from "../../audit/agents/agents.js";
 import type { AuditedFile } from "../../audit/report.js";
-import type { Column, Table } from "../../text/format.js";
+import type { Column } from "../../text/format.js";
+import { type Block, type Cell, note, paragraph } from "../blocks.js";
 
-/** A part of the audit as raw text, which the terminal and the page each escape. */
-export interface Section {
-  title: string;
-  /** What it found, before any table. */
-  lead?: string[];
-  table?: Table | undefined;
-  notes: string[];
-  /** The settings that `lead` advises, and those that `notes` offer. */
-  advised?: readonly Setting[];
-  offered?: readonly Setting[];
-}
+const MOST_TARGET_CHARS = 48;
 
-export function whereToPut({ agent, version, file }: Setting): string {
+function whereToPut({ agent, version, file }: Setting): string {
   // TOML would take a line at the end for part of the last table.
   const verb = /\.[jt]s$/.test(file)
     ? "Save this as"
@@ -26,14 +17,32 @@ export function whereToPut({ agent, version, file }: Setting): string {
   return `${verb} ${file} (confirmed on ${agentOf(agent).title} ${version}):`;
 }
 
+export function settingBlocks(settings: readonly Setting[]): Block[] {
+  return settings.flatMap((setting) => [
+    paragraph(whereToPut(setting)),
+    { type: "code", language: "text", text: setting.text },
+  ]);
+}
+
+/** A command is known by its start, and a path by its end. */
+export function shortened(whole: string): Cell {
+  const characters = [...whole];
+  if (characters.length <= MOST_TARGET_CHARS) return whole;
+  const text = /\s/.test(whole)
+    ? `${characters.slice(0, MOST_TARGET_CHARS - 1).join("")}…`
+    : `…${characters.slice(1 - MOST_TARGET_CHARS).join("")}`;
+  return { text, whole };
+}
+
 /** The first `text` columns hold words, and the rest figures. */
 export function columns(text: number, ...titles: string[]): Column[] {
   return titles.map((title, index) => ({ title, align: index < text ? "left" : "right" }));
 }
 
 /** The first rows of a list that is sorted by cost, and a note on the rest. */
-export function costliest<Row>(rows: readonly Row[], most: number): { shown: Row[]; notes: string[] } {
-  const notes = rows.length > most ? [`The costliest ${most} of ${rows.length}. --json lists them all.`] : [];
+export function costliest<Row>(rows: readonly Row[], most: number): { shown: Row[]; notes: Block[] } {
+  const notes =
+    rows.length > most ? [note(`These are the costliest ${most} of ${rows.length}. --json lists them all.`)] : [];
   return { shown: rows.slice(0, most), notes };
 }
 
