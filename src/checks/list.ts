@@ -3,9 +3,11 @@ import { survivesFailure } from "./failure-check.js";
 import { keepsIntact } from "./intact-check.js";
 import { carriesForward, idempotent, keepsTask, showsEverything } from "./memory-checks.js";
 import { inventsNothing, noLeaks } from "./origin-checks.js";
+import { pointersResolve } from "./pointer-check.js";
 import { deterministic, keepsSystem, validRequest } from "./request-checks.js";
 import { keepsPinned, showsFailures } from "./result-checks.js";
-import { fitsWindow, shrinks, staysBounded, triggersInTime } from "./size-checks.js";
+import { fitsWindow, shrinks, staysBounded } from "./size-checks.js";
+import { triggersInTime } from "./trigger-check.js";
 
 /** Every check by its public id, in the order of a report. */
 export const CHECKS = {
@@ -26,6 +28,7 @@ export const CHECKS = {
   "keeps-pinned": keepsPinned,
   "no-leaks": noLeaks,
   "invents-nothing": inventsNothing,
+  "pointers-resolve": pointersResolve,
 } satisfies Record<string, Check>;
 
 export type CheckId = keyof typeof CHECKS;

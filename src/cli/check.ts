@@ -86,14 +86,27 @@ export function register(program: Command): void {
     .option("--pass-env <name>", "a variable to pass on although it looks like a secret; can be repeated", collect)
     .option("--reply-template <text>", "the summariser's reply, with {{summary}} in place of its text")
     .option(
+      "--max-output <tokens>",
+      "the most that the summariser's model may be asked to write (default: 128000)",
+      Number,
+    )
+    .option("--max-cache-loss <share>", "fail if cache breaks between folds cost more of the bill, such as 0.1", Number)
+    .option(
       "--timeout <seconds>",
       "how long one fold may take, retries included (default: 20); how long an agent may be silent (default: 60)",
       Number,
     )
     .addOption(forCommand("--persistent", "the command stays up, and answers each line that it reads with one line"))
-    .addOption(forCommand("--transcript <paths...>", "agents' logs, or folders of them, whose cuts are tried as well"))
+    .addOption(
+      forCommand("--transcript <paths...>", "agents' logs, or folders of them, whose conversations are tried as well"),
+    )
     .addOption(
       forCommand("--pin <tool>", "a tool whose results must be kept or summarised; can be repeated").argParser(collect),
+    )
+    .addOption(
+      forCommand("--tools <names>", "the agent's own tools that give long results, with commas between").argParser(
+        collect,
+      ),
     )
     .addOption(forCommand("--trigger <who>", "self, if the agent calls it after every turn").choices(["self"]))
     .addOption(
@@ -101,7 +114,9 @@ export function register(program: Command): void {
     )
     .addOption(forCommand("--no-images", "the agent never sees an image, so no screenshots are tried"))
     .addOption(
-      forCommand("--seed <number>", "picks the varied conversations and the cuts (default: 1)").argParser(Number),
+      forCommand("--seed <number>", "picks the varied conversations and the places in the logs (default: 1)").argParser(
+        Number,
+      ),
     )
     .addOption(
       forCommand("--conversations <count>", "how many varied conversations to try (default: 4)").argParser(Number),

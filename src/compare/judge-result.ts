@@ -56,7 +56,7 @@ export function judgeResult(pair: Pair, isCostOnly: boolean): Judgement {
       : `Its recording of ${before?.model} is gone, so it ran on the simulator.`;
     return { verdict: "fail", reason };
   }
-  const now = `${verdictLabel(after)}: ${after.reason}`;
+  const now = `${after.expected && after.verdict !== "pass" && !after.baseline ? "a " : ""}${verdictLabel(after)}: ${after.reason}`;
   const worse = before && VERDICTS.indexOf(after.verdict) > VERDICTS.indexOf(before.verdict);
   const survival = change?.survival;
   if (survival?.verdict === "fail") return { verdict: "fail", reason: survival.reason };
@@ -69,7 +69,9 @@ export function judgeResult(pair: Pair, isCostOnly: boolean): Judgement {
   if (hasResult(before) && !hasResult(after)) return open("The new run has no figures to compare.");
   const dropped = armNames(before).filter((arm) => !armNames(after).includes(arm));
   if (dropped.length > 0)
-    return open(`The new run lacks the ${dropped.join(" and ")} arm, so its facts were not compared.`);
+    return open(
+      `The new run leaves ${dropped.map((arm) => `"${arm}"`).join(" and ")} out of its \`arms\`, so those facts were not compared.`,
+    );
   if (survival && !isCostOnly)
     return { verdict: survival.verdict === "pass" ? "pass" : "inconclusive", reason: survival.reason };
   const untested = change && judgeUntested(before, after, change, isCostOnly);

@@ -25,6 +25,19 @@ export class ModelError extends Error {
   }
 }
 
+/** A reply that the checks break off on purpose. A client that asked for a stream gets `text` before it ends. */
+export class BrokenStream extends ModelError {
+  readonly text: string;
+  /** The stream is closed as a good one is, or has an error event, or its connection is dropped. */
+  readonly ending: "closed" | "error" | "dropped";
+
+  constructor(text: string, ending: BrokenStream["ending"]) {
+    super("incomplete", "The server had an error in the middle of its reply.");
+    this.text = text;
+    this.ending = ending;
+  }
+}
+
 export function isOverflow(error: unknown): error is ModelError {
   return error instanceof ModelError && error.kind === "overflow";
 }

@@ -1,4 +1,5 @@
 import { groupBy } from "../group.js";
+import { withArm } from "../presentation/arm-words.js";
 import { meanBill } from "../presentation/bill-view.js";
 import { costMeasure } from "../presentation/fold-figures.js";
 import { foldsOf, perTrial } from "../presentation/fold-tables.js";
@@ -45,7 +46,7 @@ function contendersOf(entry: ScenarioEntry): Contender[] {
     .map((arm) => ({
       entry,
       arm,
-      name: sideBySide ? arm.arm : compactorOf(entry) + (arms.length > 1 ? `, ${arm.arm}` : ""),
+      name: sideBySide ? arm.arm : withArm(compactorOf(entry), arm.arm, arms.length > 1),
     }));
 }
 

@@ -5,7 +5,7 @@ import { type Api, systemPromptLength } from "../conversation/message.js";
 import { countTokens } from "../conversation/tokens.js";
 import { messageOf } from "../errors.js";
 import type { ModelRequest, ReplyConstraints } from "../models/model.js";
-import { ModelError, type ModelErrorKind } from "../models/model-error.js";
+import { BrokenStream, ModelError, type ModelErrorKind } from "../models/model-error.js";
 import {
   fieldsOf,
   isCompactPath,
@@ -15,7 +15,7 @@ import {
   triggersCompaction,
 } from "../wire/body.js";
 import { type DecodedRequest, decodeRequest } from "../wire/decode.js";
-import { encodeError, encodeReply, type WireError } from "../wire/encode.js";
+import { encodeBrokenStream, encodeError, encodeReply, type WireError } from "../wire/encode.js";
 import { relayCompaction } from "./relay-compaction.js";
 import { restoreOriginals } from "./restore.js";
 import { StoredResponses } from "./stored-responses.js";
@@ -101,7 +101,11 @@ export async function relay(
   if (compactPath && input.firstGateway)
     return refuse(api, { status: 404, message: "This fixture is older than /v1/responses/compact. Record it again." });
   const own = { ...decoded.request, maxOutputTokens: outputBudgetOf(decoded.body) };
-  const request = { ...summaryRequest(api, own, input), ...constraintsOf(decoded, input) };
+  const request = {
+    ...summaryRequest(api, own, input),
+    ...constraintsOf(decoded, input),
+    ...(decoded.stream && { streamed: true }),
+  };
   try {
     if (compactPath || (api === "messages" && decoded.body.compaction && !input.firstGateway))
       return await relayCompaction(decoded, input.model, request);
@@ -114,6 +118,7 @@ export async function relay(
     const streamUsage = fieldsOf(decoded.body.stream_options).include_usage === true;
     return encodeReply(api, reply, { model: decoded.model, stream: decoded.stream, streamUsage, id });
   } catch (error) {
+    if (error instanceof BrokenStream && decoded.stream) return encodeBrokenStream(api, error, decoded.model);
     return refuse(api, asWireError(api, error));
   }
 }

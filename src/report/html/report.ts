@@ -1,11 +1,9 @@
 import { html } from "hono/html";
-import { distinct, groupBy } from "../../group.js";
 import { type Entry, hasResult, isRed } from "../../results/schema.js";
 import { verdictLabel } from "../../results/totals.js";
 import { formatUsd, left, oneLine, right, safeText } from "../../text/format.js";
+import { failuresOf } from "../failures.js";
 import type { Layout } from "../layout.js";
-import { compactorOf } from "../sections/entry-table.js";
-import { isUnsettled } from "../sections/findings.js";
 import type { ScenarioSection } from "../sections/sections.js";
 import { simulatedCostsOf } from "../sections/simulated-costs.js";
 import { blocksHtml } from "./blocks.js";
@@ -40,45 +38,20 @@ function verdictTable(entries: readonly Entry[]): Html {
   });
 }
 
-function testHtml(same: readonly [Entry, ...Entry[]]): Html {
-  const [entry] = same;
-  const compactors = distinct(same.filter(hasResult).map(compactorOf));
-  const subject = [
-    entry.scenario,
-    compactors.join(", "),
-    distinct(same.map(({ model }) => model)).join(", "),
-    entry.evidence,
-  ];
-  return html`<div>${badge(entry)} <b>${oneLine(entry.test)}</b> <span class="muted">${oneLine(subject.filter(Boolean).join(" · "))}</span></div>`;
-}
-
-/** Each reason is given once and whole, under the tests that share it. */
+/** Each reason is given once and whole, under the tests that share it. What is red comes first. */
 function attentionHtml(results: readonly Entry[]): Html | undefined {
-  const entries = [...results.filter(isRed), ...results.filter(isUnsettled)];
-  if (entries.length === 0) return undefined;
-  const items = [...groupBy(entries, ({ reason }) => reason)].map(([reason, alike]) => {
-    const tests = groupBy(alike, (entry) =>
-      JSON.stringify([entry.scenario, entry.test, entry.evidence, verdictLabel(entry)]),
-    );
-    const why = reason.trim().includes("\n") ? safeText(reason.trim()) : prose(reason);
-    return html`<li>${[...tests.values()].map(testHtml)}<div class="reason">${why}</div></li>`;
-  });
+  const items = failuresOf(results)
+    .sort((a, b) => Number(a.verdict === "inconclusive") - Number(b.verdict === "inconclusive"))
+    .map(({ verdict, titles, reason, next }) => {
+      const why = reason.trim().includes("\n") ? safeText(reason.trim()) : prose(reason);
+      return html`<li class="failure ${verdict}">${titles.map((title) => html`<b>${oneLine(title)}</b>`)}
+<p class="reason">${why}</p>${next.map((step) => html`<p>${prose(step)}</p>`)}</li>`;
+    });
+  if (items.length === 0) return undefined;
   const rest = items.slice(MOST_IN_VIEW);
   const body = html`<ul class="findings">${items.slice(0, MOST_IN_VIEW)}</ul>
 ${rest.length > 0 && html`<details><summary>and ${rest.length} more</summary><ul class="findings">${rest}</ul></details>`}`;
   return card("Needs attention", body, "attention");
-}
-
-/** Says why a run can be green though some of its results did not pass. */
-function weakSpotsHtml(results: readonly Entry[]): Html | undefined {
-  const weak = results.filter(
-    ({ expected, verdict, baseline }) => expected && !baseline && verdict !== "pass" && verdict !== "error",
-  );
-  if (weak.length === 0) return undefined;
-  const badges = [...groupBy(weak, verdictLabel).values()].map(
-    ([entry], index) => html`${index > 0 && " or "}${badge(entry)}`,
-  );
-  return html`<p>A result marked ${badges} is a weak spot that its test already knows of. It does not fail the run unless it changes.</p>`;
 }
 
 function findingsHtml({ title, findings, entries }: ScenarioSection, index: number): Html {
@@ -103,8 +76,8 @@ export function renderHtml({ verdict, headline, caveats, counts, cost, notes, re
   const costsHtml = costs && card(costs.title, blocksHtml(costs.blocks), "costs");
   // Dollars are all that a simulated run finds, so only a failure stands before them.
   const costsFirst = results.every((entry) => entry.evidence === "simulated" && !isRed(entry));
-  const body = html`<header><p class="muted">foldcheck</p><h1 class="${verdict ?? "pass"}">${headline}</h1>
-${caveats.length > 0 && html`<p><b>${prose(caveats.join(" "))}</b></p>`}${weakSpotsHtml(results)}
+  const body = html`<header><p class="muted">foldcheck</p><h1 class="${verdict}">${headline}</h1>
+${caveats.length > 0 && html`<p><b>${prose(caveats.join(" "))}</b></p>`}
 <p class="muted">${counts} ${cost}</p>
 ${notes.map((text) => html`<p class="muted">${prose(text)}</p>`)}</header>
 ${costsFirst && costsHtml}

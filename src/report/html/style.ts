@@ -68,7 +68,10 @@ summary { font-size: 13.5px; cursor: pointer; color: var(--link); }
 .compaction > summary { color: inherit; font-size: 14px; }
 .compaction[open] > :not(summary) { margin-left: 14px; }
 .trouble { color: var(--warn); font-weight: 400; }
-.reason { white-space: pre-wrap; overflow-wrap: anywhere; margin: 2px 0 12px; }
+.findings .failure { margin: 10px 0; padding-left: 12px; border-left: 3px solid; background: none; }
+.failure > b { display: block; }
+.failure p { margin: 4px 0; color: var(--text); }
+.reason { white-space: pre-wrap; overflow-wrap: anywhere; }
 .why details { margin: 0; }
 .why summary { color: inherit; font-size: inherit; }
 .badge { display: inline-block; padding: 0 9px; border-radius: 10px; font-size: 13px; font-weight: 600; background: var(--line); }

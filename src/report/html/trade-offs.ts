@@ -4,7 +4,7 @@ import { finalContext, foldsOf } from "../../presentation/fold-tables.js";
 import { fellShort } from "../../presentation/judge-folds.js";
 import { scoresTasks } from "../../presentation/task-words.js";
 import type { Entry } from "../../results/schema.js";
-import type { Rate } from "../../stats/rate.js";
+import { formatCount, formatRange } from "../../stats/rate.js";
 import { FORMATS, formatTokens, left, oneLine, right } from "../../text/format.js";
 import { type TradeOff, type TradeOffChart, tradeOffChartsOf } from "../trade-offs.js";
 import type { Drills } from "./drill.js";
@@ -40,14 +40,12 @@ function troubleOf({ arm, failedFolds: { hits, total } }: TradeOff): string {
     : `The compaction ${how}. ${oneLine(failures[0]?.error ?? "", 200)}`.trim();
 }
 
-function rangeOf({ low, high }: Rate): string {
-  return `${Math.round(100 * low)}–${Math.round(100 * high)}%`;
-}
-
 function tipOf(chart: TradeOffChart, { name, retention, cost, trouble }: Marked): string[] {
-  const { rate, hits, total } = retention;
+  const { rate } = retention;
   const score =
-    rate === null ? NO_SCORE : `${Math.round(100 * rate)}%, or ${hits} of ${total} (95% range: ${rangeOf(retention)})`;
+    rate === null
+      ? NO_SCORE
+      : `${Math.round(100 * rate)}%, or ${formatCount(retention)} (95% range ${formatRange(retention)})`;
   return [
     oneLine(name),
     `${scoreOf(chart)}: ${score}`,
@@ -99,13 +97,17 @@ function chartHtml(chart: TradeOffChart, drills: Drills): Html {
   const figures = htmlTable({
     columns: [...left("Compactor"), ...right(scoreOf(chart), "95% range", costAxis.title, "Tokens left")],
     rows: points.map(({ name, arm, tag, colour, retention, outcomes, cost, trouble }) => {
-      const text = `${retention.hits} of ${retention.total}`;
       const scored = retention.rate !== null;
-      const cell = { text: scored ? text : NO_SCORE, title: `${name} · ${caption}`, trials: arm.trials, outcomes };
+      const cell = {
+        text: scored ? formatCount(retention) : NO_SCORE,
+        title: `${name} · ${caption}`,
+        trials: arm.trials,
+        outcomes,
+      };
       return [
         html`${swatch({ colour, mark: trouble ? "✕" : "●" })} <b>${tag}</b> ${oneLine(name)}${trouble && html`<div class="trouble">${trouble}</div>`}`,
         outcomes.length > 0 ? drills.button(cell) : cell.text,
-        scored ? rangeOf(retention) : "",
+        scored ? formatRange(retention) : "",
         cost === null ? NO_TOTAL : FORMATS[costAxis.unit](cost),
         formatTokens(finalContext(arm)),
       ];

@@ -28,7 +28,12 @@ function costsOf(entry: ScenarioEntry): Cost[] {
   const dollars = figures.filter(({ unit }) => unit === "usd");
   const bills = dollars.filter(({ bill }) => bill);
   const compactor = compactorOf(entry);
-  return (bills.length > 0 ? bills : dollars).map(({ name, value }) => ({ entry, compactor, name, usd: value }));
+  return (bills.length > 0 ? bills : dollars).map(({ name, label = name, value }) => ({
+    entry,
+    compactor,
+    name: label,
+    usd: value,
+  }));
 }
 
 /** The dollars of every simulated result, with a column for each provider, and why no facts stand beside them. */
