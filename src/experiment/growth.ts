@@ -19,12 +19,16 @@ function isBroken({ outcome }: FoldRow): boolean {
   return outcome === "failed" || outcome === "overflow" || outcome === "invalid";
 }
 
-/** Grows a conversation on a thread, and hands over a checkpoint for each fold. The run goes on after one that fails. */
+/**
+ * Grows a conversation on a thread, and hands over a checkpoint for each fold. The run goes on after one that fails.
+ * `finished` runs at the end, while a whole agent can still run the checkpoints' `fetchTools`.
+ */
 export async function grow(
   run: ScenarioRun,
   trial: Trial,
   { plan, script, arm }: { plan: GrowthPlan; script: Script; arm: Arm },
   reached: (checkpoint: Checkpoint, thread: Thread) => unknown,
+  finished?: (thread: Thread) => Promise<void>,
 ): Promise<Thread> {
   const { prompt, generations, tools, tokenScale } = script;
   const { window, target } = plan;
@@ -35,11 +39,12 @@ export async function grow(
     const turns = generations.flatMap((exchanges, index) =>
       turnsOf(exchanges.flat()).map((turn) => ({ turn, generation: index + 1 })),
     );
+    const checkpoints: Checkpoint[] = [];
     const onFold = (fold: ThreadFold, played: readonly Message[]): void => {
       // The agent may have been played a closing turn, which is not the script's.
       const scripted = played.slice(0, generations.flat(2).length);
       const row = { ...fold.row, transcriptTokens: countTokens(scripted), turn: thread.bill.turns, target };
-      reached({ ...fold, row, length: scripted.length, tailAt: keptFrom(scripted, fold.messages) }, thread);
+      checkpoints.push({ ...fold, row, length: scripted.length, tailAt: keptFrom(scripted, fold.messages) });
     };
     await playAgent(run, trial, thread, {
       subject,
@@ -48,6 +53,10 @@ export async function grow(
       target,
       progress: run.host.progress,
       reached: onFold,
+      async played() {
+        for (const checkpoint of checkpoints) await reached(checkpoint, thread);
+        await finished?.(thread);
+      },
     });
     return thread;
   }
@@ -76,5 +85,6 @@ export async function grow(
       if (!self || !isBroken(row)) folds += 1;
     }
   }
+  await finished?.(thread);
   return thread;
 }
