@@ -11,7 +11,10 @@ const browser = await chromium.launch({ executablePath: process.env.CHROMIUM ?? 
 try {
   const page = await browser.newPage({ viewport: { width: 1240, height: 800 }, colorScheme: "light" });
   await page.goto(pathToFileURL(source).href);
-  // The answers, down to the first chart of facts against the bill.
+  // To fit a screen, the picture keeps only the first question, and ends after that question's chart.
+  await page.addStyleTag({
+    content: "#findings > h3:nth-of-type(2), #findings > h3:nth-of-type(2) ~ * { display: none; }",
+  });
   const { y, height } = await page.locator("#findings, #trade-offs > .charts:first-of-type").last().boundingBox();
   await page.screenshot({ path: target, fullPage: true, clip: { x: 0, y: 0, width: 1225, height: y + height + 8 } });
   console.log(`Wrote ${target}`);

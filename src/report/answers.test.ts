@@ -105,8 +105,9 @@ describe("the short terminal view", () => {
   });
 
   test("does not quote the figures of a run that broke", () => {
-    const [{ findings }] = laidOut(survival(outcomesOf(["kk"]), { verdict: "error", reason: "No key." })).sections;
-    expect(findings[0].text).toBe("No key.");
+    const text = brief(survival(outcomesOf(["kk"]), { verdict: "error", reason: "No key." }));
+    expect(text).toContain("No key.");
+    expect(text).not.toContain("2 of 2");
   });
 });
 

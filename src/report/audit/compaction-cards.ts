@@ -30,8 +30,8 @@ export function describeCompaction(loss: CompactionLoss): string {
 
 function rereadBlocks({ file, loss }: Placed): Block[] {
   const usual = medianCost(file.losses?.controls ?? [], "rereadTokens");
-  const rows = loss.rereads.map((reread) => [`${reread.line}`, ...rereadCells(reread)]);
-  const tableOf = (some: typeof rows): Block[] => table("", columns(3, "Line", ...REREAD_TITLES), some);
+  const rows = loss.rereads.map((reread) => [...rereadCells(reread), `${reread.line}`]);
+  const tableOf = (some: typeof rows): Block[] => table("", columns(2, ...REREAD_TITLES, "Line"), some);
   const rest = rows.slice(MOST_REREADS_IN_VIEW);
   const sentences = [
     `In the next ${plural(loss.horizonTurns, "turn")}, the agent read ${plural(loss.rereadTokens, "token")} of old text again.`,

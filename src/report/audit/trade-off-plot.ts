@@ -29,7 +29,9 @@ export function tradeOffHtml({ tradeOffs, advice }: AuditReport): Html | undefin
     ({ lifetime }) => lifetime,
   );
   const lines = Array.from(byLifetime, ([lifetime, same], index) => ({
-    name: lifetime ? `Other triggers, with the ${lifetime} cache lifetime` : "Other triggers",
+    name: lifetime
+      ? `Other triggers, with the ${lifetime} cache lifetime`
+      : "Other triggers, with the cache lifetime as logged",
     colour: seriesColour(index, byLifetime.size),
     data: same.map(point),
   }));

@@ -121,7 +121,8 @@ function taskHtml(outcome: ProbeOutcome): Html {
   const { trial, probe, status, planted, question, accept, compacted, control, noHistory, task } = outcome;
   const exclusion = TASK_EXCLUSIONS[status];
   return html`<h4><span class="badge ${toneOf([outcome])}">${oneLine(compacted.ending ?? status)}</span> ${oneLine(probe)}, trial ${trial}</h4>
-${exclusion && html`<p class="muted">${exclusion}</p>`}<dl>
+${exclusion && html`<p class="muted">${exclusion}</p>`}
+${isLost(outcome) && task?.harm && html`<p class="advice">After compaction, the agent ${oneLine(task.harm)}.</p>`}<dl>
 <dt>History</dt><dd>${safeText(planted.join("\n"))}</dd><dt>Last request</dt><dd>${safeText(question)}</dd>
 <dt>Right action</dt><dd>${safeText(accept.join(", "))}</dd></dl>
 <div class="beside">${stepsHtml("After compaction", compacted)}${stepsHtml("With the full history", control)}</div>

@@ -6,7 +6,12 @@ import { GLOSSARY } from "../glossary.js";
 export type Html = ReturnType<typeof html>;
 
 const TERMS = Object.keys(GLOSSARY);
-const MARKED = new RegExp(`(\`[^\`]+\`|(?<![\\w/.-])(?:${TERMS.join("|")})(?:e?s)?(?![\\w/-]|\\.\\w))`, "i");
+/** Nearly every sentence holds these two, so marking them would only clutter the page. */
+const UNMARKED = ["compaction", "compactor"];
+const MARKED = new RegExp(
+  `(\`[^\`]+\`|(?<![\\w/.-])(?:${TERMS.filter((term) => !UNMARKED.includes(term)).join("|")})(?:e?s)?(?![\\w/-]|\\.\\w))`,
+  "i",
+);
 
 function idOf(term: string): string {
   return `term-${TERMS.indexOf(term)}`;

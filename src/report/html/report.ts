@@ -2,6 +2,7 @@ import { html } from "hono/html";
 import { type Entry, hasResult, isRed } from "../../results/schema.js";
 import { verdictLabel } from "../../results/totals.js";
 import { formatUsd, left, oneLine, right, safeText } from "../../text/format.js";
+import { type Answer, answersOf } from "../answers.js";
 import { failuresOf } from "../failures.js";
 import type { Layout } from "../layout.js";
 import type { ScenarioSection } from "../sections/sections.js";
@@ -54,12 +55,15 @@ ${rest.length > 0 && html`<details><summary>and ${rest.length} more</summary><ul
   return card("Needs attention", body, "attention");
 }
 
-function findingsHtml({ title, findings, entries }: ScenarioSection, index: number): Html {
-  const items = findings.map(
-    ({ entry, subject, text }) =>
-      html`<li>${badge(entry)} ${prose(text)} <span class="muted">${oneLine(subject)}</span></li>`,
-  );
-  return html`<h3><a href="#scenario-${index}">${oneLine(title)}</a>${entries.length > findings.length && html` <small class="muted">${findings.length} of ${entries.length} results</small>`}</h3><ul class="findings">${items}</ul>\n`;
+function answerHtml({ source, table, sentences }: Answer): Html {
+  return html`<div class="answer"><p class="muted">${oneLine(source)}</p><div>${table && htmlTable(table)}
+${sentences.map((sentence) => html`<p>${prose(sentence)}</p>\n`)}</div></div>`;
+}
+
+function findingsHtml({ title, entries }: ScenarioSection, index: number): Html {
+  const answers = answersOf(entries).map(answerHtml);
+  const none = html`<p class="muted">There is no answer, because no test gave a result.</p>`;
+  return html`<h3><a href="#scenario-${index}">${oneLine(title)}</a></h3>${answers.length > 0 ? answers : none}\n`;
 }
 
 export function renderHtml({ verdict, headline, caveats, counts, cost, notes, results, sections }: Layout): string {
@@ -77,7 +81,7 @@ export function renderHtml({ verdict, headline, caveats, counts, cost, notes, re
   // Dollars are all that a simulated run finds, so only a failure stands before them.
   const costsFirst = results.every((entry) => entry.evidence === "simulated" && !isRed(entry));
   const body = html`<header><p class="muted">foldcheck</p><h1 class="${verdict}">${headline}</h1>
-${caveats.length > 0 && html`<p><b>${prose(caveats.join(" "))}</b></p>`}
+${caveats.length > 0 && html`<p>${prose(caveats.join(" "))}</p>`}
 <p class="muted">${counts} ${cost}</p>
 ${notes.map((text) => html`<p class="muted">${prose(text)}</p>`)}</header>
 ${costsFirst && costsHtml}

@@ -21,7 +21,7 @@ html:has(dialog[open]) { overflow: hidden; }
 body { margin: 0; background: var(--page); color: var(--text); font: 15px/1.5 system-ui, sans-serif; overflow-wrap: break-word; }
 main { max-width: 1240px; margin: 0 auto; padding: 16px clamp(8px, 2vw, 20px) 48px; }
 header { padding: 0 4px; }
-h1 { font-size: clamp(20px, 4vw, 26px); line-height: 1.25; margin: 0 0 8px; }
+h1 { font-size: clamp(18px, 4vw, 23px); line-height: 1.25; margin: 0 0 8px; }
 h1[class] { padding: 10px 14px; border-left: 5px solid; border-radius: 6px; }
 h2 { font-size: 19px; margin: 0 0 8px; }
 h3 { font-size: 15px; margin: 14px 0 2px; }
@@ -38,20 +38,29 @@ details.card { padding-block: 9px; margin: 6px 0; }
 .card > summary { color: inherit; }
 .card > summary h2 { display: inline; font-size: 15px; }
 .findings { list-style: none; padding: 0; margin: 0; font-size: 15px; }
+.answer { display: grid; gap: 0 20px; margin: 6px 0; }
+@media (min-width: 800px) { .answer { grid-template-columns: 250px 1fr; } }
+.answer > * { min-width: 0; }
+.answer p, .answer .frame { margin: 1px 0; }
+.answer .frame { margin-bottom: 6px; }
+#findings h3 { margin-top: 10px; padding-top: 10px; border-top: 1px solid var(--line); }
 .findings li { margin: 4px 0; }
 
 .frame { overflow-x: auto; margin: 8px 0; }
+#costs td.right, #costs th.right { width: 9em; }
 table { border-collapse: collapse; width: 100%; font-size: 13.5px; font-variant-numeric: tabular-nums; }
-th, td { padding: 5px 8px; border-bottom: 1px solid var(--line); text-align: left; vertical-align: top; }
+th, td { padding: 5px 8px; border-bottom: 1px solid var(--line); text-align: left; vertical-align: baseline; }
 th { color: var(--muted); font-weight: 600; vertical-align: bottom; }
 .right { text-align: right; }
 td.right + td:not(.right), th.right + th:not(.right) { padding-left: 20px; }
 td.right { white-space: nowrap; }
 .stacked thead, .stacked td:empty { display: none; }
 .stacked table, .stacked tbody { display: block; }
-.stacked tr { display: flex; flex-wrap: wrap; gap: 4px 18px; padding: 8px 0; border-top: 1px solid var(--line); }
+.stacked tr { display: flex; flex-wrap: wrap; gap: 4px 12px; padding: 8px 0; border-top: 1px solid var(--line); }
 .stacked tr:has(> td:first-child:empty) { border-top: 0; padding-top: 0; }
 .stacked tr td[data-title] { border: 0; padding: 0; min-width: 0; text-align: left; white-space: normal; }
+.stacked td:first-child::before { display: none; }
+td[data-title=""] { color: var(--muted); }
 .stacked td:first-child { flex-basis: 100%; font-weight: 600; }
 .stacked td::before { content: attr(data-title); display: block; color: var(--muted); font-size: 12px; font-weight: 400; }
 
@@ -117,6 +126,7 @@ article + article { border-top: 1px solid var(--line); margin-top: 14px; }
 .beside { display: grid; grid-template-columns: repeat(auto-fit, minmax(260px, 1fr)); gap: 0 16px; }
 .beside > * { min-width: 0; }
 dl { display: grid; grid-template-columns: max-content minmax(0, 1fr); gap: 3px 16px; margin: 8px 0; font-size: 14px; }
+@media (max-width: 500px) { dl { display: block; } dd { padding-bottom: 6px; } }
 dt { color: var(--muted); }
 dd { margin: 0; white-space: pre-wrap; }
 `;

@@ -113,8 +113,12 @@ function chartHtml(chart: TradeOffChart, drills: Drills): Html {
       ];
     }),
   });
+  const caveat = html`<p class="muted">${prose(costAxis.caveat)}</p>`;
+  // A picture of one point compares nothing.
+  if (points.length === 1)
+    return html`<figure><figcaption>${oneLine(caption)}</figcaption>${figures}${caveat}</figure>`;
   return html`<div class="charts">${pictureHtml(chart, points)}
-<div>${figures}<p class="muted">${prose(costAxis.caveat)}</p></div></div>`;
+<div>${figures}${caveat}</div></div>`;
 }
 
 export function tradeOffsHtml(entries: readonly Entry[], drills: Drills): Html | undefined {

@@ -4,18 +4,13 @@ import { groupBy } from "../../group.js";
 import { EVIDENCE } from "../../models/model.js";
 import type { Caveats } from "../../presentation/presentation.js";
 import { type Entry, hasResult, isRed } from "../../results/schema.js";
-import { verdictLabel } from "../../results/totals.js";
 import { sum } from "../../stats/sum.js";
 import { capitalise, listed, oneLine, plural } from "../../text/format.js";
-import { labelOf } from "./entry-table.js";
 
 const LONGEST_REASON = 240;
 
 export interface Finding {
   entry: Entry;
-  verdict: string;
-  /** "truncate · sim/openai · simulated". */
-  subject: string;
   /** The terminal keeps its lines apart. */
   text: string;
 }
@@ -82,7 +77,6 @@ export function isUnsettled({ verdict, expected }: Entry): boolean {
 
 /** One for each result, the weightiest first: what is red, then what a real model showed. */
 export function findingsOf(entries: readonly Entry[]): Finding[] {
-  const results = entries.filter(hasResult);
   return entries
     .toSorted(
       (a, b) =>
@@ -91,12 +85,5 @@ export function findingsOf(entries: readonly Entry[]): Finding[] {
         Number(hasResult(b)) - Number(hasResult(a)) ||
         EVIDENCE.indexOf(a.evidence) - EVIDENCE.indexOf(b.evidence),
     )
-    .map((entry) => ({
-      entry,
-      verdict: verdictLabel(entry),
-      subject: hasResult(entry)
-        ? labelOf(entry, results)
-        : [...(entry.verdict === "pass" ? [] : [oneLine(entry.test, 80)]), entry.model, entry.evidence].join(" · "),
-      text: textOf(entry),
-    }));
+    .map((entry) => ({ entry, text: textOf(entry) }));
 }

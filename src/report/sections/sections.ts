@@ -1,21 +1,16 @@
 import { changeOf, rivalsOf } from "../../compare/change.js";
 import { compareSurvival } from "../../compare/compare.js";
 import { distinct, groupBy } from "../../group.js";
-import { type Entry, hasResult, isRed } from "../../results/schema.js";
+import { type Entry, hasResult } from "../../results/schema.js";
 import { capitalise } from "../../text/format.js";
 import { type Block, heading, note, paragraph, type Section } from "../blocks.js";
 import { changeBlocks, comparisonBlocks } from "../comparison/view.js";
-import { type Finding, findingsOf } from "./findings.js";
 import { resultBlocks } from "./results.js";
-
-const MOST_FINDINGS = 3;
 
 /** All that the report says about one scenario, verdicts aside. */
 export interface ScenarioSection extends Section {
   scenario: string;
   entries: Entry[];
-  /** The results that speak for the scenario: those of real models, or else the first simulated one. */
-  findings: Finding[];
 }
 
 /** Each note once, with the models that it is about unless it is about all of them. */
@@ -61,17 +56,6 @@ function passCount(all: readonly Entry[]): Block[] {
   return entries.length > 1 ? [paragraph(`${passed(entries)} passed (${byEvidence.join(", ")}).`)] : [];
 }
 
-/** Another model's result of the same test adds a finding only if its verdict differs. */
-function leadingFindings(entries: readonly Entry[]): Finding[] {
-  const weighty = findingsOf(entries).filter(
-    ({ entry }, index) => index === 0 || isRed(entry) || (hasResult(entry) && entry.evidence !== "simulated"),
-  );
-  const kinds = groupBy(weighty, ({ entry, verdict }) =>
-    JSON.stringify([entry.test, hasResult(entry) && entry.compactor, verdict]),
-  );
-  return [...kinds.values()].slice(0, MOST_FINDINGS).map(([first]) => first);
-}
-
 export function sectionsOf(all: readonly Entry[]): ScenarioSection[] {
   return [...groupBy(all, ({ scenario }) => scenario)].map(([scenario, entries]) => {
     const results = entries.filter(hasResult);
@@ -80,7 +64,6 @@ export function sectionsOf(all: readonly Entry[]): ScenarioSection[] {
       scenario,
       title: question ? `${capitalise(question)} (${scenario})` : scenario,
       entries,
-      findings: leadingFindings(entries),
       blocks: [
         ...resultBlocks(results),
         ...passCount(entries),

@@ -10,8 +10,7 @@ const NO_TOTAL = "no total";
 
 interface Cost {
   entry: ScenarioEntry;
-  compactor: string;
-  /** What was priced. */
+  /** The compactor, and what was priced. */
   name: string;
   usd: number | null;
 }
@@ -22,7 +21,7 @@ function costsOf(entry: ScenarioEntry): Cost[] {
   if (survival?.sideBySide) {
     return survival.arms.map((arm) => {
       const usd = foldsOf(arm).some(fellShort) ? null : perTrial(arm, ({ costUsd }) => costUsd);
-      return { entry, compactor: arm.arm, name: "one compaction, without later turns", usd };
+      return { entry, name: `${arm.arm}: One compaction, without later turns`, usd };
     });
   }
   const dollars = figures.filter(({ unit }) => unit === "usd");
@@ -30,8 +29,7 @@ function costsOf(entry: ScenarioEntry): Cost[] {
   const compactor = compactorOf(entry);
   return (bills.length > 0 ? bills : dollars).map(({ name, label = name, value }) => ({
     entry,
-    compactor,
-    name: label,
+    name: `${compactor}: ${label}`,
     usd: value,
   }));
 }
@@ -44,18 +42,15 @@ export function simulatedCostsOf(entries: readonly Entry[]): Section | undefined
     .flatMap(costsOf);
   if (costs.length === 0) return undefined;
   const models = distinct(costs.map(({ entry }) => entry.model));
-  const priced = groupBy(costs, ({ entry, compactor, name }) =>
-    JSON.stringify([entry.test, entry.scenario, compactor, name]),
-  );
-  const rows = [...priced.values()].map((same, index, all) => {
-    const [{ entry, compactor, name }] = same;
-    const dollars = models.map((model) => {
-      const cost = same.find((one) => one.entry.model === model);
-      return cost ? (cost.usd === null ? NO_TOTAL : formatUsd(cost.usd)) : "";
-    });
-    const above = all[index - 1]?.[0].entry;
-    const repeated = above?.test === entry.test && above.scenario === entry.scenario;
-    return [repeated ? "" : `${entry.scenario}: ${entry.test}`, compactor, name, ...dollars];
+  const tables = [...groupBy(costs, ({ entry }) => `${entry.scenario}: ${entry.test}`)].flatMap(([test, own]) => {
+    const rows = [...groupBy(own, ({ name }) => name)].map(([name, same]) => [
+      name,
+      ...models.map((model) => {
+        const cost = same.find(({ entry }) => entry.model === model);
+        return cost ? (cost.usd === null ? NO_TOTAL : formatUsd(cost.usd)) : "";
+      }),
+    ]);
+    return table(test, [...left("What is priced"), ...right(...models)], rows);
   });
   const missing = `"${NO_TOTAL}" means that a compaction failed or missed its size limit, that the conversation outgrew the window, or that a model has no prices.`;
   return {
@@ -64,7 +59,7 @@ export function simulatedCostsOf(entries: readonly Entry[]): Section | undefined
       paragraph(
         "The simulator knows each provider's prices and cache rules. It does not know what a model remembers, so it shows no facts kept or lost. To measure those, record a real model with `LIVE=1 RECORD=1`.",
       ),
-      ...table("", [...left("Test", "Compactor", "What is priced"), ...right(...models)], rows),
+      ...tables,
       ...(costs.some(({ usd }) => usd === null) ? [note(missing)] : []),
     ],
   };
