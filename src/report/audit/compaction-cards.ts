@@ -10,7 +10,7 @@ import { card } from "../html/page.js";
 import type { Html } from "../html/prose.js";
 import { compactionsIn, costOf, type Placed } from "./compactions.js";
 import { MOST_VALUES, REREAD_TITLES, rereadCells, VALUE_TITLES, valueRows } from "./losses.js";
-import { columns, placeIn } from "./parts.js";
+import { columns, evidenceOf, placeIn } from "./parts.js";
 
 const MOST_COMPACTIONS = { inView: 10, listed: 100 };
 const MOST_REREADS_IN_VIEW = 5;
@@ -84,7 +84,7 @@ export function compactionCardsHtml({ files }: AuditReport, timelines: readonly 
     ? "Those with a place to look at come first, and then the costliest."
     : "The costliest comes first.";
   return card(
-    "Each compaction (logged)",
+    `Each compaction (${evidenceOf(files)})`,
     html`<p class="muted">${order} Each cost here counts all that was read again, though an agent does some of that anyway.</p>${cards.slice(0, MOST_COMPACTIONS.inView)}
 ${rest.length > 0 && html`<details><summary>and ${plural(rest.length, "more compaction")}</summary>${rest}</details>`}
 ${left > 0 && html`<p class="muted">This leaves out ${plural(left, "compaction")}. <code>--json</code> lists them all.</p>`}`,

@@ -5,7 +5,7 @@ import { sumKnown } from "../../models/prices.js";
 import { HORIZON_TURNS } from "../../probes/mining/cuts.js";
 import { formatSeconds, formatTokens, formatUsd, plural } from "../../text/format.js";
 import { type Block, note, paragraph, type Section, table } from "../blocks.js";
-import { columns, costliest, placeIn } from "./parts.js";
+import { columns, costliest, evidenceOf, placeIn } from "./parts.js";
 
 export interface Placed {
   file: AuditedFile;
@@ -65,7 +65,7 @@ function rereadTable(pooled: PooledLosses): Block[] {
 
 export function costSection({ files, losses: pooled }: AuditReport): Section | undefined {
   if (!pooled) return undefined;
-  const title = "What a compaction costs (logged)";
+  const title = `What a compaction costs (${evidenceOf(files)})`;
   const { compactions, shortHorizon, controls } = pooled;
   if (compactions + shortHorizon === 0) {
     const lead = files.some((file) => file.compactions > 0)
@@ -98,7 +98,7 @@ export function compactionsSection({ files }: AuditReport, most: number): Sectio
   const titles = ["Where", "Wait", "Summary", "Cache miss", "Re-reads", "Tokens re-read", "At other points"];
   const hidden = all.filter(({ loss }) => loss.inSummary === null).length;
   return {
-    title: "Each compaction (logged)",
+    title: `Each compaction (${evidenceOf(files)})`,
     blocks: [
       ...table("", columns(1, ...titles, ...(withPlaces ? ["Lines to look at"] : [])), rows),
       ...notes,

@@ -2,9 +2,13 @@ import { byLoss } from "../../audit/audit.js";
 import type { CacheMiss } from "../../audit/misses.js";
 import type { AuditedFile } from "../../audit/report.js";
 import { distinct } from "../../group.js";
+import { describePlace } from "../../serve/break-text.js";
 import { formatSeconds, formatTokens, formatUsd, plural } from "../../text/format.js";
 import { note, type Section, table } from "../blocks.js";
 import { columns, costliest, placeIn, sumOf } from "./parts.js";
+
+const UNCHANGED =
+  "Unchanged: the request repeated the whole prompt before it. The provider rounded its cache down, or did not find it.";
 
 function unexplainedNotes(misses: readonly CacheMiss[]): string[] {
   const unexplained = misses.filter((miss) => miss.cause === "unexplained");
@@ -14,7 +18,7 @@ function unexplainedNotes(misses: readonly CacheMiss[]): string[] {
   return [
     `The logs do not explain ${unexplained.length} of ${plural(misses.length, "miss", "misses")}. ` +
       `Of those, ${afterUser} came after a user message, and ${full} read nothing from the cache.`,
-    "A log does not hold the bytes sent. To see what changed, run the agent through `foldcheck serve --upstream URL`.",
+    "A log does not hold the bytes sent. To see what changed, run the agent through `foldcheck serve --upstream URL --log FILE`.",
   ];
 }
 
@@ -45,6 +49,7 @@ export function causesSection(files: readonly AuditedFile[]): Section | undefine
     blocks: [
       ...table("", columns(1, "Cause", "Misses", "Lost tokens", "Lost"), rows),
       ...unexplainedNotes(files.flatMap((file) => file.cacheMisses)).map(note),
+      ...(rows.some(([cause]) => cause === "unchanged") ? [note(UNCHANGED)] : []),
     ],
   };
 }
@@ -64,7 +69,15 @@ export function missesSection(files: readonly AuditedFile[], most: number): Sect
     formatUsd(miss.lostUsd),
   ]);
   const titles = ["Where", "Cause", "After", "Turn", "Pause", "Read", "Lost tokens", "Lost"];
-  return { title: "Cache misses", blocks: [...table("", columns(3, ...titles), rows), ...notes] };
+  const differences = shown.flatMap(({ file, line, difference }) => {
+    if (!difference) return [];
+    const [place, ...excerpts] = describePlace(difference);
+    return [`${placeIn(files, file, line)}. ${place}`, ...excerpts];
+  });
+  return {
+    title: "Cache misses",
+    blocks: [...table("", columns(3, ...titles), rows), ...notes, ...differences.map(note)],
+  };
 }
 
 export function foldsSection(files: readonly AuditedFile[], most: number): Section | undefined {
@@ -78,7 +91,7 @@ export function foldsSection(files: readonly AuditedFile[], most: number): Secti
   const estimated = (fold: (typeof folds)[number]): boolean => !fold.summaryLogged && Boolean(fold.summaryUsd);
   const rows = shown.map((fold) => [
     placeIn(files, fold.file, fold.line),
-    fold.kind,
+    fold.inferred ? `${fold.kind} (inferred)` : fold.kind,
     formatTokens(fold.savedTokens),
     formatUsd(fold.savedUsd),
     formatTokens(fold.nextUsage?.cacheWrite ?? null),

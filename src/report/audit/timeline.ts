@@ -61,7 +61,9 @@ function stepsHtml({ file }: Timeline, steps: readonly Step[]): Html {
     return html`<li>${describeSizes(step)} ${link}</li>`;
   });
   const unmeasured = steps.length > 0 && file.losses === undefined;
+  const inferred = file.folds.some((fold) => fold.inferred);
   return html`${items.length > 0 && html`<ul>${items}</ul>`}
+${inferred && html`<p class="muted">These compactions are inferred from the requests.</p>`}
 ${unmeasured && html`<p class="muted">Add <code>--losses</code> to see what each compaction cost.</p>`}`;
 }
 
