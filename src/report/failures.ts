@@ -7,6 +7,7 @@ import { isUnsettled } from "./sections/findings.js";
 
 /** Results that need their owner's attention for one and the same reason. */
 export interface Failure {
+  verdict: Entry["verdict"];
   /** One for each result: its verdict, its test and what it ran on. */
   titles: string[];
   reason: string;
@@ -43,6 +44,7 @@ export function failuresOf(results: readonly Entry[]): Failure[] {
     titles: [...groupBy(group, (entry) => titleOf(entry, [])).values()].map((same) =>
       titleOf(same[0], distinct(same.map(({ model }) => model))),
     ),
+    verdict: group[0].verdict,
     reason: group[0].reason,
     next: [...adviceFor(group[0]), ...distinct(group.filter(isRed).map(({ file }) => `See ${file}.`))],
   }));

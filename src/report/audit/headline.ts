@@ -6,7 +6,7 @@ import { promptTokens } from "../../models/usage.js";
 import { formatPercent, formatUsd, plural } from "../../text/format.js";
 import { billsIn } from "./bill.js";
 import { missesByCause } from "./findings.js";
-import { sumOf } from "./section.js";
+import { sumOf } from "./parts.js";
 
 /** When each kind of miss came, and what might spare it. A fold's miss is the price of the fold, and is not here. */
 const REMEDIES: Partial<Record<MissCause, [when: string, change: string]>> = {
@@ -26,6 +26,18 @@ const REMEDIES: Partial<Record<MissCause, [when: string, change: string]>> = {
   "sub-agent": ["around a sub-agent", "let a sub-agent share its parent's prompt, tools and model"],
   unexplained: ["that the log does not explain", "find their cause with `foldcheck serve --upstream URL --log FILE`"],
 };
+
+const OTHER_CAUSES: Partial<Record<MissCause, string>> = {
+  compaction: "It came after a compaction.",
+  prune: "It came after old tool results were pruned.",
+  unchanged: "The prompt had not changed. The provider rounded its cache down, or did not find it.",
+  unexplained: "The log does not show its cause.",
+};
+
+export function missCause(cause: MissCause): string {
+  const [when] = REMEDIES[cause] ?? [];
+  return OTHER_CAUSES[cause] ?? (when ? `It came ${when}.` : `Its cause is "${cause}".`);
+}
 
 function inferredShare(files: readonly AuditedFile[]): string {
   const folds = files.flatMap((file) => file.folds).filter(({ kind }) => kind === "compaction");
