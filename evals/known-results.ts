@@ -17,6 +17,8 @@ const KNOWN: Known = {
   "strategies local/smollm3-3b all": "fail",
   // Its summaries hold few of the values that stood only in tool traffic.
   "hindsight local/smollm3-3b sequential-rolling": "fail",
+  // It has no recording, since the small model finishes too few tasks with the full history. The simulator gives costs.
+  "continuation sim/anthropic sequential-rolling": "inconclusive",
 };
 
 export function knownVerdict(result: { scenario: string; model: string; compactor: string }): Known[string] | "pass" {
