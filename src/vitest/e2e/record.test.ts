@@ -44,7 +44,7 @@ test("kill -9 during a recording loses no fixture, and the resumed run repeats n
   let onCall = () => false;
   const { local, calls } = await provider((call) => onCall(call));
   const user = installed({ "evals/mine.eval.ts": survival() });
-  const recording = { ...local, RECORD: "1", TRIALS: "3" };
+  const recording = { ...local, RECORD: "1", FRESH: "1", TRIALS: "3" };
   await user.start(recording);
   const [stored, whole] = [user.texts("fixtures", "__snapshots__"), calls.splice(0)];
 
