@@ -74,15 +74,18 @@ async function runTrial(
           if (!asked.has(checkpoint) && checkpoint.row.tokensAfter < world.model.profile.window)
             asked.set(checkpoint, await questioning.askCompacted(thread, checkpoint));
         }
-        const thread = await grow(run, world, { plan, script, arm }, async (checkpoint, growing) => {
+        async function reached(checkpoint: Checkpoint, growing: Thread): Promise<void> {
           checkpoints.push(checkpoint);
           // A later fold may change what is stored, so these questions cannot wait.
           if (checkpoint.fetchTools.length > 0 && tookEffect(checkpoint) && isReported(checkpoint))
             await ask(checkpoint, growing);
-        });
-        // Failed attempts of a compactor that triggers itself share the next fold's number.
-        for (const checkpoint of new Map(checkpoints.map((one) => [one.row.fold, one])).values())
-          if (isReported(checkpoint) || checkpoint === checkpoints.at(-1)) await ask(checkpoint, thread);
+        }
+        async function finished(grown: Thread): Promise<void> {
+          // Failed attempts of a compactor that triggers itself share the next fold's number.
+          for (const checkpoint of new Map(checkpoints.map((one) => [one.row.fold, one])).values())
+            if (isReported(checkpoint) || checkpoint === checkpoints.at(-1)) await ask(checkpoint, grown);
+        }
+        const thread = await grow(run, world, { plan, script, arm }, reached, finished);
         for (const [checkpoint, answers] of asked) checkpoint.row = withRecovery(checkpoint.row, answers);
         return { arm, checkpoints, bill: billWithRecovery(thread.bill, checkpoints.at(-1)?.row), asked };
       },
@@ -129,7 +132,8 @@ async function measure(run: ScenarioRun, options: ProbeSurvivalOptions): Promise
     writeScript(plan, { generator: run.generator, seed: run.seed, trial, log });
   const first = scriptOf(1);
   const classes = distinct(first.probes.map((probe) => probe.class));
-  if (classes.length === 0) throw new InputError("There is no probe to ask. Name a class in CLASSES, or give PROBES.");
+  if (classes.length === 0)
+    throw new InputError("There is no fact to ask about. Name a class in CLASSES, or give PROBES.");
   warnOfSizes(run, plan, first);
   if (trials < fewestTrials())
     run.warn(
