@@ -1,9 +1,10 @@
 import { readdir, realpath, stat } from "node:fs/promises";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { InputError, messageOf } from "../errors.js";
 import { byCodeUnit } from "../strings.js";
+import { mainFileOf } from "./formats/cline.js";
 import type { Log } from "./log.js";
-import { type ReadOptions, readLog } from "./read.js";
+import { type ReadOptions, readConversations } from "./read.js";
 import { locate } from "./samples.js";
 
 const TRANSCRIPT_NAME = /\.(jsonl|ndjson|json|traj)(\.gz|\.zst)?$/i;
@@ -78,17 +79,31 @@ export async function findLogs(paths: readonly string[]): Promise<Listing> {
   return { found, skipped };
 }
 
-/** Reads a listing's files one at a time. One that cannot be read joins `skipped`, and the rest go on. */
+/** Reads a listing's conversations, a file at a time. A file that cannot be read joins `skipped`, and the rest go on. */
 export async function* readLogs(
   { found, skipped }: Listing,
   options?: ReadOptions,
 ): AsyncGenerator<{ path: string; log: Log }> {
-  for (const { path, named } of found) {
+  const read = new Set<string>();
+  const skippedBefore = skipped.length;
+  let hasLog = false;
+  for (const { path: listed, named } of found) {
+    const path = options?.exactContext ? mainFileOf(listed) : listed;
+    if (read.has(resolve(path))) continue;
+    read.add(resolve(path));
     try {
-      yield { path, log: await readLog(path, options) };
+      // A fixture of generator 1 or 2 was recorded with the newer formats left out of its folder.
+      for (const log of await readConversations(path, { ...options, releasedFormatsOnly: !named })) {
+        hasLog ||= log.entries.length > 0;
+        yield { path, log };
+      }
     } catch (error) {
       if (!(error instanceof InputError)) throw error;
       skipped.push(skip(path, error, named));
     }
   }
+  if (hasLog || options?.exactContext) return;
+  // No such fixture can come from a folder that holds only newer formats.
+  skipped.splice(skippedBefore);
+  yield* readLogs({ found, skipped }, { ...options, exactContext: true });
 }

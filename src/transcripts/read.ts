@@ -1,13 +1,15 @@
 import { stat } from "node:fs/promises";
 import { isObject, type Json } from "../conversation/message.js";
 import { InputError } from "../errors.js";
+import { sum } from "../stats/sum.js";
 import { UnpackError } from "./bytes.js";
+import { mainFileOf, withScreen } from "./formats/cline.js";
 import { FORMATS } from "./formats/index.js";
 import { refuseUnread } from "./formats/unread.js";
 import { LIMITS, overLimit } from "./limits.js";
-import type { Log } from "./log.js";
+import { isSaid, type Log } from "./log.js";
 import { notePrivateText } from "./private.js";
-import { type FormatReader, Reading } from "./reading.js";
+import { type FormatReader, Reading, UnreadFormat } from "./reading.js";
 import { eachRecord } from "./records.js";
 
 /** Claude Code can open a file with many lines of bookkeeping. */
@@ -18,9 +20,12 @@ export interface ReadOptions {
   keepText?: boolean | "if-it-fits";
   /**
    * Follow all that the log shows of the context: what a compaction kept or attached, edits and rollbacks. It is an
-   * option because fixtures of generators 1 and 2 hold requests that were built without these.
+   * option because fixtures of generators 1 and 2 hold requests that were built without these. A file that no release
+   * could read is in no such fixture, so it is always read this way.
    */
   exactContext?: boolean;
+  /** Without `exactContext`, refuse what no release could read. */
+  releasedFormatsOnly?: boolean;
   /** Keep images and files too. Without it, the text only names them. */
   keepAttachments?: boolean;
   /** Called with the size of each piece that has been read. */
@@ -29,18 +34,19 @@ export interface ReadOptions {
 
 function unknownFormat([damage]: readonly string[]): InputError {
   const known = FORMATS.map((format) => format.title).join(", ");
-  return new InputError(
+  return new UnreadFormat(
     `not a transcript in a known format${damage ? ` (${damage})` : ""}. Known: ${known}, in UTF-8.`,
   );
 }
 
-async function readRecords(path: string, options: ReadOptions): Promise<Log> {
+async function readRecords(path: string, options: ReadOptions): Promise<Log[]> {
   const { keepText: wanted = false, exactContext, keepAttachments, onBytes } = options;
   const { size } = await stat(path);
   const keepText = wanted === "if-it-fits" ? size <= LIMITS.conversationBytes : wanted;
   const limit = keepText ? LIMITS.conversationBytes : LIMITS.fileBytes;
   if (size > limit) throw new InputError(overLimit("the file", limit));
-  const reading = new Reading(keepText, keepAttachments, exactContext);
+  const reading = new Reading(keepText, keepAttachments, exactContext, path);
+  const formats = FORMATS.filter((format) => exactContext || !format.needsExactContext);
   let reader: FormatReader | undefined;
   let unplaced = 0;
   const waiting: (() => void)[] = [];
@@ -61,8 +67,9 @@ async function readRecords(path: string, options: ReadOptions): Promise<Log> {
       read();
       return;
     }
-    refuseUnread(record);
-    reader = FORMATS.find((format) => format.recognises(record))?.open(reading);
+    const format = formats.find((one) => one.recognises(record));
+    if (!format?.needsExactContext) refuseUnread(record, exactContext);
+    reader = format?.open(reading);
     waiting.push(read);
     if (reader) for (const waited of waiting.splice(0)) waited();
     giveUpIfLost();
@@ -77,19 +84,49 @@ async function readRecords(path: string, options: ReadOptions): Promise<Log> {
     reading.damaged(`its end is left out, since it cannot be unpacked: ${error.message}`);
   });
   if (!reader) throw unknownFormat(reading.warnings);
-  const history = reader.finish();
+  const histories = [reader.finish()].flat();
+  const [only] = histories;
+  if (only?.format === "cline" && !only.missing) histories[0] = await withScreen(path, only, reading);
   const { unknownEntries, warnings, doubts } = reading;
-  return { ...history, unknownEntries: Object.fromEntries(unknownEntries), warnings, doubts };
+  const ofFile = { unknownEntries: Object.fromEntries(unknownEntries), warnings, doubts };
+  return histories.map((history, index) => ({
+    ...history,
+    ...(histories.length > 1 && { conversation: index + 1 }),
+    ...(index === 0 ? ofFile : { unknownEntries: {}, warnings: [], doubts: [] }),
+  }));
 }
 
-/** Reads a transcript in any known format. Throws an `InputError` that opens with the path. */
-export async function readLog(path: string, options: ReadOptions = {}): Promise<Log> {
+async function readAsRecorded(path: string, options: ReadOptions): Promise<Log[]> {
+  if (options.exactContext || options.releasedFormatsOnly) return readRecords(path, options);
+  const logs = await readRecords(path, options).catch((error): Log[] => {
+    if (error instanceof UnreadFormat) return [];
+    throw error;
+  });
+  return logs[0]?.entries.length ? logs : readRecords(path, { ...options, exactContext: true });
+}
+
+/** Reads the conversations of a file in any known format. Throws an `InputError` that opens with the path. */
+export async function readConversations(path: string, options: ReadOptions = {}): Promise<Log[]> {
   try {
-    const log = await readRecords(path, options);
-    if (options.keepText) notePrivateText(path, log);
-    return log;
+    const logs = await readAsRecorded(path, options);
+    if (options.keepText) for (const log of logs) notePrivateText(path, log);
+    return logs;
   } catch (error) {
     const usersFault = error instanceof InputError || (error instanceof Error && "syscall" in error);
     throw usersFault ? new InputError(`${path}: ${error.message}`) : error;
   }
+}
+
+/** Reads the conversation of a file or, if it holds several, the longest. */
+export async function readLog(path: string, options: ReadOptions = {}): Promise<Log> {
+  const logs = await readConversations(options.exactContext ? mainFileOf(path) : path, options);
+  const [first] = logs as [Log];
+  if (logs.length === 1) return first;
+  const lengthOf = ({ entries }: Log): number => sum(entries.filter(isSaid).map(({ chars }) => chars));
+  const longest = logs
+    .map((log) => ({ log, length: lengthOf(log) }))
+    .reduce((a, b) => (b.length > a.length ? b : a)).log;
+  const { unknownEntries, warnings, doubts } = first;
+  const chosen = `the file holds ${logs.length} conversations, and the longest is taken`;
+  return { ...longest, unknownEntries, warnings: [...warnings, chosen], doubts };
 }
