@@ -2,7 +2,7 @@
 export const GLOSSARY = {
   arm: "One way of running the same conversation. The full arm hands the compactor the whole transcript at each fold, and the incremental arm only the previous context.",
   "cache miss": "A turn that paid again for tokens that an earlier turn had put in the provider's prompt cache.",
-  compaction: "A fold, as an agent's own log records it.",
+  compaction: "Making a conversation smaller, by summarising or pruning it. The code and the JSON call it a fold.",
   compactor: "A function from a context to a smaller one. Pruning is one too.",
   context: "What the model is sent now: the last fold's result and the messages after it.",
   control:
