@@ -31,6 +31,13 @@ test("a verdict gives its loss, its margin, its p-value and the counts behind it
   );
 });
 
+test("a verdict says why its counts differ from each run's own", () => {
+  const late = (letters) => survival(outcomesOf(Array(6).fill(letters)).map((one) => ({ ...one, late: true })));
+  expect(reasonOf(late("klt"), late("kkt"))).toMatch(/6 of 12 facts.*leave out 6 facts that both runs still hold/);
+  expect(reasonOf(run("klt"), run("kkt"))).not.toContain("leave out");
+  expect(reasonOf(run("llu"), run("kkk"))).toMatch(/0 of 12 facts.*fell by at least 66\.7 points/);
+});
+
 test("a comparison records what it was asked, and of which runs", () => {
   const candidate = run("kk", 6, { compactor: "new", evidence: "live" });
   const asked = { classes: ["user-constraint", "user-constraint"], critical: ["user-constraint"] };

@@ -3,9 +3,10 @@ import { describeHarms } from "../presentation/task-words.js";
 import { isScored, type ProbeOutcome, shareOf } from "../probes/outcome.js";
 import type { ArmComparison } from "../results/schema.js";
 import { ALPHA, differenceOf, exceedsMargin, fewestTrials, pWithinMargin, trialsToSettle } from "../stats/margin.js";
+import { sum } from "../stats/sum.js";
 import { capitalise, formatUsd, plural } from "../text/format.js";
 import type { Judgement } from "../verdict.js";
-import { changedFacts, isAnswered, isKept } from "./pairing.js";
+import { changedFacts, countUntouched, isAnswered, isKept } from "./pairing.js";
 import {
   type ComparedPart,
   type ComparedSide,
@@ -70,7 +71,9 @@ function describeLoss({ class: name, invented, arms, best }: ComparedPart, teste
   const { score } = wordsFor(tested);
   const subject = name ? `${score} in the class ${name}` : score;
   const what = invented ? `invented answers${place} rose` : `${subject}${place} fell`;
-  return `${what} by ${formatPoints(-differenceOf(best.trials))}, ${limit}`;
+  // The loss gives the new compactor the benefit of every answer that could not be scored.
+  const bound = arms.some((arm) => !(invented ? arm.inventions : arm.pairs).every(isAnswered)) ? "at least " : "";
+  return `${what} by ${bound}${formatPoints(-differenceOf(best.trials))}, ${limit}`;
 }
 
 function whatWouldSettle(tested: Tested): Decision {
@@ -149,6 +152,14 @@ function describeInventions({ arms }: Tested): string[] {
   return candidate === baseline ? [] : [sentence];
 }
 
+function describeUntouched({ arms, tasks, ceiling }: Tested): string[] {
+  const count = sum(arms.map(({ candidate, baseline }) => countUntouched(candidate.outcomes, baseline.outcomes)));
+  if (count === 0 || tasks) return [];
+  return [
+    `These counts leave out ${plural(count, ceiling ? "value" : "fact")} that both runs still hold word for word.`,
+  ];
+}
+
 export function judgeArms(tested: Tested): ArmComparison {
   const pairs = tested.arms.flatMap((arm) => arm.pairs);
   const trials = trialsOf(pairs);
@@ -176,7 +187,7 @@ export function judgeArms(tested: Tested): ArmComparison {
     );
   const harms = describeHarms(answered.map(({ candidate }) => candidate));
   const finished = `With the new compactor the agent finished ${kept.candidate.hits} of ${plural(answered.length, "task")}, against ${kept.baseline.hits}${harms}.`;
-  const opening = tested.tasks ? [finished, reason] : [figures, reason];
+  const opening = tested.tasks ? [finished, reason] : [figures, reason, ...describeUntouched(tested)];
   return {
     arm: tested.name,
     verdict,

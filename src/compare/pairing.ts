@@ -1,6 +1,6 @@
 import { groupBy } from "../group.js";
 import type { Presented } from "../presentation/view.js";
-import { atLastFold, isFair, isRetained, isScored, type ProbeOutcome } from "../probes/outcome.js";
+import { atLastFold, inRetention, isFair, isRetained, isScored, type ProbeOutcome } from "../probes/outcome.js";
 import type { Fact } from "../results/schema.js";
 
 /** Why two results did not see the same conversations through the same reader, if they did not. */
@@ -49,6 +49,13 @@ export function pairProbes(candidate: readonly ProbeOutcome[], baseline: readonl
     const both = [pair.candidate, pair.baseline];
     return both.every(isFair) && both.some(({ place }) => place === "folded") && both.some(isScored);
   });
+}
+
+/** The facts in both tails. Each run's own score counts them, and `pairProbes` does not. */
+export function countUntouched(candidate: readonly ProbeOutcome[], baseline: readonly ProbeOutcome[]): number {
+  return pairUp(candidate, baseline).filter((pair) =>
+    [pair.candidate, pair.baseline].every((one) => inRetention(one) && isScored(one) && one.place === "tail"),
+  ).length;
 }
 
 /** The questions about things that were never said, to which any answer but "unknown" is invented. */

@@ -57,7 +57,7 @@ export function billFigures(arm: ArmFolds): Figure[] {
 export function describeBill(arm: ArmFolds): string {
   if (billsOf(arm).length === 0) return "";
   const { usd, tokens } = meanBill(arm);
-  if (tokens === null) return " There is no total, because the context grew past its target size or the window.";
+  if (tokens === null) return " There is no total, because a compaction failed or left too large a context.";
   return ` Estimated total for the conversation: ${usd === null ? `${formatTokens(tokens)} tokens` : formatUsd(usd)}.`;
 }
 

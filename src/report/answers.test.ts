@@ -84,6 +84,14 @@ describe("the short terminal view", () => {
     expect(text).toMatch(/The model missed \d+ of \d+ questions even with the full history\. Those are left out\./);
   });
 
+  test("ranks last a compactor that kept its facts by never compacting", () => {
+    const text = brief(
+      billed("idle", "kk", { totalUsd: 1 }, { outcome: "failed", error: "It threw." }),
+      billed("working", "kl", { totalUsd: 2 }),
+    );
+    expect(text).toMatch(/─\n +working .*\n +idle /);
+  });
+
   test("ends with what failed, why and what to change, and gives one reason once", () => {
     const open = { verdict: "inconclusive", reason: "Too few." };
     const text = brief(

@@ -53,7 +53,7 @@ function nameOf(entry: ScenarioEntry, peers: readonly Entry[]): string {
   const twin = peers.some(
     (peer) => hasResult(peer) && peer.test !== entry.test && peer.model === entry.model && compactorOf(peer) === name,
   );
-  return twin ? `${name} ("${oneLine(entry.test, TEST_NAME_LENGTH)}")` : name;
+  return twin ? `${name} (test "${oneLine(entry.test, TEST_NAME_LENGTH)}")` : name;
 }
 
 function isSideBySide({ presentation }: ScenarioEntry): boolean {
@@ -115,7 +115,12 @@ function shareVerdict(rows: readonly Row[]): boolean {
 
 function describeStanding(entry: Entry, several = false): string[] {
   if (entry.baseline) return [several ? "These are baselines." : "This is the baseline."];
-  if (isKnownWeak(entry)) return [several ? "These are known weak spots." : "This is a known weak spot."];
+  if (isKnownWeak(entry))
+    return [
+      several
+        ? "These results are poor, and their tests expect that (known weak spots)."
+        : "This result is poor, and its test expects that (a known weak spot).",
+    ];
   // What is inconclusive is listed with its reason after the answers.
   if (!isRed(entry)) return [];
   return [several ? "These results failed." : "This result failed."];
@@ -134,7 +139,7 @@ function remarksOn({ entry, arm, name }: Row): string[] {
 function describeRanking([best, ...others]: readonly Row[]): string[] {
   const scored = others.filter(({ kept }) => kept.total > 0);
   if (!best || !scored.some(({ kept }) => kept.high >= best.kept.low)) return [];
-  return ["Where two ranges overlap, this table does not show which compactor is better."];
+  return ["Where two ranges overlap, this table does not show which compactor is better. More trials narrow them."];
 }
 
 /** A result of tasks has no caveat for those that it left out: its finding counts them, and the table replaces that. */
@@ -151,11 +156,16 @@ function describeLeftOut(rows: readonly Row[], entries: readonly ScenarioEntry[]
   return count.hits > 0 ? [`${formatCount(count)} tasks are left out, because ${why}.`] : [];
 }
 
+/** A compactor that always fell short keeps facts by leaving the work undone, so it ranks last. */
+function neverFolded({ failedFolds }: Row): boolean {
+  return failedFolds.total > 0 && failedFolds.hits === failedFolds.total;
+}
+
 function tableAnswer(entries: readonly [ScenarioEntry, ...ScenarioEntry[]]): Answer {
   const [first] = entries;
   const rows = entries
     .flatMap((entry) => rowsOf(entry, entries))
-    .sort((a, b) => (b.kept.rate ?? -1) - (a.kept.rate ?? -1));
+    .sort((a, b) => Number(neverFolded(a)) - Number(neverFolded(b)) || (b.kept.rate ?? -1) - (a.kept.rate ?? -1));
   return {
     source: `${first.model}, ${evidenceLabel(first)}`,
     table: tableOf(rows),

@@ -83,7 +83,7 @@ test("the run ends with its counts, and with money spent apart from money that w
       .trim()
       .split(/(?=1 pass,)/)[1],
   ).toBe(
-    "1 pass, 1 expected failure, 1 inconclusive, 1 failure, 1 error. " +
+    "1 pass, 1 known weak spot, 1 inconclusive, 1 failure, 1 error. " +
       "Spent: $1.00 for 2 live calls plus an unknown amount for 2 live calls without prices. " +
       "Made live, the 2 recorded calls would cost $20.00. Made live, the 2 simulated calls would cost $300.00.",
   );

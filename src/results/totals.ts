@@ -13,17 +13,19 @@ export function verdictLabel({
   return expected && verdict !== "pass" ? "known weak spot" : verdict;
 }
 
-export function countsLine(all: readonly Entry[]): string {
-  const entries = all.filter(({ baseline }) => !baseline);
-  const count = (verdict: Entry["verdict"]): number => entries.filter((entry) => entry.verdict === verdict).length;
-  const expected = entries.filter((entry) => entry.verdict === "fail" && entry.expected).length;
+/** Counts the results under the labels that they carry everywhere else. */
+export function countsLine(entries: readonly Entry[]): string {
+  const count = (label: string): number => entries.filter((entry) => verdictLabel(entry) === label).length;
+  const others: [label: string, one: string, many?: string][] = [
+    ["known weak spot", "known weak spot"],
+    ["inconclusive", "inconclusive", "inconclusive"],
+    ["fail", "failure"],
+    ["error", "error"],
+    ["baseline", "baseline"],
+  ];
   return [
     plural(count("pass"), "pass", "passes"),
-    plural(expected, "expected failure"),
-    `${count("inconclusive")} inconclusive`,
-    ...(count("fail") > expected ? [plural(count("fail") - expected, "failure")] : []),
-    ...(count("error") > 0 ? [plural(count("error"), "error")] : []),
-    ...(entries.length < all.length ? [plural(all.length - entries.length, "baseline")] : []),
+    ...others.flatMap(([label, one, many]) => (count(label) > 0 ? plural(count(label), one, many) : [])),
   ].join(", ");
 }
 

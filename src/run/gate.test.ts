@@ -164,7 +164,7 @@ test("a baseline is no declared failure, and a comparison that was won shows its
   );
   const printed = renderTerminal(layoutOf(report), { tables: false }).replace(/\s+/g, " ");
   expect(printed).toMatch(
-    /It beat its baseline, truncate, by \d+(\.\d)? points.*No test failed.* 0 expected failures.* 1 baseline\./,
+    /It beat its baseline, truncate, by \d+(\.\d)? points.*No test failed.* \d+ pass(es)?, 1 baseline\./,
   );
   expect(await commentOn(scripted({ compactor: "truncate" }), scripted({}))).toMatch(
     /^## foldcheck: no worse, and more facts are kept.*the share of facts kept rose by/s,

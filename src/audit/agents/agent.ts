@@ -32,6 +32,8 @@ export interface Agent {
   tailTokens: number;
   /** The lowest size at which it can be told to compact. */
   lowestTrigger?: number;
+  /** Says why the numbers in a trigger's setting are not the trigger itself. */
+  triggerNote?: string;
   /** Each of these is missing, or gives nothing, where no setting was confirmed. */
   trigger?(tokens: number, models: readonly UsedModel[]): FileText[];
   lifetime?(lifetime: Lifetime): FileText[];

@@ -1,8 +1,8 @@
+import { formatTokens } from "../../text/format.js";
 import type { Agent } from "./agent.js";
 import { spacedJson } from "./json.js";
 
 const FILE = "~/.claude/settings.json";
-/** It compacts this far below the window that it is given. */
 const HEADROOM = 33_000;
 /** It ignores a smaller window, and says nothing. */
 const SMALLEST_WINDOW = 100_000;
@@ -14,6 +14,7 @@ export const claudeCode: Agent = {
   summaryRequest: { sends: "whole", cached: true },
   tailTokens: 4000,
   lowestTrigger: SMALLEST_WINDOW - HEADROOM,
+  triggerNote: `Claude Code compacts ${formatTokens(HEADROOM)} tokens below the window that it is given.`,
   trigger: (tokens) => [{ file: FILE, text: spacedJson({ autoCompactWindow: tokens + HEADROOM }) }],
   lifetime: (lifetime) => [
     { file: FILE, text: spacedJson({ env: { CLAUDE_CODE_PROMPT_CACHE_TTL: lifetime === "long" ? "1h" : "5m" } }) },

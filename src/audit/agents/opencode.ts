@@ -11,6 +11,7 @@ export const opencode: Agent = {
   version: "1.19.5",
   summaryRequest: { sends: "folded", resultTokens: 500 },
   tailTokens: 15_000,
+  triggerNote: "opencode compacts at its input limit less its reserve.",
   trigger(tokens, models) {
     // Its configuration takes a model's three limits only together, so the other two have to be known.
     const limited = models.flatMap(({ provider, model }) => {

@@ -14,6 +14,7 @@ export const pi: Agent = {
   version: "1.10.0",
   summaryRequest: { sends: "folded", resultTokens: 500 },
   tailTokens: 20_000,
+  triggerNote: "pi compacts at its window less its reserve.",
   trigger(tokens, models) {
     const sized = models.flatMap(({ provider, model, peakTokens }) => {
       const window = USUAL_WINDOWS.find((size) => size >= Math.max(peakTokens, tokens + USUAL_RESERVE));

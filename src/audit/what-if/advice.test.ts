@@ -71,6 +71,7 @@ test("advises a trigger with its dollars, compactions and waiting, measured from
   expect(text).toMatch(
     /Compact at 120,000 tokens\. That would save \$\d.*8 compactions in place of 4, and 4 min 0 s more waiting/,
   );
+  expect(text).toContain("Claude Code compacts 33,000 tokens below the window that it is given.");
   expect(text.split("\n").length).toBeLessThan(40);
 });
 

@@ -6,7 +6,7 @@ import { OWN_NAME, RECORDED } from "../../audit/what-if/plans.js";
 import type { TradeOffs } from "../../audit/what-if/search.js";
 import { distinct } from "../../group.js";
 import { formatPercent, formatSeconds, formatTokens, formatUsd, plural } from "../../text/format.js";
-import { note, paragraph, type Section } from "../blocks.js";
+import { type Block, note, paragraph, type Section } from "../blocks.js";
 import { settingBlocks } from "./parts.js";
 import { tradeOffTable } from "./what-if.js";
 
@@ -103,6 +103,10 @@ function withoutSetting({ files }: AuditReport, settings: Advice["settings"]): s
     : [];
 }
 
+function triggerNotes(settings: Advice["settings"]): Block[] {
+  return distinct(settings.flatMap(({ agent }) => agentOf(agent).triggerNote ?? [])).map(paragraph);
+}
+
 export function adviceSection(report: AuditReport, most: number): Section | undefined {
   const { tradeOffs, advice = null } = report;
   if (tradeOffs === undefined) return undefined;
@@ -123,9 +127,11 @@ export function adviceSection(report: AuditReport, most: number): Section | unde
     blocks: [
       ...answer.map(paragraph),
       ...settingBlocks(advice?.settings ?? []),
+      ...(advice?.triggerTokens ? triggerNotes(advice.settings) : []),
       ...(rows.length > 1 ? tradeOffTable(rows, advice) : []),
       ...notes.map(note),
       ...settingBlocks(tradeOffs.ownSettings),
+      ...(own?.triggerTokens && !advice?.triggerTokens ? triggerNotes(tradeOffs.ownSettings) : []),
     ],
   };
 }

@@ -20,7 +20,7 @@ export function placesSection({ files, losses }: AuditReport, most: number): Sec
   const found = losses.places.filter(({ compactions }) => compactions.hits > 0);
   const [first] = found;
   if (!first || !losses.instruction) {
-    const lead = `Nothing stands out. No compaction was followed within ${HORIZON_TURNS} turns by a discarded or repeated edit, a repeated failure or a wrong path.`;
+    const lead = `No compaction was followed within ${HORIZON_TURNS} turns by a discarded or repeated edit, a repeated failure or a wrong path. Other harm, such as a forgotten rule, does not show in this search.`;
     return { title, blocks: [paragraph(lead)] };
   }
   const places = compactions

@@ -23,7 +23,7 @@ export function costOfFold(cuts: readonly ScoredCut[]): number | null {
 export function describeCeiling({ cuts, ceiling }: Pick<HindsightResult, "cuts" | "ceiling">): string {
   if (ceiling.total === 0) return "No compaction left a result to score.";
   const [before, after] = [sizeOf(cuts, "tokensBefore"), sizeOf(cuts, "tokensAfter")].map(formatTokens);
-  return `The compactor kept, or showed its summariser, ${formatCount(ceiling)} needed values. It left a median of ${after} tokens out of ${before}.`;
+  return `The compactor kept, or showed its summariser, ${formatCount(ceiling)} needed values, so no model could recall more. It left a median of ${after} tokens out of ${before}.`;
 }
 
 /** The ceiling in the form that the matchers pair. No question was asked, so the answer is the value's fate. */
