@@ -118,8 +118,8 @@ function describeStanding(entry: Entry, several = false): string[] {
   if (isKnownWeak(entry))
     return [
       several
-        ? "These results are poor, and their tests expect that (known weak spots)."
-        : "This result is poor, and its test expects that (a known weak spot).",
+        ? "These results did not pass, and their tests expect that (known weak spots)."
+        : "This result did not pass, and its test expects that (a known weak spot).",
     ];
   // What is inconclusive is listed with its reason after the answers.
   if (!isRed(entry)) return [];

@@ -58,7 +58,7 @@ export type Comparison = z.infer<typeof comparisonSchema>;
 export const testFieldsSchema = z.object({
   test: z.string(),
   file: z.string(),
-  /** The eval declared this verdict. An expected failure stays `fail`. */
+  /** The eval declared this verdict. A known weak spot stays `fail`. */
   expected: z.boolean(),
   /** It only served as another result's baseline, so its own verdict does not bind the test. */
   baseline: z.boolean().optional(),
