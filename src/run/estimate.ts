@@ -109,6 +109,6 @@ export function renderEstimate(estimate: Estimate): string {
     ...estimate.warnings,
     `Estimate: ${formatTokens(sum(rows.map((row) => row.calls)))} calls, ${tokens} tokens, ${cost}.`,
     "It assumes that every cache hit comes, that summaries fill half their budget and that no question is asked twice.",
-    "From generator 3 on, it counts 200 tokens of thinking for each call at REASONING=low, 1,000 at medium and 4,000 above that. SIM_THINKING sets another figure.\n",
+    "For each call it counts 200 tokens of thinking at REASONING=low, 1,000 at medium and 4,000 above that, but none under an older generator. SIM_THINKING sets another figure.\n",
   ].join("\n");
 }

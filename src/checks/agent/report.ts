@@ -42,7 +42,7 @@ export function agentFigures(agent: ObservedAgent): Omit<AgentReport, keyof Chec
 /** Where the agent folded and what broke its cache, as text. */
 export function describeAgent({ folds, cacheBreaks, pricedAs }: AgentReport): string[] {
   const table = terminalTable({
-    columns: right("Fold", "Turn", "Request", "At", "To", "Summary calls"),
+    columns: right("Compaction", "Turn", "Request", "Tokens before", "Tokens after", "Summary calls"),
     rows: folds
       .slice(0, FOLDS_SHOWN)
       .map(({ turn, request, tokensBefore, tokensAfter, summaryCalls }, index) =>
