@@ -2,6 +2,7 @@ import { tookEffect } from "../compaction/fold.js";
 import type { Message } from "../conversation/message.js";
 import type { Profile } from "../models/profile.js";
 import { describeMoney } from "../serve/break-text.js";
+import { sum } from "../stats/sum.js";
 import { plural } from "../text/format.js";
 import { sizeBefore } from "./agent/observe.js";
 import { STEP } from "./agent/turn-writer.js";
@@ -36,8 +37,7 @@ export function thrashing(all: readonly CheckedFold[], pricing: Profile): Fault 
     return costUsd > savedUsd ? [{ costUsd, savedUsd }] : [];
   });
   if (wasted.length < LEAST_WASTED) return undefined;
-  const total = (part: "costUsd" | "savedUsd"): string =>
-    describeMoney(wasted.reduce((sum, one) => sum + one[part], 0));
+  const total = (part: "costUsd" | "savedUsd"): string => describeMoney(sum(wasted.map((one) => one[part])));
   return {
     seen:
       `It compacts too often: ${wasted.length} of ${folds.length} compactions were followed by another within ` +

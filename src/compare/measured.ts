@@ -2,7 +2,7 @@ import { distinct } from "../group.js";
 import { scoresTasks } from "../presentation/task-words.js";
 import { armsOf } from "../presentation/view.js";
 import { type Entry, hasResult } from "../results/schema.js";
-import { plural } from "../text/format.js";
+import { listed, plural } from "../text/format.js";
 import { type Pair, scoresFacts } from "./judge-result.js";
 
 /** How many results the gate could set beside their old selves, for each thing that it judges. */
@@ -40,7 +40,7 @@ export function describeMeasured(pairs: readonly Pair[]): string {
     verdicts > 0 && `the test's own verdict in ${plural(verdicts, "result")}`,
   ].filter((part) => part !== false);
   return [
-    parts.length > 0 && `This compares ${new Intl.ListFormat("en-US").format(parts)}.`,
+    parts.length > 0 && `This compares ${listed(parts)}.`,
     facts === 0 && "Facts were not measured: that takes a real model's answers in both runs.",
     cost === 0 && "The cost was not measured.",
   ]

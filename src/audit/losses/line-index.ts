@@ -1,6 +1,7 @@
 import { CHARS_PER_TOKEN, type Cut } from "../../probes/mining/cuts.js";
 import type { Item } from "../../probes/mining/items.js";
 import { eachLongLine, saidText, trafficText } from "../../probes/mining/text.js";
+import { sum } from "../../stats/sum.js";
 import { actionOf } from "./actions.js";
 
 /** A tool result that returned lines of a cut's folded part. */
@@ -63,6 +64,6 @@ export class LineIndex {
       room -= (this.#items[keptFrom - 1] as Item).entry.chars;
       if (room < 0) break;
     }
-    return this.rereads({ ...cut, keptFrom }).reduce((sum, { tokens }) => sum + tokens, 0);
+    return sum(this.rereads({ ...cut, keptFrom }).map(({ tokens }) => tokens));
   }
 }

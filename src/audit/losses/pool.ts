@@ -2,16 +2,11 @@ import { HORIZON_TURNS } from "../../probes/mining/cuts.js";
 import type { Origin } from "../../probes/mining/uses.js";
 import { VALUE_KINDS, type ValueKind } from "../../probes/mining/values.js";
 import { median, medianInterval } from "../../stats/median.js";
-import { pooledRate, type Rate, rateOf } from "../../stats/rate.js";
+import { type Count, countOf, pooledRate, type Rate, rateOf } from "../../stats/rate.js";
 import { sum } from "../../stats/sum.js";
 import type { Aftermath, CompactionLoss, FileLosses, UsedValue } from "./losses.js";
 import { PLACE_KINDS, type PlaceKind } from "./places.js";
 import type { RereadCost } from "./rereads.js";
-
-interface Count {
-  hits: number;
-  total: number;
-}
 
 /** Over all files, of the compactions with a full horizon. Intervals are 95%, with the log as the unit. */
 export interface PooledLosses {
@@ -78,10 +73,8 @@ function countPlaces(files: readonly FileLosses[]): PooledLosses["places"] {
   const compactions = distinctCompactions(files);
   const controls = files.flatMap((file) => (file.compactions.every(({ copied }) => copied) ? [] : file.controls));
   return PLACE_KINDS.map((kind) => {
-    const count = (points: readonly Aftermath[]): Count => ({
-      hits: points.filter(({ places }) => places.some((place) => place.kind === kind)).length,
-      total: points.length,
-    });
+    const count = (points: readonly Aftermath[]): Count =>
+      countOf(points, ({ places }) => places.some((place) => place.kind === kind));
     return { kind, compactions: count(compactions), controls: count(controls) };
   });
 }

@@ -5,6 +5,7 @@ import { resolveProfile } from "../../models/resolve.js";
 import { breakName } from "../../serve/break-text.js";
 import { profileOfName } from "../../serve/profile.js";
 import { type CacheBreak, createWatcher } from "../../serve/watcher.js";
+import { sum } from "../../stats/sum.js";
 import type { AgentRequest } from "../../subjects/agent/request.js";
 import type { CacheLossShare } from "../cache-loss.js";
 import type { ObservedAgent } from "./observe.js";
@@ -46,7 +47,7 @@ function simulate(agent: ObservedAgent): AgentCache {
     const isShort = [cacheBreak.cause, cacheBreak.also].includes("below-minimum");
     if (kind === "working" && !atFold && !isShort) between.push(cacheBreak);
   }
-  const lostBy = (some: CacheBreak[]): number => some.reduce((sum, { lostUsd }) => sum + (lostUsd ?? 0), 0);
+  const lostBy = (some: CacheBreak[]): number => sum(some.map(({ lostUsd }) => lostUsd ?? 0));
   const [[dearest] = []] = [...groupBy(between, breakName).values()].sort((a, b) => lostBy(b) - lostBy(a));
   return {
     breaks,

@@ -5,7 +5,7 @@ import { type Advice, LEAST_SAVING, type TradeOff } from "../../audit/what-if/ad
 import { OWN_NAME, RECORDED } from "../../audit/what-if/plans.js";
 import type { TradeOffs } from "../../audit/what-if/search.js";
 import { distinct } from "../../group.js";
-import { formatPercent, formatSeconds, formatTokens, formatUsd, plural } from "../../text/format.js";
+import { capitalise, formatPercent, formatSeconds, formatTokens, formatUsd, plural } from "../../text/format.js";
 import { type Block, note, paragraph, type Section } from "../blocks.js";
 import { settingBlocks } from "./parts.js";
 import { tradeOffTable } from "./what-if.js";
@@ -46,7 +46,7 @@ function adviceSentences(advice: Advice, tradeOffs: TradeOffs): string[] {
     chosenOn && confirmedOn
       ? `It was chosen on ${plural(chosenOn.logs, "session")}, where it saves ${formatPercent(chosenOn.savedShare)}. On the other ${confirmedOn.logs} it saves ${formatPercent(confirmedOn.savedShare)}.`
       : "It was chosen on this one session. Audit a folder of sessions to confirm it on others.";
-  return [`${steps.charAt(0).toUpperCase()}${steps.slice(1)}. That ${outcome(advice, tradeOffs)}.`, evidence];
+  return [`${capitalise(steps)}. That ${outcome(advice, tradeOffs)}.`, evidence];
 }
 
 function whyNoChange({ confirmation, maxAddedCompactions, options, billUsd, foldsBefore }: TradeOffs): string {

@@ -2,6 +2,7 @@ import { resolve, sep } from "node:path";
 import type { Setting } from "../../audit/agents/agent.js";
 import { agentOf } from "../../audit/agents/agents.js";
 import type { AuditedFile } from "../../audit/report.js";
+import { sum } from "../../stats/sum.js";
 import type { Column } from "../../text/format.js";
 import { type Block, type Cell, note, paragraph } from "../blocks.js";
 
@@ -71,5 +72,5 @@ export function placeIn(files: readonly AuditedFile[], file: AuditedFile, line: 
 /** The sum of the known figures, or null if none is known. */
 export function sumOf<Item>(items: readonly Item[], figure: (item: Item) => number | null): number | null {
   const known = items.flatMap((item) => figure(item) ?? []);
-  return known.length === 0 && items.length > 0 ? null : known.reduce((sum, value) => sum + value, 0);
+  return known.length === 0 && items.length > 0 ? null : sum(known);
 }
